@@ -35,6 +35,8 @@ export interface Dialect {
   /** What to sort by, for a value of this type. */
   sortKey(sql: string, type: SqlType): string | readonly string[];
   page(limit: bigint | undefined, offset: bigint | undefined): string;
+  /** A subquery with LIMIT or OFFSET, with these columns, in a form whose rows no filter from outside can change. */
+  fenced?(sql: string, fields: readonly string[]): string;
   /** A number from 0 up to 1. */
   readonly random?: string;
   /** With these, each select also takes the shapes of portable.ts. */

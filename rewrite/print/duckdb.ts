@@ -95,6 +95,13 @@ function rows(columns: readonly Column[]): string {
   return `SELECT ${lists.map(({ output }) => output).join(", ")} FROM ${from}${columns[0]?.values.length ? "" : " LIMIT 0"}`;
 }
 
+/**
+ * DuckDB 1.5 hands the filter that a join or a top-N builds while it runs to the scan of its column, even where a LIMIT
+ * lies between them. It follows only bare columns, so each column is taken out of a list of one.
+ */
+const fenced = (sql: string, fields: readonly string[]): string =>
+  `SELECT ${fields.map((field) => `[${field}][1] AS ${field}`).join(", ") || "TRUE"} FROM (${sql}) AS paged`;
+
 export const DUCKDB: Dialect = {
   name: "DuckDB",
   quoteName,
@@ -140,6 +147,7 @@ export const DUCKDB: Dialect = {
   longestInList: 32,
   // DuckDB rebuilds a selected float from its sort key, which has lost the sign of zero.
   sortKey: (sql, type) => (type.kind === "float" ? `(${sql} + 0)` : sql),
+  fenced,
   random: "random()",
   page: (limit, offset) => `${limit === undefined ? "" : ` LIMIT ${limit}`}${offset ? ` OFFSET ${offset}` : ""}`,
 };

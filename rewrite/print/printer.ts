@@ -47,6 +47,15 @@ export class Printer {
     return this.fitting(this.clauses(select, sent));
   }
 
+  private subquery(select: Select): string {
+    const sql = this.select(select);
+    if (select.limit === undefined && !select.offset) return sql;
+    const fields = select.outputs.flatMap((output, index) =>
+      hasVaryingScale(output) ? [outputField(index), scaleField(outputField(index))] : [outputField(index)],
+    );
+    return this.dialect.fenced?.(sql, fields) ?? sql;
+  }
+
   private fitting(sql: string): string {
     if (this.relation || fitsStatement(this.dialect, [sql])) return sql;
     return refuse(`the statement would be too long for ${this.dialect.name}`);
@@ -127,8 +136,8 @@ export class Printer {
         if (expr.form === "exists") return `(EXISTS (${this.select(expr.select)}))`;
         const varying = expr.select.outputs.some(hasVaryingScale);
         const sql = varying
-          ? `(SELECT ${outputField(0)} FROM (${this.select(expr.select)}) AS scaled)`
-          : `(${this.select(expr.select)})`;
+          ? `(SELECT ${outputField(0)} FROM (${this.subquery(expr.select)}) AS scaled)`
+          : `(${this.subquery(expr.select)})`;
         return expr.operand ? `(${this.sought(expr.operand)} IN ${sql})` : sql;
       }
       case "opaque":
@@ -173,7 +182,7 @@ export class Printer {
         return aliased(`(${this.rows(source)})`, source.alias);
       case "query":
         return aliased(
-          `(${source.branches.map((branch) => `(${this.select(branch)})`).join(" UNION ALL ")})`,
+          `(${source.branches.map((branch) => `(${this.subquery(branch)})`).join(" UNION ALL ")})`,
           source.alias,
         );
       case "join": {
