@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/global-setup.ts",
+    globalSetup: ["test/support/build.ts", "test/support/global-setup.ts"],
     // Left alone, the clouds' libraries probe metadata addresses: Snowflake's as it is imported.
     env: {
       SNOWFLAKE_DISABLE_PLATFORM_DETECTION: "true",

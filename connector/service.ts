@@ -11,6 +11,7 @@ import { messageOf, UserError } from "./errors.ts";
 import { httpApp } from "./http.ts";
 import type { Log } from "./monitor/log.ts";
 import { Monitor } from "./monitor/monitor.ts";
+import { planningThreads } from "./planning/pool.ts";
 import { loadSecret } from "./secret.ts";
 import { isOracleSite, type Settings } from "./settings.ts";
 import { loadTlsIdentity } from "./tls.ts";
@@ -23,9 +24,13 @@ export interface Service {
   close(): Promise<void>;
 }
 
+/** A slow statement takes one thread at once, and the other answers until a third has loaded. */
+const SPARE_PLANNING_THREADS = 2;
+
 export async function startService(settings: Settings, log: Log = () => {}): Promise<Service> {
   loadSecret(settings);
   const identity = loadTlsIdentity(settings);
+  if (!isOracleSite(settings)) planningThreads.keepSpare(SPARE_PLANNING_THREADS);
   const engine = await Engine.open(settings);
   const rewriter = new HybridRewriter(engine);
   const monitor = new Monitor(engine, log);

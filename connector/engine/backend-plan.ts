@@ -18,6 +18,11 @@ export interface BackendPlan extends BackendQuery {
   readonly keepsRows: boolean;
 }
 
+/** What planning needs of a backend. */
+export interface PlanningBackend extends Pick<Backend, "dialect" | "divides"> {
+  relation(scan: Scan, version: string): string;
+}
+
 /** By version. */
 export type Tables = ReadonlyMap<string, ColdTable>;
 
@@ -64,7 +69,7 @@ const keepsRows = ({ from, groupBy, distinct, orderBy, limit }: Select): boolean
 
 /** Prints a select over just the files that it needs. The bucket divides the relation of that alias. */
 export function planBackend(
-  backend: Backend,
+  backend: PlanningBackend,
   select: Select,
   tables: Tables,
   divided?: Bucket & { alias: string },
@@ -88,7 +93,7 @@ export function planBackend(
     const columns = bySlot?.alias === alias ? [...table.columns, ROW_SLOT] : table.columns;
     const scan = { tableId, columns, sets: sets.filter((set) => set.parts.length > 0) };
     scans.push(scan);
-    return backend.relation(scan);
+    return backend.relation(scan, version);
   };
   const immutable = [...tables.values()].every(({ manifest }) => manifest.content.kind === "offloaded");
   const { select: printed, shared } = bySlot ? divideResult(select, bySlot, immutable) : { select };

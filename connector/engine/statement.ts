@@ -1,53 +1,84 @@
-import type { RangeVar, SelectStmt } from "libpg-query";
-import { checkHarmless } from "../../rewrite/postgres/harmless.ts";
-import { parseWithinLimits } from "../../rewrite/postgres/limits.ts";
-import { type SplitStatement, splitStatement } from "../../rewrite/postgres/split-statement.ts";
-import { bodyOf, findAll, targetsOf } from "../../rewrite/postgres/syntax.ts";
-import { refuse } from "../../rewrite/verdict.ts";
+import { Budget, inThread, PlanningStopped, planningBudgetMs, type TaskOptions } from "../planning/pool.ts";
+import { share } from "../planning/protocol.ts";
 import type { Recording } from "../profiles.ts";
-import { overTickets } from "../rdbms/postgres/hand-back/statement.ts";
-import { SCHEMA } from "../rdbms/postgres/names.ts";
 import type { Batch } from "../rows/batch.ts";
-import { planBackend, type Tables, tableOf } from "./backend-plan.ts";
+import type { BackendPlan, Tables } from "./backend-plan.ts";
 import type { Engine } from "./engine.ts";
-import { withLocale } from "./locale.ts";
-import { planWithStored } from "./stored.ts";
+import { withLocaleFacts } from "./locale.ts";
+import { type PortablePlan, unpackPlan } from "./portable-plan.ts";
+import type * as Tasks from "./statement-tasks.ts";
+import { withStoredTables } from "./stored.ts";
+
+const runTask = inThread<typeof Tasks>();
+
+/** Giving up on a request costs far more than giving up on a rewrite: PostgreSQL then reads all of its tables' rows. */
+const BUDGETS_PER_REQUEST = 5;
 
 /** A SELECT in PostgreSQL's dialect, whose tables are named `tierline.<version>`. */
 export interface ColdStatement {
   readonly sql: string;
-  readonly select: SelectStmt;
   readonly timeZone: string;
+  /** The versions that it names, where they are known already. */
+  readonly named?: readonly string[];
   /** For a fragment: the only tables that it may read, and their versions, by the ids that it names them with. */
   readonly versions?: ReadonlyMap<string, string>;
   readonly disabledRules?: ReadonlySet<string>;
 }
 
-export function parseColdStatement(sql: string, timeZone = "UTC"): ColdStatement {
-  const [statement, another] = parseWithinLimits(sql);
-  const select = another ? undefined : bodyOf(statement, "SelectStmt");
-  return { sql, select: select ?? refuse("the connector runs one SELECT at a time"), timeZone };
+/** The text is read, and refused if need be, when the statement is planned. */
+export const parseColdStatement = (sql: string, timeZone = "UTC"): ColdStatement => ({ sql, timeZone });
+
+async function tablesOf(engine: Engine, statement: ColdStatement, signal: AbortSignal | undefined): Promise<Tables> {
+  const { sql, named, versions } = statement;
+  const wanted = versions?.values() ?? named ?? (await runTask("tablesNamed", sql, { signal }));
+  const loaded = await Promise.all([...wanted].map((version) => engine.tables.get(version)));
+  return new Map(loaded.map((table) => [table.version, table]));
 }
 
-function versionOf({ catalogname, schemaname, relname = "" }: RangeVar, { versions }: ColdStatement): string {
-  if (catalogname || schemaname !== SCHEMA) refuse(`${relname} is not a cold table`);
-  return versions ? (versions.get(relname) ?? refuse(`permission denied: there is no ticket for ${relname}`)) : relname;
-}
+const inputOf = ({ backend: { name, divides } }: Engine, statement: ColdStatement, tables: Tables) => ({
+  sql: statement.sql,
+  versions: statement.versions,
+  disabledRules: statement.disabledRules,
+  backend: { name, divides },
+  tables: [...tables.values()].map(share),
+});
+
+type PlanOptions = TaskOptions & Pick<Tasks.StatementInput, "bucket" | "unpushed">;
+
+export type StatementPlan = Tasks.StatementPlan<BackendPlan>;
 
 export async function planStatement(
   engine: Engine,
   statement: ColdStatement,
-): Promise<{ split: SplitStatement; tables: Tables }> {
-  const { select, timeZone } = statement;
-  if (select.lockingClause) refuse("cold rows cannot be locked");
-  const versions = new Set(findAll(select, "RangeVar").map((name) => versionOf(name, statement)));
-  const loaded = await Promise.all([...versions].map((version) => engine.tables.get(version)));
-  const tables = new Map(loaded.map((table) => [table.version, table]));
-  const table = (name: RangeVar) => tableOf(tables, versionOf(name, statement));
-  const split = await withLocale(engine, timeZone, (locale) =>
-    splitStatement(select, { locale, table, isFragment: statement.versions !== undefined }, engine.backend.dialect),
+  { bucket, unpushed, ...options }: PlanOptions,
+): Promise<StatementPlan> {
+  const tables = await tablesOf(engine, statement, options.signal);
+  const stored = await engine.stored.over(tables);
+  const input = { ...inputOf(engine, statement, tables), stored: stored.map(share), bucket, unpushed };
+  const plan = await withLocaleFacts(engine, statement.timeZone, (locale) =>
+    runTask("planStatement", { ...input, locale }, options),
   );
-  return { split, tables };
+  const unpack = (packed: PortablePlan) => unpackPlan(engine.backend, withStoredTables(tables, stored), packed);
+  if ("whole" in plan) return { ...plan, whole: unpack(plan.whole) };
+  return { ...plan, scans: plan.scans.map((scan) => ({ ...scan, plan: unpack(scan.plan) })) };
+}
+
+/** If planning runs out of time or memory, it is done again with nothing pushed, which is slow to run but right. */
+function orUnpushed<T>(engine: Engine, budgets: number, plan: (options: PlanOptions) => Promise<T>): Promise<T> {
+  const budget = new Budget(planningBudgetMs(engine.settings.environment) * budgets);
+  return plan({ budget }).catch((error: unknown) => {
+    if (error instanceof PlanningStopped) return plan({ unpushed: error.message });
+    throw error;
+  });
+}
+
+export async function estimateStatement(engine: Engine, statement: ColdStatement, signal: AbortSignal) {
+  const input = { ...inputOf(engine, statement, await tablesOf(engine, statement, signal)), stored: [] };
+  return orUnpushed(engine, 1, ({ budget, unpushed }) =>
+    withLocaleFacts(engine, statement.timeZone, (locale) =>
+      runTask("estimateStatement", { ...input, locale, unpushed }, { budget, signal }),
+    ),
+  );
 }
 
 /** The statement's rows: from the backend where it can give them exactly, and else from PostgreSQL over the backend's scans. */
@@ -57,30 +88,32 @@ export async function* runStatement(
   recording: Recording,
   signal: AbortSignal,
 ): AsyncGenerator<Batch, void> {
-  const { split, tables } = await planStatement(engine, statement);
-  recording.profile.verdicts = split.verdicts;
-  if ("whole" in split) {
-    return yield* engine.run(
-      await planWithStored(engine, split.whole, tables, recording, statement),
-      recording,
-      signal,
-    );
-  }
+  const plan = await orUnpushed(engine, BUDGETS_PER_REQUEST, (options) =>
+    planStatement(engine, statement, { ...options, signal }),
+  );
+  yield* runPlan(engine, statement, plan, recording, signal);
+}
 
-  recording.profile.handedBack = split.reason;
-  const { sql, select, timeZone } = statement;
-  checkHarmless({ SelectStmt: select }, await engine.postgres.pureFunctions());
-  const scans = split.scans.map((scan) => {
-    const plan = planBackend(engine.backend, scan.select, tables);
-    return {
-      ...scan,
-      ticket: engine.tickets.issue((closed) => engine.run(plan, recording, AbortSignal.any([closed, signal]))),
-    };
-  });
+export async function* runPlan(
+  engine: Engine,
+  { sql, timeZone }: ColdStatement,
+  plan: StatementPlan,
+  recording: Recording,
+  signal: AbortSignal,
+): AsyncGenerator<Batch, void> {
+  recording.profile.verdicts = plan.verdicts;
+  if ("whole" in plan) return yield* engine.run(plan.whole, recording, signal);
+
+  recording.profile.handedBack = plan.reason;
+  const pureFunctions = share(await engine.postgres.pureFunctions());
+  const scans = plan.scans.map(({ plan: scanPlan, ...scan }) => ({
+    ...scan,
+    ticket: engine.tickets.issue((closed) => engine.run(scanPlan, recording, AbortSignal.any([closed, signal]))),
+  }));
   const finished = recording.waitFor("handBack");
   try {
-    const handedBack = overTickets(sql, scans, findAll(select, "SubLink").length > 0);
-    const batches = engine.postgres.stream(handedBack, targetsOf(select).length, timeZone, signal);
+    const overScans = await runTask("printOverScans", { sql, scans, pureFunctions }, { signal });
+    const batches = engine.postgres.stream(overScans, plan.columns, timeZone, signal);
     yield* engine.handBacks.admit(batches, signal, () => recording.waitFor("connection"));
   } finally {
     finished();

@@ -1,7 +1,9 @@
 import type { Stored } from "../../rewrite/derived/shapes.ts";
 import type { Select } from "../../rewrite/plan.ts";
+import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { useStored } from "../../rewrite/rules/use-stored.ts";
+import type { Verdict } from "../../rewrite/verdict.ts";
 import type { Materialization, Materializations } from "../catalog/materializations.ts";
 import type { Recording } from "../profiles.ts";
 import { ALL_ROWS } from "../rdbms/source.ts";
@@ -10,7 +12,7 @@ import type { Bucket } from "./buckets.ts";
 import { type ColdTable, coldTable } from "./cold-tables.ts";
 import type { Engine } from "./engine.ts";
 
-type StoredTable = Stored & { readonly table: ColdTable };
+export type StoredTable = Stored & { readonly table: ColdTable };
 
 function storedTable({ derivedId: _, versions, shape, layout, set, ...rest }: Materialization): StoredTable {
   // Chunks record how source rows were copied, and no source holds these.
@@ -43,23 +45,34 @@ interface PlanOptions {
   readonly divided?: (Bucket & { readonly alias: string }) | undefined;
 }
 
+export const withStoredTables = (tables: Tables, stored: readonly StoredTable[]): Tables =>
+  new Map([...tables, ...stored.map(({ table }) => [table.version, table] as const)]);
+
+/** The select, reading stored joins and summaries where they answer it. */
+export function withStoredWhereUseful(
+  select: Select,
+  candidates: readonly StoredTable[],
+  dialect: Dialect,
+  { disabledRules, divided }: PlanOptions,
+): { select: Select; verdicts: readonly Verdict[] } {
+  if (candidates.length === 0) return { select, verdicts: [] };
+  return useStored(select, candidates, dialect, (rule) => {
+    if (disabledRules?.has(rule)) return "the rule is switched off";
+    // One might be stored between two buckets' requests, which would then divide different files.
+    return divided && divided.buckets > 1 ? "the rows are read in buckets" : undefined;
+  });
+}
+
 /** Plans a select on stored joins and summaries where they answer it, and records their verdicts. */
 export async function planWithStored(
   { backend, stored }: Engine,
   select: Select,
   tables: Tables,
   { profile }: Recording,
-  { disabledRules, divided }: PlanOptions,
+  options: PlanOptions,
 ): Promise<BackendPlan> {
   const candidates = await stored.over(tables);
-  if (candidates.length === 0) return planBackend(backend, select, tables, divided);
-  const veto = (rule: string) => {
-    if (disabledRules?.has(rule)) return "the rule is switched off";
-    // One might be stored between two buckets' requests, which would then divide different files.
-    return divided && divided.buckets > 1 ? "the rows are read in buckets" : undefined;
-  };
-  const used = useStored(select, candidates, backend.dialect, veto);
+  const used = withStoredWhereUseful(select, candidates, backend.dialect, options);
   profile.verdicts = [...profile.verdicts, ...used.verdicts];
-  const all = new Map([...tables, ...candidates.map(({ table }) => [table.version, table] as const)]);
-  return planBackend(backend, used.select, all, divided);
+  return planBackend(backend, used.select, withStoredTables(tables, candidates), options.divided);
 }

@@ -1,7 +1,8 @@
 // Runs the gateway's rewriter in this process, for one statement of a client's session.
 import type pg from "pg";
 import { clientSession } from "../doors/gateway/client-session.ts";
-import { HybridRewriter, type Outcome, type Route } from "../doors/gateway/rewriting/hybrid-rewriter.ts";
+import { HybridRewriter, type Outcome } from "../doors/gateway/rewriting/hybrid-rewriter.ts";
+import type { Route } from "../doors/gateway/rewriting/plan-rewrite.ts";
 import { Engine } from "../engine/engine.ts";
 import { INSTALL_SHARED_OBJECTS } from "../rdbms/postgres/parallel/sql.ts";
 import type { Settings } from "../settings.ts";

@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import pg from "pg";
 import { patternFor } from "../doors/gateway/rewriting/hybrid-names.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
+import { planningThreads } from "../planning/pool.ts";
 import { HYBRID_NAMES } from "../rdbms/postgres/gateway/shared-objects.ts";
 import { EXPLAIN_AS_JSON, readPlan } from "../rdbms/postgres/plan-steps.ts";
 import { openSession } from "../rdbms/postgres/session.ts";
@@ -93,6 +94,7 @@ export async function openPostgresUserSession(settings: Settings): Promise<UserS
     async rewrite(sql, preprocessor) {
       const started = performance.now();
       if (!(await mayReadHybrid(client, sql))) return undefined;
+      planningThreads.prepare();
       const { rewriteIn } = await import("./own-rewriter.ts");
       outcome = await rewriteIn(client, settings, sql, preprocessor).catch(fail);
       const elapsedMs = performance.now() - started;

@@ -6,7 +6,7 @@ import { outputField } from "../../rewrite/plan.ts";
 import { derivedTable, query, withMaterialized } from "../../rewrite/postgres/template.ts";
 import { quotePostgresText } from "../../rewrite/quote.ts";
 import type { Statement } from "../doors/gateway/rewriter.ts";
-import type { Route } from "../doors/gateway/rewriting/hybrid-rewriter.ts";
+import type { Route } from "../doors/gateway/rewriting/plan-rewrite.ts";
 import { MOST_LOCATION_BYTES } from "../doors/preprocessor/client/frames.ts";
 import type { FragmentFile } from "../doors/preprocessor/location.ts";
 import type { Engine } from "../engine/engine.ts";

@@ -1,4 +1,4 @@
-// Planning blocks the connector's one thread, so what a caller may write is bounded.
+// Planning takes time and memory, so what a caller may write is bounded.
 import type { Node } from "libpg-query";
 import { PastLimit } from "../verdict.ts";
 import { parseAroundLongStrings } from "./long-strings.ts";

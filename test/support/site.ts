@@ -64,6 +64,8 @@ export async function createSite({ clusterUrl = inject("clusterUrl"), databaseOp
     OFFLOAD_HTTP_PORT: String(await reservedPort()),
     OFFLOAD_FDW_PORT: String(await reservedPort()),
     OFFLOAD_GATEWAY_PORT: String(await reservedPort()),
+    // On a busy machine, what is rewritten would otherwise depend on the load.
+    OFFLOAD_PLANNING_MS: "60000",
     ...backendEnv(),
     ...extra,
   };

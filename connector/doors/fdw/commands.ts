@@ -3,8 +3,10 @@ import { ShuttingDown } from "../../drain.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { abridge } from "../../profiles.ts";
 import { commandComplete, dataRow, rowDescription } from "../../wire/messages.ts";
+import type { Parameters } from "./channel.ts";
 import { Cursor, type Send } from "./cursor.ts";
 import { explain } from "./explain.ts";
+import { readRequest } from "./request.ts";
 import { sourceOf } from "./sources.ts";
 
 const PAGE_BYTES = 8192;
@@ -29,8 +31,10 @@ export class Commands {
   private depth = 0;
   /** Cursors' names start again in each. */
   private transactions = 0;
-  /** The statement under way, with its parameters still open. */
-  private template = "";
+  /** Of the statement under way. */
+  private parameters: Parameters = [];
+  /** Stops the planning of the statement under way. */
+  private planning = new AbortController();
   private fetching: Cursor | undefined;
   private readonly cursors = new Map<string, Cursor>();
 
@@ -39,7 +43,10 @@ export class Commands {
     [/^DECLARE (\w+) CURSOR FOR\s(.*)$/is, (name, select) => this.declare(name, select)],
     [/^CLOSE (\w+)$/i, (name) => this.close(name)],
     [/^MOVE BACKWARD ALL IN (\w+)$/i, (name) => this.rewind(name)],
-    [/^EXPLAIN (.*)$/is, async (select) => this.oneRow("EXPLAIN", await explain(this.engine, select))],
+    [
+      /^EXPLAIN (.*)$/is,
+      async (select) => this.oneRow("EXPLAIN", await explain(this.engine, select, this.planning.signal)),
+    ],
     [/^(START TRANSACTION|BEGIN)\b[\w ,]*$/i, () => this.begin()],
     [
       /^(COMMIT|ABORT|ROLLBACK)(?: TRANSACTION)?$/i,
@@ -64,8 +71,9 @@ export class Commands {
     return this.inTransaction && !this.isLate;
   }
 
-  async run(sql: string, template = sql): Promise<void> {
-    this.template = template;
+  async run(sql: string, parameters: Parameters = []): Promise<void> {
+    this.parameters = parameters;
+    if (this.planning.signal.aborted) this.planning = new AbortController();
     for (const [pattern, handle] of this.handlers) {
       const match = pattern.exec(sql);
       if (match) return this.send(commandComplete(await handle(...match.slice(1))));
@@ -73,12 +81,15 @@ export class Commands {
     refuse(`cold rows can only be read, through postgres_fdw; the connector does not run: ${sql.slice(0, 60)}`);
   }
 
-  /** Fails the FETCH under way. Other cursors may belong to outer statements, which go on. */
+  /** Fails the statement under way. Other cursors may belong to outer statements, which go on. */
   cancel(): void {
-    this.fetching?.close(Object.assign(new Error("canceling statement due to user request"), { code: "57014" }));
+    const canceled = Object.assign(new Error("canceling statement due to user request"), { code: "57014" });
+    this.planning.abort(canceled);
+    this.fetching?.close(canceled);
   }
 
   closeAll(): void {
+    this.planning.abort();
     this.rollBackTo(0);
   }
 
@@ -86,9 +97,12 @@ export class Commands {
     return this.cursors.get(name) ?? refuse(`the cursor ${name} does not exist`);
   }
 
-  private declare(name: string, select: string): string {
-    const cursor = { id: `${this.transactions}.${name}`, sql: abridge(this.template.replace(/^.*? FOR\s/i, "")) };
-    const source = sourceOf(this.engine, select, { caller: this.caller, cursor });
+  private async declare(name: string, select: string): Promise<string> {
+    const { signal } = this.planning;
+    const request = await readRequest(select, this.parameters, signal);
+    signal.throwIfAborted();
+    const cursor = { id: `${this.transactions}.${name}`, sql: abridge(select) };
+    const source = sourceOf(this.engine, request, { caller: this.caller, cursor });
     if (this.isLate && !source.isInner) throw new ShuttingDown();
     this.cursors.get(name)?.close();
     this.cursors.set(name, new Cursor(source, this.depth));

@@ -1,8 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Socket } from "node:net";
 import { type SecureContext, TLSSocket } from "node:tls";
-import { fillParameters } from "../../../rewrite/postgres/parse.ts";
-import { quotePostgresText } from "../../../rewrite/quote.ts";
 import { PastLimit, Refusal } from "../../../rewrite/verdict.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { codeOf, messageOf } from "../../errors.ts";
@@ -19,6 +17,7 @@ import {
   readyForQuery,
   STARTUP_CODES,
 } from "../../wire/messages.ts";
+import type { Parameters } from "./channel.ts";
 import { Commands } from "./commands.ts";
 import { authenticate } from "./scram.ts";
 
@@ -57,7 +56,7 @@ interface Session {
 /** One socket of the FDW door. `signedIn` holds the statements of every connection, by the key that cancels them. */
 export class Connection {
   private prepared = "";
-  private bound = "";
+  private bound: Parameters = [];
   private endTurn: (() => void) | undefined;
 
   constructor(
@@ -139,7 +138,7 @@ export class Connection {
       // postgres_fdw follows a DECLARE with its first FETCH at once, or else with a rollback.
       if (type === "Q") {
         this.endTurn?.();
-        [this.endTurn, this.prepared, this.bound] = [undefined, "", ""];
+        [this.endTurn, this.prepared, this.bound] = [undefined, "", []];
       }
       if (type === "Q" || type === "S") {
         failed = false;
@@ -168,7 +167,7 @@ export class Connection {
       case "D":
         return this.send(message("n"));
       case "E":
-        return commands.run(this.bound, this.prepared);
+        return commands.run(this.prepared, this.bound);
       case "C":
         return this.send(message("3"));
       case "S":
@@ -179,17 +178,10 @@ export class Connection {
     }
   }
 
-  /** Each parameter comes with a cast, so as a quoted literal it means the same. */
-  private bind(fields: FieldReader): string {
+  private bind(fields: FieldReader): Parameters {
     fields.cstring();
     fields.cstring();
     if (fields.list(() => fields.int16()).some((format) => format !== 0)) throw new Refusal("parameters must be text");
-    const values = fields.list(() => fields.value());
-    if (values.length === 0) return this.prepared;
-    return fillParameters(this.prepared, (number) => {
-      const value = values[number - 1];
-      if (value === undefined) throw new Refusal(`the parameter $${number} has no value`);
-      return value === null ? "NULL" : quotePostgresText(value.toString());
-    });
+    return fields.list(() => fields.value()?.toString() ?? null);
   }
 }

@@ -28,8 +28,7 @@ export class Link implements Inspector {
   readonly ledger = new Ledger();
   readonly state = new SessionState();
   readonly tracer: Tracer;
-  /** The client asked to cancel while the server was idle or at the gateway's work. */
-  canceled = false;
+  private cancellation = new AbortController();
 
   constructor(
     private readonly client: Socket,
@@ -41,9 +40,20 @@ export class Link implements Inspector {
     // The start-up ends as a query does.
     this.ledger.sent("Q");
     server.on("close", () => {
+      this.cancellation.abort();
       this.tracer.close();
       this.ledger.abandon();
     });
+  }
+
+  /** Aborted if the client asked to cancel while the server was idle or at the gateway's work, or has gone. */
+  get canceled(): AbortSignal {
+    return this.cancellation.signal;
+  }
+
+  /** A cancel that came before a statement is not for that statement. */
+  forgetCancel(): void {
+    if (this.canceled.aborted) this.cancellation = new AbortController();
   }
 
   /** Between transactions, with nothing left to answer. */
@@ -98,7 +108,7 @@ export class Link implements Inspector {
   }
 
   cancel(): void {
-    if (!this.ledger.current || this.ledger.watcher?.own) this.canceled = true;
+    if (!this.ledger.current || this.ledger.watcher?.own) this.cancellation.abort();
   }
 
   stalled(isStalled: boolean): void {

@@ -6,6 +6,7 @@ import type { Link } from "./link.ts";
 import { PreparedStatements, statementName } from "./prepared.ts";
 import type { Action, Inspector } from "./pump.ts";
 import type { Rewriter } from "./rewriter.ts";
+import { splitScript } from "./script.ts";
 import { SimpleQuery } from "./simple-query.ts";
 import { Trace } from "./trace.ts";
 
@@ -65,8 +66,8 @@ export class Relay implements Inspector {
   private query(text: string, bytes: Buffer, body: number, end: number): Action | undefined {
     if (!this.rewriter.mayRewrite(text)) return undefined;
     if (stringEnd(bytes, body, end) !== end - 1 || !isUtf8(bytes.subarray(body, end))) return undefined;
-    this.link.canceled = false;
-    return () => new SimpleQuery(this.link, text).run(this.rewriter);
+    this.link.forgetCancel();
+    return async () => new SimpleQuery(this.link, text, await splitScript(text)).run(this.rewriter);
   }
 
   private parse(bytes: Buffer, body: number, end: number, isWhole: boolean): Action | undefined {
@@ -87,7 +88,7 @@ export class Relay implements Inspector {
     const nameStart = stringEnd(bytes, body, end) + 1;
     const nameEnd = stringEnd(bytes, nameStart, end);
     const statement = nameEnd < end ? prepared.find(statementName(bytes, nameStart, nameEnd)) : undefined;
-    this.link.canceled = false;
+    this.link.forgetCancel();
     return statement && ((request) => prepared.bind(statement, request));
   }
 

@@ -20,6 +20,8 @@ export interface CallerSession {
   query(sql: string, values?: readonly (string | null)[]): Promise<(string | null)[][] | undefined>;
   /** Parses without running. A parameter type of 0 is left to PostgreSQL. Undefined if it fails, likewise. */
   describe(sql: string, parameterTypes: readonly number[]): Promise<Description | undefined>;
+  /** Aborted when the caller cancels its statement or goes away. */
+  readonly signal?: AbortSignal;
   note?(findings: Findings): void;
 }
 

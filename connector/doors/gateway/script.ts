@@ -1,16 +1,10 @@
 // Where a simple Query of several statements may be cut, so that its pieces together do what it does whole.
-import { loadModule, type Node, parseSync } from "libpg-query";
+import { inThread } from "../../planning/pool.ts";
+import type * as Tasks from "./script-tasks.ts";
+import type { ScriptStatement } from "./script-tasks.ts";
 import { dependsOnSettings, type Standing } from "./session-state.ts";
 
-await loadModule();
-
-export interface ScriptStatement {
-  readonly sql: string;
-  /** Its place in the Query's text, from the end of the statement before. */
-  readonly start: number;
-  readonly end: number;
-  readonly node: Node | undefined;
-}
+const runTask = inThread<typeof Tasks>();
 
 export interface Cut {
   /** The statement runs in the Query's implicit transaction, which a cut must keep open. */
@@ -20,31 +14,11 @@ export interface Cut {
 }
 
 /** None if the text does not parse. */
-export function splitScript(text: string): ScriptStatement[] {
-  if (!/;\s*\S/.test(text)) {
-    const sql = text.trimEnd().endsWith(";") ? text.slice(0, text.lastIndexOf(";")) : text;
-    return [{ sql, start: 0, end: sql.length, node: undefined }];
-  }
-  const bytes = Buffer.from(text);
-  let [byte, start] = [0, 0];
-  try {
-    return (parseSync(text).stmts ?? []).map(({ stmt, stmt_location = 0, stmt_len }) => {
-      const endByte = stmt_len ? stmt_location + stmt_len : bytes.length;
-      const sql = bytes.toString("utf8", byte, endByte);
-      const statement = { sql, start, end: start + sql.length, node: stmt };
-      [byte, start] = [endByte + 1, statement.end + 1];
-      return statement;
-    });
-  } catch {
-    return [];
-  }
+export async function splitScript(text: string): Promise<ScriptStatement[]> {
+  if (/;\s*\S/.test(text)) return runTask("parseScript", text).catch(() => []);
+  const sql = text.trimEnd().endsWith(";") ? text.slice(0, text.lastIndexOf(";")) : text;
+  return [{ sql, start: 0, end: sql.length }];
 }
-
-const controlOf = ({ node }: ScriptStatement) => (node && "TransactionStmt" in node ? node.TransactionStmt : undefined);
-
-/** COPY's data would have to pass while the gateway holds the client's stream; EXECUTE may be a COMMIT in disguise. */
-const forbidsCuts = ({ node }: ScriptStatement): boolean =>
-  !!node && ("ExecuteStmt" in node || ("CopyStmt" in node && !!node.CopyStmt.is_from && !node.CopyStmt.filename));
 
 /** The server reads the whole Query under the settings it starts with, but would read each piece under later ones. */
 const mayChangeReading = (sql: string): boolean =>
@@ -56,14 +30,14 @@ export function findCuts(
   statements: readonly ScriptStatement[],
   standing: Standing,
 ): (Cut | undefined)[] {
-  if (standing === "pipeline" || standing === "aborted" || statements.some(forbidsCuts)) return [];
+  if (standing === "pipeline" || standing === "aborted" || statements.some(({ forbidsCuts }) => forbidsCuts)) return [];
   if (dependsOnSettings(text) && mayChangeReading(text)) return [];
-  const lastControl = statements.findLastIndex(controlOf);
+  const lastControl = statements.findLastIndex(({ control }) => control);
   let [inBlock, afterCommit] = [standing === "block", false];
   return statements.map((statement, index) => {
     // A block stands in for the implicit transaction, and transaction statements would notice the difference.
     const cut = inBlock || index > lastControl ? { implicit: !inBlock, afterCommit } : undefined;
-    const { kind, chain = false } = controlOf(statement) ?? {};
+    const { kind, chain = false } = statement.control ?? {};
     if (kind === "TRANS_STMT_BEGIN" || kind === "TRANS_STMT_START") inBlock = true;
     if (kind === "TRANS_STMT_COMMIT" || kind === "TRANS_STMT_PREPARE") afterCommit = true;
     if (kind === "TRANS_STMT_COMMIT" || kind === "TRANS_STMT_PREPARE" || kind === "TRANS_STMT_ROLLBACK")

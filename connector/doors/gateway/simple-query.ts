@@ -3,7 +3,8 @@ import { reportField, typeOf, withPosition } from "../../wire/replies.ts";
 import { query, SYNC } from "../../wire/requests.ts";
 import type { Link } from "./link.ts";
 import type { Findings, Rewriter } from "./rewriter.ts";
-import { type Cut, findCuts, type ScriptStatement, splitScript } from "./script.ts";
+import { type Cut, findCuts } from "./script.ts";
+import type { ScriptStatement } from "./script-tasks.ts";
 import { dependsOnSettings } from "./session-state.ts";
 import { Trace } from "./trace.ts";
 import { settle, Turn } from "./turn.ts";
@@ -22,7 +23,6 @@ const characters = (text: string): number => [...text].length;
  * BEGIN after the first piece turns the Query's implicit transaction into a block, which the last piece commits.
  */
 export class SimpleQuery {
-  private readonly statements: readonly ScriptStatement[];
   /** The first statement not yet sent, and what replaces it. */
   private next = 0;
   private replacement: string | undefined;
@@ -34,9 +34,8 @@ export class SimpleQuery {
   constructor(
     private readonly link: Link,
     private readonly text: string,
-  ) {
-    this.statements = splitScript(text);
-  }
+    private readonly statements: readonly ScriptStatement[],
+  ) {}
 
   async run(rewriter: Rewriter): Promise<void> {
     const { link, statements, text } = this;
@@ -45,7 +44,7 @@ export class SimpleQuery {
     for (const [index, { sql }] of statements.entries()) {
       const cut = cuts[index];
       if (index > 0 && !cut) continue;
-      if (statements.length > 1 && !rewriter.mayRewrite(sql)) continue;
+      if (statements.length > 1 && !link.canceled.aborted && !rewriter.mayRewrite(sql)) continue;
       const turn: Turn = new Turn(link, () => (index > 0 && cut ? this.runUpTo(index, cut) : settle(link)));
       const replacement = await turn.take(() => rewriter.rewrite({ sql, parameterTypes: [] }, turn));
       if (this.answered) return;

@@ -54,6 +54,10 @@ export class Turn implements CallerSession {
     private readonly arrive: () => Promise<boolean>,
   ) {}
 
+  get signal(): AbortSignal {
+    return this.link.canceled;
+  }
+
   /** Gives the work's result if the statement may be replaced. */
   async take<T>(work: () => Promise<T | undefined>): Promise<T | undefined> {
     let refusal: Buffer | undefined;
@@ -68,9 +72,9 @@ export class Turn implements CallerSession {
     });
     this.over = true;
     await Promise.allSettled(this.calls);
-    const usable = (result !== undefined || refusal || this.link.canceled) && (await this.standing());
+    const usable = (result !== undefined || refusal || this.signal.aborted) && (await this.standing());
     // Otherwise the statement has failed already, or is left to the server.
-    if (usable) this.failure ??= this.link.canceled ? CANCELED : refusal;
+    if (usable) this.failure ??= this.signal.aborted ? CANCELED : refusal;
     return usable && !this.failure ? result : undefined;
   }
 
@@ -113,7 +117,7 @@ export class Turn implements CallerSession {
   private async attempt(requests: readonly Buffer[], rehearsal: () => string): Promise<Answer | undefined> {
     if (this.over) return undefined;
     const call = this.standing().then((standing) => {
-      if (!standing || this.failure || this.link.canceled) return undefined;
+      if (!standing || this.failure || this.signal.aborted) return undefined;
       return standing === "pipeline" ? this.rehearsed(requests, rehearsal()) : this.guarded(requests, standing);
     });
     this.calls.push(call);

@@ -1,7 +1,5 @@
-import type { RangeVar, SelectStmt } from "libpg-query";
+import type { RangeVar } from "libpg-query";
 import { SWITCH_NAMES } from "../../../../rewrite/gateway/switches.ts";
-import { parseStatements } from "../../../../rewrite/postgres/parse.ts";
-import { bodyOf, findAll, namesOf, required } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
@@ -43,8 +41,16 @@ export interface Meanings extends Omit<Answer, "relations"> {
 export const writtenName = ({ catalogname, schemaname, relname }: RangeVar): string =>
   [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : [quoteName(part)])).join(".");
 
-export const viewDefinition = (definition: string): SelectStmt =>
-  required(bodyOf(parseStatements(definition)[0], "SelectStmt"));
+export const tableKey = ({ schema, name }: TableName): string => `${schema}\0${name}`;
+
+export const isReadableHybrid = ({ hybrid, readable }: RelationMeaning): boolean =>
+  hybrid !== null && readable && hybrid.source?.readable !== false;
+
+/** The names that a statement uses, its relations' as they are written. */
+export interface Mentions {
+  readonly relations: readonly string[];
+  readonly functions: readonly string[];
+}
 
 /** What rewrites add to a statement, and the operators that its syntax may imply. */
 export const ADDED_FUNCTIONS = [
@@ -80,16 +86,20 @@ const QUESTION = `
          pg_catalog.current_setting('standard_conforming_strings'),
          ${SWITCH_NAMES.map((name) => `pg_catalog.current_setting('tierline.${name}', true)`).join(", ")}`;
 
-export async function askMeanings(session: CallerSession, select: SelectStmt): Promise<Meanings> {
+export async function askMeanings(
+  session: CallerSession,
+  own: Mentions,
+  mentionsIn: (viewDefinitions: readonly string[]) => Promise<Mentions>,
+): Promise<Meanings> {
   const relations = new Map<string, RelationMeaning>();
   const asked = new Set<string>();
   const answers: Answer[] = [];
   let fingerprint = "";
-  for (let trees = [select], depth = 0; depth < DEEPEST_VIEWS; depth++) {
-    const names = [...new Set(findAll(trees, "RangeVar").map(writtenName))].filter((name) => !asked.has(name));
-    const called = findAll(trees, "FuncCall").map(({ funcname }) => namesOf(funcname).at(-1) ?? "");
+  for (let mentions = own, depth = 0; depth < DEEPEST_VIEWS; depth++) {
+    const names = mentions.relations.filter((name) => !asked.has(name));
     const [row] =
-      (await session.query(QUESTION, [names, [...ADDED_FUNCTIONS, ...called], OPERATORS].map(arrayText))) ?? [];
+      (await session.query(QUESTION, [names, [...ADDED_FUNCTIONS, ...mentions.functions], OPERATORS].map(arrayText))) ??
+      [];
     const [json, timeZone, nullEquals, arrayNulls, plainStrings, ...values] =
       row ?? refuse("its names could not be looked up");
     if (nullEquals !== "off" || arrayNulls !== "on" || plainStrings !== "on")
@@ -97,14 +107,17 @@ export async function askMeanings(session: CallerSession, select: SelectStmt): P
     const answer = JSON.parse(json ?? "") as Answer;
     answers.push(answer);
     fingerprint += row?.join("\0");
-    trees = [];
+    const definitions: string[] = [];
     for (const [index, name] of names.entries()) {
       const relation = answer.relations[index];
       asked.add(name);
       if (relation) relations.set(name, relation);
-      if (relation?.definition && relation.readable) trees.push(viewDefinition(relation.definition));
+      if (relation?.definition && relation.readable) definitions.push(relation.definition);
     }
-    if (trees.length > 0) continue;
+    if (definitions.length > 0) {
+      mentions = await mentionsIn(definitions);
+      continue;
+    }
     const settings = SWITCH_NAMES.flatMap((name, index) => (values[index] ? [[name, values[index]] as const] : []));
     const [functions, shadows] = [answers.flatMap((each) => each.functions), answers.flatMap((each) => each.shadows)];
     return { relations, functions, shadows, timeZone: timeZone ?? "UTC", settings, fingerprint };

@@ -1,11 +1,14 @@
 import type { RangeVar, SelectStmt } from "libpg-query";
 import type { FunctionTraits } from "../../../../rewrite/gateway/context.ts";
 import { isPushedFunction } from "../../../../rewrite/postgres/functions.ts";
+import { parseStatements } from "../../../../rewrite/postgres/parse.ts";
 import type { Names } from "../../../../rewrite/postgres/qualify.ts";
-import { findAll, namesOf } from "../../../../rewrite/postgres/syntax.ts";
+import { bodyOf, findAll, namesOf, required } from "../../../../rewrite/postgres/syntax.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
-import { ADDED_FUNCTIONS, type Meanings, type RelationMeaning, viewDefinition, writtenName } from "./meanings.ts";
-import { isReadableHybrid } from "./tables.ts";
+import { ADDED_FUNCTIONS, isReadableHybrid, type Meanings, type RelationMeaning, writtenName } from "./meanings.ts";
+
+export const viewDefinition = (definition: string): SelectStmt =>
+  required(bodyOf(parseStatements(definition)[0], "SelectStmt"));
 
 const UNKNOWN_FUNCTION: FunctionTraits = { volatile: true, aggregate: false, returnsSet: true };
 

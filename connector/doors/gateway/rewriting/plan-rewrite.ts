@@ -1,32 +1,31 @@
-import type { Node, SelectStmt } from "libpg-query";
-import { type Catalog, type Fragment, Rewriting, switchedOff } from "../../../../rewrite/gateway/context.ts";
-import { rewriteStatement } from "../../../../rewrite/gateway/rewrite-select.ts";
+// Runs the planning of a rewrite in a planning thread, and fetches what that needs from the caller's session.
+import type { Node } from "libpg-query";
+import { assemble } from "../../../../rewrite/gateway/assemble.ts";
+import { type Fragment, switchedOff } from "../../../../rewrite/gateway/context.ts";
 import type { Switches } from "../../../../rewrite/gateway/switches.ts";
 import { printStatement } from "../../../../rewrite/postgres/parse.ts";
-import { Aliases, qualify } from "../../../../rewrite/postgres/qualify.ts";
-import { syntaxKey } from "../../../../rewrite/postgres/syntax.ts";
-import { attempt, Refusal, refuse, type Verdict } from "../../../../rewrite/verdict.ts";
+import { refuse } from "../../../../rewrite/verdict.ts";
 import type { Engine } from "../../../engine/engine.ts";
-import { withLocale } from "../../../engine/locale.ts";
-import type { CallerSession } from "../rewriter.ts";
+import { withLocaleFacts } from "../../../engine/locale.ts";
+import { type Budget, inThread } from "../../../planning/pool.ts";
+import type { CallerSession, Statement } from "../rewriter.ts";
 import type { Meanings } from "./meanings.ts";
-import { namesBy, traitsBy } from "./names.ts";
-import { describeTables, tableKey } from "./tables.ts";
+import type * as Tasks from "./rewrite-tasks.ts";
+import { describeTables } from "./tables.ts";
 
-/** A rewritten SELECT, with a stand-in for each finished part and for each fragment's rows. */
-export interface RewritePlan {
-  readonly select: SelectStmt;
-  readonly finished: ReadonlyMap<string, Node>;
-  readonly fragments: readonly Fragment[];
-  readonly decisions: readonly Verdict[];
+export const runRewriteTask = inThread<typeof Tasks>();
+
+/** Another way for fragments' rows to reach PostgreSQL, in buckets. */
+export interface Route {
+  /** Gives the FROM item for a fragment's rows. `request` is the SQL that gives its request. */
+  open(fragment: Fragment, request: Statement): Promise<Node>;
 }
 
-interface RewriteRequest {
-  readonly select: SelectStmt;
-  readonly parameterTypes: readonly number[];
+interface RewriteRequest extends Statement {
   readonly meanings: Meanings;
   readonly switches: Switches;
-  readonly inBuckets: boolean;
+  readonly budget: Budget;
+  readonly route: Route | undefined;
 }
 
 /** The oids of each type and of its array, which are fixed in every version of PostgreSQL. */
@@ -54,48 +53,51 @@ const TYPE_NAMES = new Map(
   Object.entries(TYPE_OIDS).flatMap(([name, oids]) => oids.map((oid, array) => [oid, array ? `${name}[]` : name])),
 );
 
-const MOST_TYPE_QUESTIONS = 200;
-
 /** The rules do no I/O. Where they want a type from the session, it is asked for and they run again. */
+async function answeringQuestions<Result extends object>(
+  engine: Engine,
+  session: CallerSession,
+  { sql, parameterTypes, meanings, switches }: RewriteRequest,
+  plan: (input: Tasks.RewriteInput) => Promise<Result | Tasks.TypeQuestions>,
+): Promise<Result> {
+  const tables = await describeTables(engine, session, [...meanings.relations.values()]);
+  const types = new Map<string, string | undefined>();
+  const input = { sql, meanings, switches, tables, types, backend: engine.backend.name };
+  return withLocaleFacts(engine, meanings.timeZone, async (locale) => {
+    for (;;) {
+      const result = await plan({ ...input, locale });
+      if (!("questions" in result)) return result;
+      for (const question of result.questions) {
+        const described = question.sql ? await session.describe(question.sql, parameterTypes) : undefined;
+        types.set(question.key, TYPE_NAMES.get(described?.columns[0]?.typeOid ?? 0));
+      }
+    }
+  });
+}
+
 export async function planRewrite(
   engine: Engine,
   session: CallerSession,
   request: RewriteRequest,
-): Promise<RewritePlan> {
-  const { meanings, switches } = request;
+): Promise<Tasks.Rewrite> {
+  const { sql, parameterTypes, switches, budget, route } = request;
   if (!switches.rewrite) refuse(switchedOff("rewrite"));
-  const traits = traitsBy(meanings);
-  const tables = await describeTables(engine, session, [...meanings.relations.values()]);
-  const names = namesBy(meanings, traits, (relation) => {
-    const table = tables.get(tableKey(relation));
-    return table?.kind === "hybrid" && table.allCold;
-  });
-  const types = new Map<string, string | undefined>();
-  for (;;) {
-    const wanted = new Map<string, SelectStmt>();
-    const plan = await withLocale(engine, meanings.timeZone, (locale) => {
-      const catalog: Catalog = {
-        switches,
-        locale,
-        dialect: engine.backend.dialect,
-        traits,
-        table: ({ schemaname = "", relname = "" }) => tables.get(tableKey({ schema: schemaname, name: relname })),
-        typeOf(select) {
-          const key = syntaxKey(select);
-          if (!types.has(key)) wanted.set(key, select);
-          return types.get(key);
-        },
-      };
-      const aliases = new Aliases();
-      const rewriting = new Rewriting(catalog, aliases, request.inBuckets);
-      const select = rewriteStatement(rewriting, qualify(request.select, names, aliases));
-      return { select, finished: rewriting.finished, fragments: rewriting.fragments, decisions: rewriting.decisions };
-    });
-    if (wanted.size === 0 || types.size + wanted.size > MOST_TYPE_QUESTIONS) return plan;
-    for (const [key, select] of wanted) {
-      const sql = attempt(() => printStatement({ SelectStmt: select }));
-      const described = sql instanceof Refusal ? undefined : await session.describe(sql, request.parameterTypes);
-      types.set(key, TYPE_NAMES.get(described?.columns[0]?.typeOid ?? 0));
-    }
+  const options = { budget, signal: session.signal };
+  if (!route)
+    return answeringQuestions(engine, session, request, (input) => runRewriteTask("rewriteOnChannels", input, options));
+
+  const { select, finished, fragments, decisions } = await answeringQuestions(engine, session, request, (input) =>
+    runRewriteTask("planForRoute", input, options),
+  );
+  if (fragments.length === 0) return { decisions };
+  // Only a command takes a route, so no other client waits for this thread.
+  const standIns = new Map(finished);
+  for (const fragment of fragments) {
+    const requestSql = printStatement({ SelectStmt: assemble(fragment.request, standIns) });
+    standIns.set(fragment.alias, await route.open(fragment, { sql: requestSql, parameterTypes }));
   }
+  return {
+    decisions,
+    printed: await runRewriteTask("printRewrite", { sql, select: assemble(select, standIns) }, options),
+  };
 }

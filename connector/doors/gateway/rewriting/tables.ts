@@ -14,7 +14,7 @@ import { PLAIN_TYPES, sizedDecimal } from "../../../rdbms/postgres/describe.ts";
 import { edgedColumns } from "../../../rdbms/postgres/gateway/tier-views.ts";
 import { helper, helperName, SCHEMA } from "../../../rdbms/postgres/names.ts";
 import type { CallerSession } from "../rewriter.ts";
-import type { RelationMeaning } from "./meanings.ts";
+import { isReadableHybrid, type RelationMeaning, tableKey } from "./meanings.ts";
 
 interface Statistics {
   readonly oid: string;
@@ -101,8 +101,9 @@ function localTable(
   return { kind: "local", name, facts, widths: each(width, "name"), spreads: each(spread, "name") };
 }
 
-function hybridTable(name: TableName, facts: ColdTable, source: Statistics | undefined): HybridTable {
-  const { manifest } = facts;
+function hybridTable(name: TableName, table: ColdTable, source: Statistics | undefined): HybridTable {
+  // The rules need no list of files, which would be slow to copy to their thread.
+  const { manifest, sets: _, ...facts } = table;
   const cold = manifest.content.kind === "offloaded" ? manifest.content.cold : undefined;
   const edged = edgedColumns(facts.columns);
   const key = edged.find((column) => column.name === cold?.boundary?.column);
@@ -126,11 +127,6 @@ function hybridTable(name: TableName, facts: ColdTable, source: Statistics | und
     boundary: key && cold?.boundary && { column: key, below: cold.boundary.below },
   };
 }
-
-export const tableKey = ({ schema, name }: TableName): string => `${schema}\0${name}`;
-
-export const isReadableHybrid = ({ hybrid, readable }: RelationMeaning): boolean =>
-  hybrid !== null && readable && hybrid.source?.readable !== false;
 
 /** What the rules may know of each relation whose size is known, by `tableKey`. */
 export async function describeTables(
