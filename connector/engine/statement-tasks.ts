@@ -136,6 +136,7 @@ export function estimateStatement(input: StatementInput) {
     scanned,
     read: Math.max(Math.min(Math.max(...rows), scanned), 1),
     isWhole: "whole" in parts,
+    sortsByFunction: findAll(select.sortClause, "FuncCall").length > 0,
     isSorted: select.sortClause !== undefined,
     unpushedConditions: "whole" in parts ? 0 : parts.verdicts.filter(({ outcome }) => outcome === "refused").length,
   };

@@ -1,6 +1,7 @@
 // Takes a rewritten statement's fragments through the preprocessor, within the statement's own transaction.
 import type { Node } from "libpg-query";
 import type pg from "pg";
+import { castTo } from "../../rewrite/gateway/assemble.ts";
 import type { Fragment } from "../../rewrite/gateway/context.ts";
 import { outputField } from "../../rewrite/plan.ts";
 import { derivedTable, query, withMaterialized } from "../../rewrite/postgres/template.ts";
@@ -42,7 +43,7 @@ const columnsOf = ({ types }: FragmentShape): BucketColumn[] =>
 
 /** The casts stand above the buckets, as no parallel worker may check a domain. */
 const typed = ({ types }: Fragment, value: (field: string) => string): string =>
-  types.map((type, index) => `${value(outputField(index))}::${type} AS ${outputField(index)}`).join(", ");
+  types.map((type, index) => `${castTo(type, value(outputField(index)))} AS ${outputField(index)}`).join(", ");
 
 export class PreprocessorRoute implements Route {
   /** The rewriter would let a statement run as written after an error, which is not what was asked for. */

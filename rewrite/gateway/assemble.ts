@@ -13,9 +13,13 @@ export function assemble<T>(tree: T, standIns: ReadonlyMap<string, Node>): T {
   });
 }
 
+/** The cast from text to regclass rejects the number that a dropped table prints as. The one from bpchar reads it. */
+export const castTo = (type: string, value: string): string =>
+  `${value}::${type === "regclass" ? "bpchar::regclass" : type}`;
+
 /** A fragment's rows through a channel: a view of text columns that sends its `request` to the connector. */
 export function throughChannel({ alias, request, types, estimatedRows }: Fragment, channel: string): Node {
-  const columns = types.map((type, index) => `${outputField(index)}::${type} AS ${outputField(index)}`);
+  const columns = types.map((type, index) => `${castTo(type, outputField(index))} AS ${outputField(index)}`);
   // The fence keeps postgres_fdw from sending anything of the query above along with the request.
   const rows = query`
     SELECT ${columns.join(", ")}

@@ -9,6 +9,8 @@ const SEND_ROW_COST = 0.05;
 const SORT_ROW_COST = 0.03;
 /** A handed-back row crosses twice more. */
 const HAND_BACK_ROW_COST = 0.3;
+/** More than any other plan costs, even one with a disabled step. */
+const PROHIBITIVE_COST = 1e18;
 const BYTES_PER_COLUMN = 8;
 
 function planLine(columns: number, start: number, rows: number): string {
@@ -23,11 +25,11 @@ export async function explain(engine: Engine, sql: string, signal: AbortSignal):
   // The request is not known yet, so the rewrite that wrote it states its own estimate.
   if ("channel" in request)
     return planLine(columns, START_COST, Number.parseInt(request.channel.input("estimate"), 10) || 1);
-  const { scanned, read, isWhole, isSorted, unpushedConditions } = await estimateStatement(
-    engine,
-    request.statement,
-    signal,
-  );
+  const estimate = await estimateStatement(engine, request.statement, signal);
+  const { scanned, read, isWhole, isSorted, unpushedConditions } = estimate;
+  // postgres_fdw also offers to sort by a set-returning function, whose rows PostgreSQL would then expand a second time.
+  // A sort that falls back saves PostgreSQL no work, so every such sort by a function is priced out.
+  if (!isWhole && estimate.sortsByFunction) return planLine(columns, PROHIBITIVE_COST, 1);
   const rows = Math.ceil(read / 3 ** unpushedConditions);
   const prepare = (isWhole ? 0 : HAND_BACK_ROW_COST) + (isSorted ? SORT_ROW_COST : 0);
   return planLine(columns, START_COST + scanned * SCAN_ROW_COST + read * prepare, rows);

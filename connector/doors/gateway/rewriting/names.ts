@@ -53,6 +53,8 @@ export function namesBy(
   return {
     relation(name) {
       const relation = meaningOf(name) ?? refuse(`${writtenName(name)} is not known`);
+      // The rules drop unused columns, and PostgreSQL would then not check the grants on them.
+      if (!relation.readable) refuse(`the role may not read every column of ${writtenName(name)}`);
       const columns = relation.columns.map(([column, declared]) => ({ name: column, declared }));
       return { schema: relation.schema, name: relation.name, columns, definition: openDefinition(relation) };
     },

@@ -101,6 +101,14 @@ function localTable(
   return { kind: "local", name, facts, widths: each(width, "name"), spreads: each(spread, "name") };
 }
 
+/** A manifest names a user's type as it was called at the offload, and the type may have been renamed since. */
+function withPresentTypeNames(table: ColdTable, { columns }: RelationMeaning): ColdTable {
+  const present = new Map(columns.map(([name, declared]) => [name, declared]));
+  const renamed = (column: Column) =>
+    column.declared.includes(".") ? { ...column, declared: present.get(column.name) ?? column.declared } : column;
+  return { ...table, columns: table.columns.map(renamed) };
+}
+
 function hybridTable(name: TableName, table: ColdTable, source: Statistics | undefined): HybridTable {
   // The rules need no list of files, which would be slow to copy to their thread.
   const { manifest, sets: _, ...facts } = table;
@@ -144,7 +152,8 @@ export async function describeTables(
     const { schema, name, hybrid } = relation;
     const statistics = measured.find(({ oid }) => oid === oids[index]);
     if (hybrid && isReadableHybrid(relation)) {
-      const table = hybridTable({ schema, name }, await engine.tables.get(hybrid.version), statistics);
+      const cold = withPresentTypeNames(await engine.tables.get(hybrid.version), relation);
+      const table = hybridTable({ schema, name }, cold, statistics);
       tables.set(tableKey(relation), table).set(tableKey(table.hot.name), table.hot);
     } else if ("rpm".includes(relation.kind) && statistics) {
       const columns = relation.columns.map(([column, declared, collate], at): Column => {
