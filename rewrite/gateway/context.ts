@@ -1,6 +1,7 @@
 import type { Node, RangeVar, SelectStmt } from "libpg-query";
 import type { Locale } from "../postgres/operand.ts";
 import type { Aliases } from "../postgres/qualify.ts";
+import { findAll, freeColumns } from "../postgres/syntax.ts";
 import type { Dialect } from "../print/dialect.ts";
 import type { TableFacts } from "../table.ts";
 import type { Column, TableName } from "../types.ts";
@@ -97,6 +98,13 @@ export class Rewriting {
   hybridOf(item: Node): HybridTable | undefined {
     const table = this.tableOf(item);
     return table?.kind === "hybrid" ? table : undefined;
+  }
+
+  /** Asks only about a select that PostgreSQL can describe by itself, since it logs an error for any other. */
+  typeOf(select: SelectStmt): string | undefined {
+    const standsAlone =
+      freeColumns(select).length === 0 && findAll(select, "RangeVar").every(({ schemaname }) => schemaname);
+    return standsAlone ? this.catalog.typeOf(select) : undefined;
   }
 
   decide(...verdicts: readonly Verdict[]): void {

@@ -1,5 +1,6 @@
 // Questions about a qualified tree that several rules ask.
 import type { FuncCall, Node, SelectStmt } from "libpg-query";
+import { holdsDeferred } from "../postgres/deferred.ts";
 import type { Placement } from "../postgres/joins.ts";
 import {
   aliasOf,
@@ -11,6 +12,7 @@ import {
   integerOf,
   kindOf,
   namesOf,
+  ownCalls,
   partsOf,
   required,
   syntaxKey,
@@ -34,18 +36,17 @@ export const traitsOf = ({ catalog }: Rewriting, call: FuncCall): FunctionTraits
 export const isVolatile = (rewriting: Rewriting, tree: unknown): boolean =>
   findAll(tree, "FuncCall").some((call) => traitsOf(rewriting, call).volatile);
 
-/** The calls that belong to the tree's own query, and not to a subquery. */
-export function ownCalls(tree: unknown): FuncCall[] {
-  const calls: FuncCall[] = [];
-  walk(tree, (node) => {
-    if ("FuncCall" in node) calls.push(node.FuncCall);
-    return !("SelectStmt" in node);
-  });
-  return calls;
-}
-
 export const isAggregateCall = (rewriting: Rewriting, call: FuncCall): boolean =>
   !call.over && traitsOf(rewriting, call).aggregate;
+
+/** It is the same for every row and group. `count(*)` reads no column, and is still no such value. */
+export const isValue = (rewriting: Rewriting, node: Node): boolean =>
+  freeColumns(node).length === 0 &&
+  !isVolatile(rewriting, node) &&
+  ownCalls(node).every((call) => {
+    const { aggregate, returnsSet } = traitsOf(rewriting, call);
+    return !call.over && !aggregate && !returnsSet;
+  });
 
 /** The clauses that are worked out after grouping. */
 export const upperClauses = ({
@@ -115,9 +116,10 @@ export function isStrict(node: Node): boolean {
   return strict;
 }
 
-/** It gives the same rows when it is worked out a second time, elsewhere in the statement. */
+/** It gives the same rows when it is worked out a second time, elsewhere in the statement, and may be worked out early. */
 export const isRepeatable = (rewriting: Rewriting, tree: unknown): boolean =>
   !isVolatile(rewriting, tree) &&
+  !holdsDeferred(tree) &&
   findAll(tree, "RangeVar").every(({ schemaname }) => schemaname) &&
   findAll(tree, "SelectStmt").every(
     ({ limitCount, limitOffset, distinctClause }) =>

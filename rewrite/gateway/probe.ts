@@ -2,15 +2,15 @@ import type { Node, SelectStmt } from "libpg-query";
 import { estimateRows } from "../estimate.ts";
 import { descendantsOf, type Expr, type Select } from "../plan.ts";
 import { replaceConstants } from "../postgres/constants.ts";
+import { holdsDeferred } from "../postgres/deferred.ts";
 import { SelectReader } from "../postgres/read-select.ts";
-import { findAll } from "../postgres/syntax.ts";
 import { expression, query } from "../postgres/template.ts";
 import { Printer } from "../print/printer.ts";
 import { type PushedFilter, pushFilter } from "../push-filter.ts";
 import type { TableFacts } from "../table.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import type { Rewriting } from "./context.ts";
-import { hasUserCollation, isVolatile, ownCalls, tableItemsIn, traitsOf } from "./inspect.ts";
+import { hasUserCollation, isValue, tableItemsIn } from "./inspect.ts";
 
 /** Tries parts of a statement on the backend's printer, as the connector will when they arrive. */
 export class Probe {
@@ -45,16 +45,9 @@ export class Probe {
   private replaceValues<T>(tree: T, replace: (value: Node, type: string) => Node): T {
     const { rewriting } = this;
     return replaceConstants(tree, (constant) => {
-      if (this.reader.expressions.isPlain(constant) || isVolatile(rewriting, constant)) return undefined;
-      // count(*) reads no column, and is still no constant.
-      const calls = ownCalls(constant);
-      if (
-        calls.some((call) => call.over || traitsOf(rewriting, call).aggregate || traitsOf(rewriting, call).returnsSet)
-      )
-        return undefined;
-      if (findAll(constant, "RangeVar").some(({ schemaname }) => !schemaname)) return undefined;
-      if (hasUserCollation(rewriting, constant)) return undefined;
-      const type = rewriting.catalog.typeOf(query`SELECT ${constant}`);
+      if (this.reader.expressions.isPlain(constant) || !isValue(rewriting, constant)) return undefined;
+      if (holdsDeferred(constant) || hasUserCollation(rewriting, constant)) return undefined;
+      const type = rewriting.typeOf(query`SELECT ${constant}`);
       return type === undefined ? undefined : replace(constant, type);
     });
   }

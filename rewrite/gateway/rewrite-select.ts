@@ -1,11 +1,13 @@
 // Applies the rules to each query in a statement, from the outside in.
 import type { Node, SelectStmt } from "libpg-query";
+import { holdsDeferred } from "../postgres/deferred.ts";
 import { type Placement, placementsOf, selectsIn } from "../postgres/joins.ts";
-import { aliasesIn, bodyOf, builtInName, findAll, freeAliases, isSetOperation, transform } from "../postgres/syntax.ts";
+import { aliasesIn, bodyOf, findAll, freeAliases, isSetOperation, ownCalls, transform } from "../postgres/syntax.ts";
 import { Refusal, refuse } from "../verdict.ts";
 import { declined, type Rewriting } from "./context.ts";
 import { withGuardedValues } from "./guarded-values.ts";
-import { aliasOfItem, isAggregateCall, isGrouped, ownCalls, readsHybrid } from "./inspect.ts";
+import { aliasOfItem, isAggregateCall, isGrouped, readsHybrid } from "./inspect.ts";
+import { partialOperations } from "./may-fail.ts";
 import { hasColdRows } from "./rules/branch-pruning.ts";
 import { localConditions, rowsAfter } from "./rules/data-movement.ts";
 import { isPlainFilter } from "./rules/filter-pushdown.ts";
@@ -39,6 +41,8 @@ function gains({ part, grouped, select }: Choice, keyFilters: number): boolean {
     grouped ||
     joins ||
     keyFilters > 0 ||
+    // As written, postgres_fdw would work out a subquery that the rewrite defers.
+    holdsDeferred(part.rest) ||
     select.limitCount !== undefined ||
     !part.conditions.every((node) => isPlainFilter(node, part.probe))
   );
@@ -86,14 +90,10 @@ function splitPart(
   return choice.rest;
 }
 
-/** For a row that a join filter has ruled out, a subquery counts 0, and PostgreSQL may use that before it drops the row. */
-function mayFailOnNoRows(node: Node): boolean {
-  const [operation, call] = [bodyOf(node, "A_Expr"), bodyOf(node, "FuncCall")];
-  if (!/^([/%]|mod|div|ln|log|log10)$/.test(builtInName(operation?.name ?? call?.funcname) ?? "")) return false;
-  const operand = operation?.rexpr ?? call?.args;
-  const counts = findAll(operand, "FuncCall").some(({ funcname }) => builtInName(funcname) === "count");
-  const fillsIn = findAll(operand, "CoalesceExpr").length > 0 || findAll(operand, "CaseExpr").length > 0;
-  return (counts || fillsIn) && findAll(operand, "SubLink").length > 0;
+/** For a row that a join filter has ruled out, a subquery finds nothing, and PostgreSQL may use that before it drops the row. */
+function mayFailOnNoRows(rewriting: Rewriting, node: Node): boolean {
+  const isClause = "JoinExpr" in node || bodyOf(node, "BoolExpr")?.boolop === "AND_EXPR";
+  return !isClause && findAll(node, "SubLink").length > 0 && partialOperations(rewriting, node).length > 0;
 }
 
 function rewriteSubqueries<T>(rewriting: Rewriting, tree: T, around: Position): T {
@@ -111,7 +111,7 @@ function rewriteSubqueries<T>(rewriting: Rewriting, tree: T, around: Position): 
   };
   return transform(tree, (node) => {
     if ("SelectStmt" in node) return rewrite(node, true, []);
-    if (around.outer.length > 0 && mayFailOnNoRows(node)) return rewriteSubqueries(rewriting, node, TOP);
+    if (around.outer.length > 0 && mayFailOnNoRows(rewriting, node)) return rewriteSubqueries(rewriting, node, TOP);
     if (!("SubLink" in node)) return undefined;
     const { subLinkType = "", subselect, testexpr } = node.SubLink;
     const repeatsMatter = !["EXISTS_SUBLINK", "ANY_SUBLINK", "ALL_SUBLINK"].includes(subLinkType);

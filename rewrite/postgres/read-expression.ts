@@ -9,6 +9,7 @@ import { BIGINT, BOOLEAN, BYTEWISE, INTEGER } from "../types.ts";
 import { toOrdinal } from "../values.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { readCast } from "./casts.ts";
+import { DEFERRED_REASON, isDeferred } from "./deferred.ts";
 import { readFunction } from "./functions.ts";
 import { MOST_LISTED } from "./limits.ts";
 import { readList } from "./lists.ts";
@@ -38,6 +39,9 @@ function readConstant({ ival, fval, boolval, sval, isnull }: A_Const): Operand {
 /** A VARCHAR that passes through an operator or an aggregate comes out as text. */
 const asPlainText = (value: Expr): Expr =>
   value.type.kind === "text" ? { ...value, type: { ...value.type, variant: undefined } } : value;
+
+export const isPushedAggregate = ({ funcname }: FuncCall): boolean =>
+  /^(count|sum|min|max|every|bool_and|bool_or)$/.test(builtInName(funcname) ?? "");
 
 /** Reads expressions of a qualified tree, and refuses what it cannot put exactly. */
 export class ExpressionReader {
@@ -77,6 +81,7 @@ export class ExpressionReader {
     if ("CaseExpr" in node) return this.choice(node.CaseExpr);
     if ("BooleanTest" in node) return this.truthTest(node.BooleanTest);
     if ("SubLink" in node) return this.subquery(node.SubLink);
+    if (isDeferred(node)) refuse(DEFERRED_REASON);
     if ("CoalesceExpr" in node) return coalesce(this.common(node.CoalesceExpr.args));
     if ("MinMaxExpr" in node)
       return extreme(node.MinMaxExpr.op === "IS_LEAST" ? "<=" : ">=", this.common(node.MinMaxExpr.args));

@@ -22,7 +22,7 @@ import { readType } from "./casts.ts";
 import { MOST_MOVED_ROWS } from "./limits.ts";
 import { readList } from "./lists.ts";
 import { type Locale, resolve } from "./operand.ts";
-import { ExpressionReader } from "./read-expression.ts";
+import { ExpressionReader, isPushedAggregate } from "./read-expression.ts";
 import {
   aliasOf,
   bodyOf,
@@ -31,6 +31,7 @@ import {
   freeColumns,
   integerOf,
   isSetOperation,
+  ownCalls,
   required,
   targetsOf,
 } from "./syntax.ts";
@@ -94,9 +95,8 @@ export class SelectReader {
         key.sortby_nulls === "SORTBY_NULLS_DEFAULT" ? descending : key.sortby_nulls === "SORTBY_NULLS_FIRST";
       return { expr: comparable(keyAt(key.node), true), descending, nullsFirst };
     });
-    const aggregates = [...outputs, ...(orderBy ?? []).map(({ expr }) => expr)]
-      .flatMap(descendantsOf)
-      .some(({ kind }) => kind === "aggregate");
+    // The syntax decides, since `count(*) > 0 OR true` reads as a constant and still gives one row.
+    const aggregates = ownCalls([statement.targetList, statement.sortClause]).some(isPushedAggregate);
     const groupBy =
       statement.groupClause
         ?.map(keyAt)

@@ -6,7 +6,7 @@ import { Printer } from "../print/printer.ts";
 import { fittingFilters, pushFilter } from "../push-filter.ts";
 import { tableColumn } from "../table.ts";
 import type { Column } from "../types.ts";
-import { attempt, Refusal, type Verdict } from "../verdict.ts";
+import { attempt, Refusal, refuse, type Verdict } from "../verdict.ts";
 import { allConditions, placementsOf, selectsIn } from "./joins.ts";
 import { describeSyntax } from "./parse.ts";
 import { qualify } from "./qualify.ts";
@@ -89,7 +89,13 @@ function pushScans(statement: SelectStmt, qualified: SelectStmt | undefined, con
   return { scans, outcomes };
 }
 
-export function splitStatement(statement: SelectStmt, context: ReadContext, dialect: Dialect): SplitStatement {
+/** `refusal` says why the backend is not to run the whole statement, even if it could. */
+export function splitStatement(
+  statement: SelectStmt,
+  context: ReadContext,
+  dialect: Dialect,
+  refusal?: string,
+): SplitStatement {
   const relation = (name: RangeVar) => ({
     schema: name.schemaname ?? "",
     name: required(name.relname),
@@ -98,6 +104,7 @@ export function splitStatement(statement: SelectStmt, context: ReadContext, dial
   let qualified: SelectStmt | undefined;
   const whole = attempt(() => {
     qualified = qualify(statement, { relation });
+    if (refusal) refuse(refusal);
     const select = new SelectReader(context).select(
       selectsNothing(qualified) ? { ...qualified, targetList: [] } : qualified,
     );

@@ -1,5 +1,5 @@
 // Helpers over PostgreSQL's own parse tree. Its JSON leaves out zero, false and empty fields.
-import type { ColumnRef, Node, RangeVar, ResTarget, SelectStmt } from "libpg-query";
+import type { ColumnRef, FuncCall, Node, RangeVar, ResTarget, SelectStmt } from "libpg-query";
 import { refuse } from "../verdict.ts";
 
 type KindsOf<T> = T extends unknown ? keyof T : never;
@@ -70,6 +70,16 @@ const bodiesIn = remembered((tree) => {
 
 export const findAll = <Kind extends NodeKind>(tree: unknown, kind: Kind): readonly Body<Kind>[] =>
   (bodiesIn(tree)[kind] ?? []) as Body<Kind>[];
+
+/** The calls that belong to the tree's own query, and not to a subquery. */
+export function ownCalls(tree: unknown): FuncCall[] {
+  const calls: FuncCall[] = [];
+  walk(tree, (node) => {
+    if ("FuncCall" in node) calls.push(node.FuncCall);
+    return !("SelectStmt" in node);
+  });
+  return calls;
+}
 
 const POSITION = /^(location|stmt_location|stmt_len|name_location|(rexpr_)?list_(start|end))$/;
 

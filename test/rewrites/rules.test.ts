@@ -203,9 +203,9 @@ describe("limits and branches", () => {
   test("HAVING goes to the backend with a subquery's value, but not with a subquery for each group", async () => {
     const groups = (having) =>
       `SELECT item_id, count(*) FROM sales s WHERE day < '2021-01-01' GROUP BY 1 HAVING ${having}`;
-    await check(groups("item_id <= (SELECT min(id) + 2 FROM items) AND count(*) > 0"), { rowsSent: 3 });
+    await check(groups("item_id <= (SELECT min(id) FROM items WHERE id > 2) AND count(*) > 0"), { rowsSent: 3 });
     await check(groups("sum(amount) > (SELECT avg(id) / 7 FROM items) AND sum(amount) / 3 > 0"));
-    await check(groups("sum(amount) > (SELECT id FROM items WHERE false)"), { rowsSent: 0 });
+    await check(groups("sum(amount) > (SELECT max(id) FROM items WHERE false)"), { rowsSent: 0 });
     await check(groups("count(*) > (SELECT 20 * id FROM items WHERE id = s.item_id)"));
   });
 

@@ -1,7 +1,16 @@
 // Groups a part by the columns that the rest of the query needs, below its other joins and on each side of the boundary.
 // The query keeps its own GROUP BY, HAVING and windows, and adds up the partial results.
-import type { Node, SelectStmt } from "libpg-query";
-import { builtInName, conjunction, findAll, freeAliases, syntaxKey, transform, walk } from "../../postgres/syntax.ts";
+import type { FuncCall, Node, SelectStmt } from "libpg-query";
+import {
+  builtInName,
+  conjunction,
+  findAll,
+  freeAliases,
+  ownCalls,
+  syntaxKey,
+  transform,
+  walk,
+} from "../../postgres/syntax.ts";
 import { expression, plainSelect } from "../../postgres/template.ts";
 import { refuse } from "../../verdict.ts";
 import { applied, type Rewriting, switchedOff } from "../context.ts";
@@ -11,7 +20,7 @@ import {
   isAggregateCall,
   isGrouped,
   isVolatile,
-  ownCalls,
+  readsOnly,
   upperClauses,
 } from "../inspect.ts";
 import type { Part, Shaped } from "../part.ts";
@@ -83,8 +92,12 @@ export function aggregate(rewriting: Rewriting, original: SelectStmt, part: Part
   const lower = grouping.overKeys({ fromClause: rest.fromClause, whereClause: rest.whereClause }, false);
   const rewritten = { ...rest, ...lower, groupClause, ...grouping.overKeys(aggregated, true) };
   const { outputs, keys } = grouping;
+  const ignoresEmptyGroup = ({ funcname, args, agg_distinct }: FuncCall) =>
+    readsOnly(args, part.aliases) || (builtInName(funcname) === "count" && !agg_distinct);
   // Without keys, an aggregate gives a row even for no rows, which would then be joined or grouped as if it were one.
-  const guard = keys.length === 0 && !(part.whole && !original.groupClause && rule === "aggregation");
+  // A query that only adds up the partial results takes no harm from that row, but `max(1)` would take a value from it.
+  const onlyAddsUp = part.whole && !original.groupClause && rule === "aggregation" && calls.every(ignoresEmptyGroup);
+  const guard = keys.length === 0 && !onlyAddsUp;
   if (guard) outputs.add(callOf("count", undefined, undefined));
   const select = plainSelect({
     targetList: outputs.targets(),

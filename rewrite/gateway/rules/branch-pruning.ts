@@ -99,7 +99,7 @@ export function runTimeGates(rewriting: Rewriting, { item, conditions }: Placeme
       if (!limit || freeColumns(limit).length || !isRepeatable(rewriting, limit)) return undefined;
       if (readsHybrid(rewriting, limit) || probe.valuesIn(limit).length === 0) return undefined;
       // Clock readings are not in the order of their instants when the clocks go forward.
-      const zoned = rewriting.catalog.typeOf(query`SELECT ${limit}`) === "timestamptz";
+      const zoned = rewriting.typeOf(query`SELECT ${limit}`) === "timestamptz";
       return zoned && column.type.kind === "timestamp" ? undefined : limit;
     };
     const [low, high] = limitsOf(

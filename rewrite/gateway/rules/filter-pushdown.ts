@@ -1,5 +1,6 @@
 // Chooses the conditions that go into a part. Unlike postgres_fdw, it takes those that depend on the session too.
 import type { Node } from "libpg-query";
+import { DEFERRED_REASON, holdsDeferred } from "../../postgres/deferred.ts";
 import { subjectOf } from "../../postgres/split-statement.ts";
 import { builtInName, kindOf, walk } from "../../postgres/syntax.ts";
 import { attempt, Refusal, type Verdict } from "../../verdict.ts";
@@ -43,9 +44,10 @@ export function pushConditions(
   const verdicts: Verdict[] = [];
   const pushed = conditions.filter((condition) => {
     if (!readsOnly(condition, aliases)) return false;
+    const subject = () => subjectOf(condition, false);
+    const keep = (reason: string) => verdicts.push(declined(subject(), reason)) < 0;
+    if (holdsDeferred(condition)) return keep(DEFERRED_REASON);
     if (beforeMoving.has(condition)) return true;
-    const subject = subjectOf(condition, false);
-    const keep = (reason: string) => verdicts.push(declined(subject, reason)) < 0;
     if (isVolatile(rewriting, condition)) return keep("it calls a volatile function");
     if (!rewriting.isOn("filter_pushdown") && !isPlainFilter(condition, probe))
       return keep(switchedOff("filter_pushdown"));
@@ -54,7 +56,7 @@ export function pushConditions(
     if (outcome === "refused" || (outcome === "superset" && !probe.isDoubtful(condition))) return keep(reason);
     const tables = attempt(() => checkTables(condition));
     if (tables instanceof Refusal) return keep(tables.message);
-    verdicts.push({ subject, outcome, ...(reason && { reason }) });
+    verdicts.push({ subject: subject(), outcome, ...(reason && { reason }) });
     return true;
   });
   return { pushed, verdicts };

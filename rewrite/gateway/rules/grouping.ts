@@ -1,11 +1,13 @@
 // The keys and partial aggregates that a part gives, and what takes each expression's place in the query above it.
 import type { FuncCall, Node, SelectStmt } from "libpg-query";
 import { typeNameOf } from "../../postgres/casts.ts";
+import { placementsOf } from "../../postgres/joins.ts";
 import { describeSyntax } from "../../postgres/parse.ts";
 import {
   bodyOf,
   builtInName,
   findAll,
+  freeAliases,
   integerNode,
   nameNodes,
   partsOf,
@@ -16,7 +18,7 @@ import {
 import { expression, plainSelect } from "../../postgres/template.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";
 import type { Rewriting } from "../context.ts";
-import { isGrouped, isStrict, mayDivideByZero, readsOnly } from "../inspect.ts";
+import { aliasOfItem, isGrouped, isStrict, mayDivideByZero, readsOnly } from "../inspect.ts";
 import { declaredColumn, Outputs, type Part } from "../part.ts";
 import { combine, ignoresRepeats, type Partials } from "./combine.ts";
 
@@ -122,10 +124,12 @@ export class Grouping {
 
   private typeOf(call: Node): string {
     const known = this.part.probe.value(call);
-    const asked = () =>
-      this.rewriting.catalog.typeOf(
-        plainSelect({ targetList: [{ ResTarget: { val: call } }], fromClause: this.original.fromClause }),
-      );
+    const asked = () => {
+      const used = freeAliases(call);
+      const items = placementsOf(this.original).flatMap(({ item }) => (used.includes(aliasOfItem(item)) ? [item] : []));
+      const fromClause = items.length > 0 ? items : undefined;
+      return this.rewriting.typeOf(plainSelect({ targetList: [{ ResTarget: { val: call } }], fromClause }));
+    };
     return known instanceof Refusal
       ? (asked() ?? refuse(`the type of ${describeSyntax(call)} is not known`))
       : typeNameOf(known.type);

@@ -1,5 +1,6 @@
 // Chooses which of a query's relations are joined in the backend, by what would have to travel each way.
 import type { Node, SelectStmt } from "libpg-query";
+import { DEFERRED_REASON, holdsDeferred } from "../../postgres/deferred.ts";
 import { type Placement, placementsOf } from "../../postgres/joins.ts";
 import { bodyOf, conjunction, findAll, freeAliases, freeColumns, partsOf, transform } from "../../postgres/syntax.ts";
 import { plainSelect, tableNode } from "../../postgres/template.ts";
@@ -79,6 +80,7 @@ function partOf(
       refuse("a subquery's LIMIT may choose among ties");
   };
   checkRepeatable(items);
+  if (holdsDeferred(items)) refuse(DEFERRED_REASON);
   const local = placementsOf({ fromClause: [...items], whereClause: conjunction(conditions) }).filter(
     ({ item }) => rewriting.tableOf(item)?.kind === "local",
   );

@@ -16,6 +16,7 @@ import {
 import { expression } from "../../postgres/template.ts";
 import type { Rewriting } from "../context.ts";
 import { flatten } from "../from-clause.ts";
+import { withGuardedValues } from "../guarded-values.ts";
 import { aliasOfItem, hasWindowOrSet, isGrouped, isVolatile, readsHybrid, usedColumns } from "../inspect.ts";
 
 function simpleBody(rewriting: Rewriting, item: Node): SelectStmt | undefined {
@@ -71,7 +72,10 @@ export function pullUp(rewriting: Rewriting, select: SelectStmt): SelectStmt {
       "ColumnRef" in node && partsOf(node.ColumnRef).alias === alias
         ? outputs.get(partsOf(node.ColumnRef).name)
         : undefined;
-    return pullUp(rewriting, transform(merged, replace));
+    const pulled = transform(merged, replace);
+    // An expression of the subquery's constants has now become a value itself.
+    const hasConstants = [...outputs.values()].some((output) => freeColumns(output).length === 0);
+    return pullUp(rewriting, hasConstants ? withGuardedValues(rewriting, pulled) : pulled);
   }
   return select;
 }

@@ -46,6 +46,15 @@ const OFFSETS = `
 /** Zone tables change with the operating system's, and a service runs for months. */
 const ZONE_LIFE_MS = 3_600_000;
 
+const [XML_OID, XML_ARRAY_OID] = [142, 143];
+
+/** SQL for a value's own text. The output function of xml drops a declaration, which its cast to text keeps. */
+function textOf(name: string, typeOid: number | undefined): string {
+  if (typeOid === XML_OID) return `${name}::text`;
+  if (typeOid === XML_ARRAY_OID) return `${name}::text[]::text`;
+  return `CASE WHEN num_nulls(${name}) = 0 THEN format('%s', ${name}) END`;
+}
+
 /** Has PostgreSQL work out what the backend cannot do exactly. */
 export class Evaluator {
   private readonly sessions: UnprivilegedSessions;
@@ -97,16 +106,17 @@ export class Evaluator {
       type: VERBATIM,
       nullable: true,
     }));
-    const texts = columns.map(({ name }) => `CASE WHEN num_nulls(${name}) = 0 THEN format('%s', ${name}) END`);
     const { client, release } = await this.sessions.lease();
     const cut = () => release(false);
     signal.addEventListener("abort", cut);
     try {
       signal.throwIfAborted();
       await client.query(`BEGIN; SET LOCAL TimeZone = ${quoteText(timeZone)}`);
-      const names = columns.map(({ name }) => name).join(", ");
+      const described = /\bxml\b/.test(sql) ? await client.query(`SELECT * FROM (${sql}\n) given LIMIT 0`) : undefined;
+      const texts = columns.map(({ name }, index) => textOf(name, described?.fields[index]?.dataTypeID));
+      const names = width > 0 ? `(${columns.map(({ name }) => name).join(", ")})` : "";
       const copy = copyTo(
-        `COPY (SELECT ${texts.join(", ")} FROM (SELECT * FROM (${sql}\n) given OFFSET 0) result(${names})) TO STDOUT (FORMAT binary)`,
+        `COPY (SELECT ${texts.join(", ")} FROM (SELECT * FROM (${sql}\n) given OFFSET 0) result${names}) TO STDOUT (FORMAT binary)`,
       );
       yield* readCopy(client.query(copy), columns, new ChecksumAccumulator(columns));
       await client.query("COMMIT");

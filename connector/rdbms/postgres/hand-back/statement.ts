@@ -1,7 +1,10 @@
+import type { Node, ScanToken, TypeCast } from "libpg-query";
 import { outputField } from "../../../../rewrite/plan.ts";
 import { typeNameOf } from "../../../../rewrite/postgres/casts.ts";
-import { applyEdits, tokensOf } from "../../../../rewrite/postgres/parse.ts";
+import { parseWithinLimits } from "../../../../rewrite/postgres/limits.ts";
+import { applyEdits, describeSyntax, tokensOf } from "../../../../rewrite/postgres/parse.ts";
 import type { PushedScan } from "../../../../rewrite/postgres/split-statement.ts";
+import { bodyOf, findAll, walk } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
@@ -24,6 +27,28 @@ function restored({ name, declared, collate, type }: Column, index: number): str
   return `${outputField(index)}${typed} AS ${quoteName(name)}`;
 }
 
+/**
+ * postgres_fdw's parameters arrive as typed literals. PostgreSQL would fold `100 / '0'::bigint` as it plans, and fail even
+ * if no row reaches the division. So each literal in an expression without columns becomes a subquery, which is not folded.
+ */
+function unfoldedParameters(sql: string, tokens: readonly ScanToken[]) {
+  const isLiteral = (node: Node) => bodyOf(bodyOf(node, "TypeCast")?.arg, "A_Const") !== undefined;
+  const literals: TypeCast[] = [];
+  walk(parseWithinLimits(sql), (node) => {
+    const computes = "A_Expr" in node || "FuncCall" in node || ("TypeCast" in node && !isLiteral(node));
+    if (!computes || findAll(node, "ColumnRef").length > 0) return !("RangeFunction" in node);
+    literals.push(...findAll(node, "TypeCast").filter((TypeCast) => isLiteral({ TypeCast })));
+    return false;
+  });
+  const beforeCasts = new Map(
+    tokens.flatMap((token, at) => (tokens[at + 1]?.text === "::" ? [[token.start, token]] : [])),
+  );
+  return literals.flatMap((TypeCast) => {
+    const token = beforeCasts.get(bodyOf(TypeCast.arg, "A_Const")?.location ?? -1);
+    return token ? [{ start: token.start, end: token.end, text: `(SELECT ${describeSyntax({ TypeCast })})` }] : [];
+  });
+}
+
 /** The statement, with each table replaced by its ticketed scan. A fence keeps PostgreSQL from sending any of it back. */
 export function overTickets(
   sql: string,
@@ -39,5 +64,5 @@ export function overTickets(
     // The name is always `tierline . version`.
     return { start: reference.location ?? 0, end: tokens[first + 2]?.end ?? 0, text: `(${fenced})${alias}` };
   });
-  return applyEdits(sql, edits);
+  return applyEdits(sql, [...edits, ...unfoldedParameters(sql, tokens)]);
 }
