@@ -5,6 +5,8 @@ import type { Engine } from "./engine/engine.ts";
 import { messageOf } from "./errors.ts";
 import type { Monitor } from "./monitor/monitor.ts";
 import { monitorRoutes } from "./monitor/routes.ts";
+import { FORMAT_HEADER } from "./rdbms/catalog-format.ts";
+import { CATALOG_FORMAT } from "./rdbms/postgres/catalog.ts";
 import { acceptedSecrets, secretsMatch } from "./secret.ts";
 
 // Express knows an error handler by its four parameters.
@@ -22,6 +24,7 @@ export function httpApp(engine: Engine, monitor: Monitor): Express {
       const { isOn } = engine.drain;
       response
         .status(isOn ? 503 : 200)
+        .set(FORMAT_HEADER, String(CATALOG_FORMAT))
         .type("text")
         .send(isOn ? "draining\n" : "ok\n");
     })

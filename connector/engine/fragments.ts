@@ -22,6 +22,8 @@ interface Fragment extends ColdStatement {
 /** A request's first line holds its tickets, which no profile needs. */
 export const withoutHeader = (request: string): string => request.slice(request.indexOf("\n") + 1);
 
+const permissionDenied = (cause: string) => Object.assign(new Error(`permission denied: ${cause}`), { code: "42501" });
+
 /** The same digest as the table's cold view works out. */
 function proofOf(key: string, version: string, reader: string): string {
   const digest = (text: string) =>
@@ -50,6 +52,7 @@ export async function readFragment(engine: Engine, request: string, reader: stri
       .catch(() => undefined),
   );
   if (!data) refuse("the fragment has no valid header");
+  if (data.tickets.length === 0) throw permissionDenied("the fragment holds no ticket");
   const versions = new Map<string, string>();
   for (const ticket of data.tickets) {
     if (ticket === null) {
@@ -59,11 +62,8 @@ export async function readFragment(engine: Engine, request: string, reader: stri
       );
     }
     const parts = ticket.split(":");
-    if (reader !== undefined && !(await isGenuine(engine, parts, reader))) {
-      throw Object.assign(new Error("permission denied: the fragment's ticket is not for this statement"), {
-        code: "42501",
-      });
-    }
+    if (reader !== undefined && !(await isGenuine(engine, parts, reader)))
+      throw permissionDenied("the fragment's ticket is not for this statement");
     const { manifest } = await engine.tables.get(parts[0] ?? "");
     versions.set(manifest.tableId, manifest.version);
   }

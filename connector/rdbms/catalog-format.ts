@@ -1,11 +1,10 @@
 import { UserError } from "../errors.ts";
 
-export const CATALOG_FORMAT = 1;
-
-export function checkCatalogFormat(format: string | null | undefined): void {
-  if (Number(format) === CATALOG_FORMAT) return;
-  throw new UserError(
-    `The catalog has format ${format}, and this Tierline reads ${CATALOG_FORMAT}`,
-    "Upgrade Tierline",
-  );
+/** A release reads every catalog format up to its own, and no later one. */
+export function checkCatalogFormat(format: number, newest: number): void {
+  if (format <= newest) return;
+  throw new UserError(`The catalog has format ${format}, and this Tierline reads up to ${newest}`, "Upgrade Tierline");
 }
+
+/** In the answer to /health: the newest format that the connector serves. */
+export const FORMAT_HEADER = "tierline-catalog-format";

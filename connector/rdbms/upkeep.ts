@@ -1,4 +1,5 @@
 import type { TableName } from "../../rewrite/types.ts";
+import type { Manifest } from "../catalog/manifest.ts";
 
 /** `paused` ran out of time, and `killed` never recorded its end. */
 export type RunOutcome = "running" | "done" | "idle" | "paused" | "interrupted" | "failed" | "killed";
@@ -34,10 +35,27 @@ export interface KnownVersion {
   readonly retiredSeconds: number | null;
 }
 
+export type ReadManifest = (version: string) => Promise<Manifest>;
+
+/** One transaction of an upgrade. It gives what came of it, in words. */
+export interface UpgradeStep {
+  readonly title: string;
+  /** It takes the locks that publishing a version takes. */
+  readonly publishes?: boolean;
+  run(): Promise<string | undefined>;
+}
+
+export interface Upgrade {
+  readonly format: number;
+  readonly steps: readonly UpgradeStep[];
+}
+
 /** What keeps an installation going over the years. Before the install, the lists are empty and no run is recorded. */
 export interface Upkeep {
   /** Makes what all tables share, if it is missing, and gives the RDBMS the connector's address and secret. */
   install(): Promise<void>;
+  /** What remains to bring the catalog to this release's format. Absent where there has only been one. */
+  upgrade?(readManifest: ReadManifest): Promise<Upgrade | undefined>;
   /** A script by which an administrator gives this session's user what it needs, also for these tables. */
   privileges(tables: readonly TableName[]): Promise<string>;
   identity(): Promise<Identity | undefined>;

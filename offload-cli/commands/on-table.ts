@@ -25,10 +25,11 @@ export const planned = (
   makePlan: (job: Job) => Promise<Plan>,
 ) =>
   withJob(context, options.table, async (job) => {
+    const upgrade = await (await import("../upkeep/upgrade.ts")).upgradeFirst(context, job.rdbms, options.execute);
     const plan = async () => {
       const made = await makePlan(job);
       if (options.ddlFile) await (await import("../ddl-file.ts")).writeDdlFile(context, job, made, options.ddlFile);
-      return made;
+      return { ...made, steps: [...upgrade, ...made.steps] };
     };
     if (!options.execute) return carryOut(context, await plan(), false);
     await (await import("../tiering/run.ts")).execute(context, job, { ...options, command }, plan);

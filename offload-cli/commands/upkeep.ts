@@ -15,17 +15,18 @@ async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<
   await work(rdbms).finally(() => rdbms.close());
 }
 
-/** A command on the whole installation. */
-const siteWide = (
-  command: Command,
-  context: () => Context,
-  plan: (settings: Settings, rdbms: Rdbms, options: { finish?: true; takeBackend?: true }) => Promise<Plan>,
-) =>
+type SitePlan = (settings: Settings, rdbms: Rdbms, options: { finish?: true; takeBackend?: true }) => Promise<Plan>;
+
+/** A command on the whole installation. Only the owner of the files may upgrade, so `adopt` plans that step itself. */
+const siteWide = (command: Command, context: () => Context, makePlan: SitePlan) =>
   command.addOption(executeOption()).action((options: { execute?: true; finish?: true }) => {
     const given = context();
-    return withRdbms(given, async (rdbms) =>
-      carryOut(given, await plan(given.settings, rdbms, options), options.execute),
-    );
+    return withRdbms(given, async (rdbms) => {
+      const { upgradeFirst } = await import("../upkeep/upgrade.ts");
+      const upgrade = command.name() === "adopt" ? [] : await upgradeFirst(given, rdbms, options.execute);
+      const plan = await makePlan(given.settings, rdbms, options);
+      await carryOut(given, { ...plan, steps: [...upgrade, ...plan.steps] }, options.execute);
+    });
   });
 
 export const defineUpkeep: DefineCommand = (program, context) => {

@@ -4,6 +4,7 @@ import { UserError } from "../../connector/errors.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import type { Plan } from "../steps.ts";
+import { upgradeSteps } from "./upgrade.ts";
 
 /** For a database that has been restored or moved, or a clone with its own copy of the folder. */
 export async function planAdopt(settings: Settings, rdbms: Rdbms, takeBackend: boolean): Promise<Plan> {
@@ -26,6 +27,7 @@ export async function planAdopt(settings: Settings, rdbms: Rdbms, takeBackend: b
         title: `Give the files in ${folder.root} to ${self}`,
         run: async () => void (await writeOwner(folder, settings, identity)),
       },
+      ...(await upgradeSteps(settings, rdbms)),
       {
         title: `Point the database at the connector on ${settings.advertise}, with its secret`,
         run: async () => void (await rdbms.install()),

@@ -174,8 +174,9 @@ describe("the protocol", () => {
   });
 
   test("ANALYZE counts the rows, and EXPLAIN estimates them without a scan", async () => {
-    await site.rows(`ANALYZE ${foreign}`);
-    expect(Number(await site.value("SELECT reltuples FROM pg_class WHERE oid = $1::regclass", [foreign]))).toBe(
+    const table = foreign.replace("public.", "tierline.");
+    await site.rows(`SELECT FROM ${foreign} LIMIT 1; ANALYZE ${table}`);
+    expect(Number(await site.value("SELECT reltuples FROM pg_class WHERE oid = $1::regclass", [table]))).toBe(
       await coldCount("true"),
     );
     const where = "day BETWEEN '2020-03-01' AND '2020-08-31' AND shop = 2";

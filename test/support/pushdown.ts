@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { keyCondition } from "../../connector/rdbms/postgres/request-keys.ts";
 
 /** A statement's column names, column types and rows as text, or the SQLSTATE that it fails with. */
 export async function answerOf(session, sql, values = undefined) {
@@ -63,13 +64,17 @@ export async function sessionOn(site, searchPath, url = site.url) {
   return session;
 }
 
-/** The foreign table under a hybrid view, to which postgres_fdw ships joins, aggregates, sorts and limits too. */
-export const foreignTableOf = (site, schema, table) =>
-  site.value(
+/** A view of just the foreign table under a hybrid view, to which postgres_fdw ships joins, aggregates, sorts and limits too. */
+export async function foreignTableOf(site, schema, table) {
+  const foreign = await site.value(
     `SELECT ftrelid::regclass FROM pg_foreign_table, tierline.tables
      WHERE schema_name = $1 AND table_name = $2 AND 'table_name=' || version = ANY (ftoptions)`,
     [schema, table],
   );
+  const view = foreign.replace("tierline.", "public.");
+  await site.rows(`CREATE OR REPLACE VIEW ${view} AS SELECT * FROM ${foreign} WHERE ${keyCondition()}`);
+  return view;
+}
 
 /** Offloads a table and removes its cold rows from the database. */
 export async function tier(site, table, ...flags) {

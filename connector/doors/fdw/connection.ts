@@ -4,7 +4,6 @@ import { type SecureContext, TLSSocket } from "node:tls";
 import { PastLimit, Refusal } from "../../../rewrite/verdict.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { codeOf, messageOf } from "../../errors.ts";
-import { acceptedSecrets } from "../../secret.ts";
 import { isFromThisMachine } from "../../tls.ts";
 import { negotiate } from "../../wire/encryption.ts";
 import { ConnectionClosed, Inbox } from "../../wire/inbox.ts";
@@ -17,6 +16,7 @@ import {
   readyForQuery,
   STARTUP_CODES,
 } from "../../wire/messages.ts";
+import { Admission, acceptedPasswords } from "./admission.ts";
 import type { Parameters } from "./channel.ts";
 import { Commands } from "./commands.ts";
 import { authenticate } from "./scram.ts";
@@ -50,6 +50,7 @@ function tooLong(): never {
 
 interface Session {
   readonly inbox: Inbox;
+  readonly admission: Admission;
   readonly commands: Commands;
 }
 
@@ -105,7 +106,8 @@ export class Connection {
       throw new ProtocolError("The connector needs TLS. Run tierline adopt -x, with OFFLOAD_TLS_CERT set.");
     const caller = packet.parameters().get("application_name");
     const inbox = new Inbox(socket);
-    await authenticate(inbox, socket, acceptedSecrets(this.engine.settings));
+    const { settings } = this.engine;
+    const admission = new Admission(settings, await authenticate(inbox, socket, acceptedPasswords(settings)));
 
     const commands = new Commands(this.engine, caller, this.send);
     this.engine.drain.watch(socket, { caller, isBusy: () => commands.isAtWork });
@@ -117,10 +119,11 @@ export class Connection {
     });
     const parameters = Object.entries(SERVER_PARAMETERS).map((pair) => message("S", ...pair.map(cstring)));
     await this.send(Buffer.concat([...parameters, message("K", key), readyForQuery("I")]));
-    return { inbox, commands };
+    return { inbox, admission, commands };
   }
 
-  private async answer({ inbox, commands }: Session): Promise<void> {
+  private async answer(session: Session): Promise<void> {
+    const { inbox, commands } = session;
     let failed = false;
     for (;;) {
       const { type, fields } = await inbox.messageOrSkip(MOST_MESSAGE_BYTES, (length) =>
@@ -129,7 +132,7 @@ export class Connection {
       if (type === "X") return;
       try {
         // After an error, the rest of an extended query is skipped up to its Sync.
-        if (!failed) await this.step(type, fields ?? tooLong(), commands);
+        if (!failed) await this.step(type, fields ?? tooLong(), session);
       } catch (error) {
         if (error instanceof ProtocolError || error instanceof ConnectionClosed) throw error;
         await this.send(errorResponse("ERROR", sqlStateOf(error), messageOf(error)));
@@ -153,10 +156,10 @@ export class Connection {
   }
 
   /** postgres_fdw uses the extended protocol only to declare a cursor, unnamed and with parameters in text. */
-  private async step(type: string, fields: FieldReader, commands: Commands): Promise<void> {
+  private async step(type: string, fields: FieldReader, { admission, commands }: Session): Promise<void> {
     switch (type) {
       case "Q":
-        return commands.run(fields.cstring());
+        return commands.run(admission.admit(fields.cstring()));
       case "P":
         fields.cstring();
         this.prepared = fields.cstring();
@@ -167,7 +170,7 @@ export class Connection {
       case "D":
         return this.send(message("n"));
       case "E":
-        return commands.run(this.prepared, this.bound);
+        return commands.run(admission.admit(this.prepared, this.bound), this.bound);
       case "C":
         return this.send(message("3"));
       case "S":

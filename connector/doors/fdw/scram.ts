@@ -24,7 +24,8 @@ class WrongSecret extends Error {
 
 const hmac = (key: Buffer, text: string) => createHmac("sha256", key).update(text).digest();
 
-export async function authenticate(inbox: Inbox, socket: Socket, secrets: readonly string[]): Promise<void> {
+/** Gives the password that the client has proven. */
+export async function authenticate(inbox: Inbox, socket: Socket, passwords: readonly string[]): Promise<string> {
   const answer = async () => {
     const { type, fields } = await inbox.message(MOST_STARTUP_BYTES);
     if (type !== "p") throw new WrongSecret();
@@ -61,9 +62,11 @@ export async function authenticate(inbox: Inbox, socket: Socket, secrets: readon
     const proof = Buffer.from(clientKey.map((byte, index) => byte ^ (signature[index] ?? 0)));
     return secretsMatch(given, `${clientFinal},p=${proof.toString("base64")}`);
   };
-  const salted = secrets.map((secret) => pbkdf2Sync(secret, salt, ROUNDS, 32, "sha256")).find(isProven);
-  if (!salted) throw new WrongSecret();
+  const salted = (password: string) => pbkdf2Sync(password, salt, ROUNDS, 32, "sha256");
+  const proven = passwords.find((password) => isProven(salted(password)));
+  if (proven === undefined) throw new WrongSecret();
 
-  const verifier = hmac(hmac(salted, "Server Key"), transcript).toString("base64");
+  const verifier = hmac(hmac(salted(proven), "Server Key"), transcript).toString("base64");
   socket.write(Buffer.concat([message("R", int32(SASL_FINAL), Buffer.from(`v=${verifier}`)), message("R", int32(OK))]));
+  return proven;
 }

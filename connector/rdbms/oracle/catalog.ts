@@ -27,13 +27,15 @@ export const CATALOG_TABLES = {
   self_tests: "site VARCHAR2(1000) PRIMARY KEY, rules VARCHAR2(8) NOT NULL, passed_at DATE DEFAULT SYSDATE NOT NULL",
 };
 
+export const CATALOG_FORMAT = 1;
+
 /** The binds of NAMED. */
 export const named = ({ schema, name }: TableName) => ({ owner: schema, name });
 export const BY_NAME = "WHERE owner = :owner AND name = :name";
 
 export async function checkFormat(db: Database): Promise<void> {
   const [format] = await db.texts("SELECT format FROM catalog_format");
-  checkCatalogFormat(format);
+  checkCatalogFormat(Number(format), CATALOG_FORMAT);
 }
 
 /** What Tierline wrote at the start of the view of this name, if there is one and it did. */

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
-import { CATALOG_FORMAT } from "../catalog-format.ts";
 import { CALLER_VIEWS, MONITOR_VIEWS } from "./caller/dictionary.ts";
-import { CATALOG_TABLES } from "./catalog.ts";
+import { CATALOG_FORMAT, CATALOG_TABLES } from "./catalog.ts";
 import { terminated } from "./database.ts";
 import { stampQuery } from "./hybrid/dependents.ts";
 import { DIRECTORIES, hybridSchema, scratchSchema } from "./names.ts";

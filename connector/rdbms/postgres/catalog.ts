@@ -3,7 +3,7 @@ import { displayTable, quoteTable } from "../../../rewrite/quote.ts";
 import type { TableName } from "../../../rewrite/types.ts";
 import type { Checksum, ColdRows } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
-import { CATALOG_FORMAT, checkCatalogFormat } from "../catalog-format.ts";
+import { checkCatalogFormat } from "../catalog-format.ts";
 import type { CatalogEntry } from "../rdbms.ts";
 import type { Database } from "./database.ts";
 import type { Owner } from "./names.ts";
@@ -11,9 +11,13 @@ import type { Owner } from "./names.ts";
 /** The server takes a moment to notice that a command was killed. */
 const CLAIM_WAIT_MS = 1000;
 
+/** The newest of the steps in upgrade/formats.ts. */
+export const CATALOG_FORMAT = 2;
+
+/** As format 1 made them. */
 export const CATALOG_TABLES = `
   CREATE TABLE tierline.format (number integer PRIMARY KEY, catalog_id uuid NOT NULL DEFAULT gen_random_uuid());
-  INSERT INTO tierline.format VALUES (${CATALOG_FORMAT});
+  INSERT INTO tierline.format VALUES (1);
   CREATE TABLE tierline.tables (
     id text PRIMARY KEY,
     schema_name text NOT NULL,
@@ -64,14 +68,25 @@ export const CATALOG_TABLES = `
 
 const hasSeenCatalog = new WeakSet<Database>();
 
-export async function isInstalled(db: Database): Promise<boolean> {
+/** What a database that was restored from a dump without data lacks, and what to do about it. */
+export const EMPTY_CATALOG = {
+  cause: "Tierline's catalog is empty, as after a restore of the schema without its data",
+  remedy: "Restore the data of schema tierline too, or remove Tierline from this copy as the manual's Uninstall says",
+};
+
+/** Undefined before the install. */
+export async function readFormat(db: Database): Promise<number | undefined> {
   // A query, since the name cache may not yet know of an install that has just committed.
   const found = "EXISTS (SELECT FROM pg_tables WHERE schemaname = 'tierline' AND tablename = 'format')";
-  if (!hasSeenCatalog.has(db) && !(await db.holds(found))) return false;
+  if (!hasSeenCatalog.has(db) && !(await db.holds(found))) return undefined;
+  const format = await db.text("SELECT number FROM tierline.format");
+  if (format === undefined) throw new UserError(EMPTY_CATALOG.cause, EMPTY_CATALOG.remedy);
   hasSeenCatalog.add(db);
-  checkCatalogFormat(await db.text("SELECT number FROM tierline.format"));
-  return true;
+  checkCatalogFormat(Number(format), CATALOG_FORMAT);
+  return Number(format);
 }
+
+export const isInstalled = async (db: Database): Promise<boolean> => (await readFormat(db)) !== undefined;
 
 export async function findEntry(db: Database, table: TableName): Promise<CatalogEntry | undefined> {
   if (!(await isInstalled(db))) return undefined;
@@ -99,15 +114,20 @@ export const retireVersions = (db: Database, tableId: string): Promise<void> =>
     tableId,
   ]);
 
-export async function claim(db: Database, table: TableName): Promise<void> {
+async function takeClaim(db: Database, table: TableName, tryLock: string): Promise<void> {
   for (const deadline = Date.now() + CLAIM_WAIT_MS; Date.now() < deadline; await sleep(50)) {
-    if (await db.holds("pg_try_advisory_lock(hashtextextended($1, 0))", [`tierline ${quoteTable(table)}`])) return;
+    if (await db.holds(`${tryLock}(hashtextextended($1, 0))`, [`tierline ${quoteTable(table)}`])) return;
   }
   throw new UserError(
     `Another Tierline command is working on ${displayTable(table)}`,
     "Run this one when it has ended",
   );
 }
+
+export const claim = (db: Database, table: TableName): Promise<void> => takeClaim(db, table, "pg_try_advisory_lock");
+
+export const claimForTransaction = (db: Database, table: TableName): Promise<void> =>
+  takeClaim(db, table, "pg_try_advisory_xact_lock");
 
 export async function readLedger(db: Database, chunkId: string): Promise<Checksum | undefined> {
   const sql = "SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1";

@@ -9,7 +9,7 @@ import { hybridName } from "./names.ts";
 // Every copy is checked, and not only the caller's: a view or a cursor is checked against another role than the one
 // that this function sees.
 export const GRANTED_FUNCTION = `
-  CREATE FUNCTION tierline.granted(source regclass, hybrid text) RETURNS boolean
+  CREATE OR REPLACE FUNCTION tierline.granted(source regclass, hybrid text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
   BEGIN
     IF has_table_privilege(source, 'SELECT') THEN RETURN true; END IF;

@@ -1,23 +1,52 @@
 // The functions that the hybrid views and the write guard call.
+import { quoteText } from "../../../rewrite/quote.ts";
+import { EMPTY_CATALOG } from "./catalog.ts";
 
 /** What the write guard raises. */
 const GUARD_SQLSTATE = "TL001";
 
 const FIXED_PATH = "SET search_path = pg_catalog, pg_temp";
 
-export const FUNCTIONS = `
-  -- A view's definition ignores the reader's snapshot, so an older snapshot would miss or double rows.
-  CREATE FUNCTION tierline.visible(version text) RETURNS boolean
-  LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
-  BEGIN
-    IF EXISTS (SELECT FROM tierline.versions WHERE id = version) THEN RETURN true; END IF;
+/** For a row of the catalog that a reader cannot see. A table with no pages has had no rows in any snapshot. */
+const raiseUnseen = (table: string) => `
+    IF pg_relation_size('${table}') = 0 THEN
+      RAISE object_not_in_prerequisite_state USING
+        MESSAGE = ${quoteText(EMPTY_CATALOG.cause)}, HINT = ${quoteText(`${EMPTY_CATALOG.remedy}.`)};
+    END IF;
     RAISE serialization_failure USING
       MESSAGE = 'could not serialize access: rows moved between tiers after this transaction began',
-      HINT = 'Retry the transaction.';
+      HINT = 'Retry the transaction.';`;
+
+export const FUNCTIONS = `
+  -- A view's definition ignores the reader's snapshot, so an older snapshot would miss or double rows.
+  CREATE OR REPLACE FUNCTION tierline.visible(version text) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM tierline.versions WHERE id = version) THEN RETURN true; END IF;${raiseUnseen("tierline.versions")}
+  END $$;
+
+  -- IMMUTABLE, so that the planner has the key by the time it asks the connector for an estimate.
+  CREATE OR REPLACE FUNCTION tierline.estimates_key() RETURNS uuid
+  LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
+  DECLARE key uuid;
+  BEGIN
+    SELECT estimates_key INTO key FROM tierline.request_keys;
+    IF FOUND THEN RETURN key; END IF;${raiseUnseen("tierline.request_keys")}
+  END $$;
+
+  -- A statement with FOR UPDATE or FOR SHARE on a view holds this kind of lock on each table beneath the view.
+  CREATE OR REPLACE FUNCTION tierline.refuse_row_locks(cold regclass, source regclass) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND relation = cold AND mode = 'RowShareLock') THEN
+      RAISE feature_not_supported USING MESSAGE = format('rows cannot be locked through a hybrid view of %s', source),
+        HINT = format('Lock them in %s itself, or name only other tables after FOR UPDATE OF.', source);
+    END IF;
+    RETURN true;
   END $$;
 
   -- What the gate view cannot check: a view needs no USAGE on a schema, and cold rows pass no policy.
-  CREATE FUNCTION tierline.readable(source regclass) RETURNS boolean
+  CREATE OR REPLACE FUNCTION tierline.readable(source regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
   DECLARE class record;
   BEGIN
@@ -34,7 +63,7 @@ export const FUNCTIONS = `
 
   -- Arguments: the table's id, the message, the hint. While the key may be retyped, which a WHEN clause on it
   -- would prevent, also the table's oid, the key's column number and the boundary.
-  CREATE FUNCTION tierline.refuse_write() RETURNS trigger LANGUAGE plpgsql ${FIXED_PATH} AS $$
+  CREATE OR REPLACE FUNCTION tierline.refuse_write() RETURNS trigger LANGUAGE plpgsql ${FIXED_PATH} AS $$
   DECLARE cold boolean := true;
   BEGIN
     IF TG_NARGS > 3 THEN
@@ -47,22 +76,22 @@ export const FUNCTIONS = `
   END $$;
 
   -- Whether this transaction moves rows for the role. Both users count: a cascade or a SECURITY DEFINER function runs as the owner for anyone.
-  CREATE FUNCTION tierline.moving(mover name) RETURNS boolean LANGUAGE sql STABLE
+  CREATE OR REPLACE FUNCTION tierline.moving(mover name) RETURNS boolean LANGUAGE sql STABLE
   RETURN CASE WHEN current_setting('tierline.moving', true) = 'on'
               THEN pg_has_role(session_user, mover, 'MEMBER') AND pg_has_role(mover, 'USAGE') ELSE false END;
 
   -- The first argument only ties the calling view to that table.
-  CREATE FUNCTION tierline.unavailable(source regclass, message text, hint text) RETURNS boolean
+  CREATE OR REPLACE FUNCTION tierline.unavailable(source regclass, message text, hint text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
   BEGIN
     RAISE object_not_in_prerequisite_state USING MESSAGE = message, HINT = hint;
   END $$;
 
-  CREATE FUNCTION tierline.digest(text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
+  CREATE OR REPLACE FUNCTION tierline.digest(text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
   RETURN left(encode(sha256(convert_to($1, 'UTF8')), 'hex'), 32);
 
   -- A copy of a view must not outlive its definition. The stored tree survives a rename, and the text a restored dump.
-  CREATE FUNCTION tierline.unchanged(original text, tree text, definition text) RETURNS boolean
+  CREATE OR REPLACE FUNCTION tierline.unchanged(original text, tree text, definition text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
   BEGIN
     IF EXISTS (SELECT FROM pg_rewrite WHERE ev_class = to_regclass(original) AND tierline.digest(ev_action::text) = tree)
@@ -72,4 +101,4 @@ export const FUNCTIONS = `
   END $$;
 
   GRANT EXECUTE ON FUNCTION tierline.visible, tierline.readable, tierline.refuse_write, tierline.moving,
-    tierline.unavailable, tierline.unchanged TO PUBLIC`;
+    tierline.estimates_key, tierline.refuse_row_locks, tierline.unavailable, tierline.unchanged TO PUBLIC`;

@@ -1,10 +1,10 @@
 import { quoteName, quoteTable, quoteText } from "../../../rewrite/quote.ts";
 import type { Column } from "../../../rewrite/types.ts";
-import { compareValues } from "../../../rewrite/values.ts";
 import type { Manifest, Offloaded } from "../../catalog/manifest.ts";
 import { columnGate } from "./column-grants.ts";
-import { coldCondition, hotCondition } from "./conditions.ts";
+import { hotCondition } from "./conditions.ts";
 import { helper } from "./names.ts";
+import { keyCondition } from "./request-keys.ts";
 
 export const columnList = (columns: readonly Pick<Column, "name">[]): string =>
   columns.map(({ name }) => quoteName(name)).join(", ");
@@ -28,42 +28,37 @@ export function coldValue({ name, declared }: Column): string {
     : quoteName(name);
 }
 
+/** A name for one of the view's own columns that none of the table's has. */
+export function ownName(name: string, columns: readonly Pick<Column, "name">[]): string {
+  return columns.some((column) => column.name === name) ? ownName(`${name}_`, columns) : name;
+}
+
+/**
+ * A column for each branch of a UNION ALL, on which FOR UPDATE would succeed and lock nothing. No view selects it, so
+ * PostgreSQL works it out only where it copies the union's whole row: to lock it, or to join it to rows that it locks.
+ */
+export const rowLockRefusal = ({ table, columns }: Manifest, coldRelation: string): string =>
+  `(SELECT tierline.refuse_row_locks(${quoteText(coldRelation)}, ${quoteText(quoteTable(table))})) AS ${ownName("unlocked", columns)}`;
+
+export const presentedQuery = (manifest: Manifest): string =>
+  `SELECT ${columnList(manifest.columns)} FROM ${helper(manifest, "ext")} WHERE ${keyCondition()}`;
+
 export function hybridQuery(manifest: Manifest, content: Offloaded, byColumn: boolean): string {
   const { columns } = manifest;
   const coldRelation = helper(manifest, "ext");
   const coldList = columns.map((column) => `${coldValue(column)} AS ${quoteName(column.name)}`).join(", ");
-  const list = columnList(columns);
+  const [list, checks] = [columnList(columns), readerChecks(manifest, byColumn)];
   // The subquery keeps writes from passing through to the foreign table.
   if (content.cold.all)
-    return `SELECT ${list} FROM (SELECT ${coldList} FROM ${coldRelation}) tiers WHERE ${readerChecks(manifest, byColumn)}`;
-  let hot = "hot";
-  while (columns.some(({ name }) => name === hot)) hot += "_";
+    return `SELECT ${list} FROM (SELECT ${coldList} FROM ${coldRelation} WHERE ${keyCondition()}) tiers WHERE ${checks}`;
+  const [hot, place, refusal] = [
+    ownName("hot", columns),
+    ownName("place", columns),
+    rowLockRefusal(manifest, coldRelation),
+  ];
   // A WHERE inside a branch would keep the planner from pruning it and from using its indexes in joins.
   return `SELECT ${list}
-    FROM (SELECT ${list}, true AS ${hot} FROM ${quoteTable(manifest.table)}
-          UNION ALL SELECT ${coldList}, false FROM ${coldRelation}) tiers
-    WHERE (NOT ${hot} OR ${hotCondition(content.cold)}) AND ${readerChecks(manifest, byColumn)}`;
-}
-
-function knownBounds({ name, field, type }: Column, { chunks }: Offloaded): string[] {
-  const files = chunks.flatMap((chunk) => chunk.files);
-  const valued = files.filter((file) => file.bounds[field]?.nulls !== file.rows);
-  const ordered =
-    type.kind === "text" ? type.collation.byteOrder && !type.padded : !["verbatim", "float"].includes(type.kind);
-  const extreme = (end: "min" | "max", operator: string, index: number) => {
-    const values = valued.flatMap((file) => file.bounds[field]?.[end] ?? []);
-    if (!ordered || values.length < valued.length) return [];
-    const value = values.sort((left, right) => compareValues(type, left, right) ?? 0).at(index);
-    return value === undefined ? [] : [`${quoteName(name)} ${operator} ${quoteText(value)}`];
-  };
-  const notNull = files.every((file) => file.bounds[field]?.nulls === 0) ? [`${quoteName(name)} IS NOT NULL`] : [];
-  return [...extreme("min", ">=", 0), ...extreme("max", "<=", -1), ...notNull];
-}
-
-/** A CHECK that holds for every cold row. It lets the planner skip the cold side when a query contradicts it. */
-export function coldCheck(columns: readonly Column[], content: Offloaded, indexed: readonly string[]): string {
-  const bounded = columns.filter(({ name }) => indexed.includes(name) || name === content.cold.boundary?.column);
-  return [`(${coldCondition(content.cold)})`, ...bounded.flatMap((column) => knownBounds(column, content))].join(
-    " AND ",
-  );
+    FROM (SELECT ${list}, true AS ${hot}, NULL::tid AS ${place}, ${refusal} FROM ${quoteTable(manifest.table)}
+          UNION ALL SELECT ${coldList}, false, ctid, ${refusal} FROM ${coldRelation}) tiers
+    WHERE (NOT ${hot} OR ${hotCondition(content.cold)}) AND (${hot} OR ${keyCondition(place)}) AND ${checks}`;
 }

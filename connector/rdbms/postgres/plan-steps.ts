@@ -1,6 +1,7 @@
 import type { PlanStep } from "../../../report/profile.ts";
 import { abridge } from "../../profiles.ts";
 import { SCHEMA } from "./names.ts";
+import { withoutKeys } from "./request-keys.ts";
 
 /** ANALYZE could follow a bare EXPLAIN, but not a list of options. */
 export const EXPLAIN_AS_JSON = "EXPLAIN (VERBOSE, FORMAT JSON)";
@@ -93,6 +94,9 @@ export function readPlan(text: string): PlanStep[] {
       visit(child, depth + 1, gathered ? (child["Actual Loops"] || 1) / (executions || 1) : processes);
     }
   };
-  for (const { Plan } of [JSON.parse(text) as { Plan?: PlanNode }].flat()) if (Plan) visit(Plan, 0, 1);
+  const plans: { Plan?: PlanNode } = JSON.parse(text, (key, value) =>
+    key === "Remote SQL" ? withoutKeys(value) : value,
+  );
+  for (const { Plan } of [plans].flat()) if (Plan) visit(Plan, 0, 1);
   return steps;
 }

@@ -3,13 +3,14 @@ import type { TableName } from "../../../rewrite/types.ts";
 import type { Manifest, Offloaded } from "../../catalog/manifest.ts";
 import { codeOf, UserError } from "../../errors.ts";
 import { ATTACHMENTS, attachedViews } from "./attachments.ts";
-import { findEntry, register, retireVersions } from "./catalog.ts";
+import { coldCheck, recordBounds } from "./bounds.ts";
+import { CATALOG_FORMAT, findEntry, register, retireVersions } from "./catalog.ts";
 import { followGrants, hasColumnGrants } from "./column-grants.ts";
 import { replaceColumns } from "./conditions.ts";
 import type { Database } from "./database.ts";
 import { type Grant, grantsOn, regrant, stripPrivileges } from "./grants.ts";
 import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
-import { coldCheck, coldValue, columnDefinition, columnList, hybridQuery } from "./hybrid-view.ts";
+import { coldValue, columnDefinition, columnList, hybridQuery, presentedQuery } from "./hybrid-view.ts";
 import { install } from "./install.ts";
 import { baseView, HAND_BACK_ROLE, helper, hybridName, type Owner } from "./names.ts";
 import { PASS_PROTECTION } from "./schema/protection.ts";
@@ -90,15 +91,11 @@ const shareCollations = (db: Database, manifest: Manifest) =>
 
 async function bindToSource(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
   const source = quoteTable(manifest.table);
-  const indexed = await db.texts(
-    `SELECT DISTINCT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
-     WHERE indrelid = $1::regclass OR indrelid IN (SELECT relid FROM pg_partition_tree($1::regclass))`,
-    [source],
-  );
+  await recordBounds(db, manifest, content);
   // The planner sees that a query contradicts it only if both name the column alike.
   const wrapped = manifest.columns.filter((column) => coldValue(column) !== quoteName(column.name));
   const asRead = new Map(wrapped.map((column) => [column.name, coldValue(column)]));
-  const plain = coldCheck(manifest.columns, content, indexed);
+  const plain = await coldCheck(db, manifest, content);
   const check = asRead.size > 0 ? await replaceColumns(plain, (name) => asRead.get(name)) : plain;
   await db.run(`
     ALTER FOREIGN TABLE ${helper(manifest, "ext")} DROP CONSTRAINT IF EXISTS cold,
@@ -138,8 +135,11 @@ export async function switchVersion(
   await shareCollations(db, manifest);
   if (content.kind === "offloaded") await bindToSource(db, manifest, content);
   const isNew = !(await db.exists(view));
-  const beneath = content.kind === "offloaded" ? baseView(manifest) : helper(manifest, "ext");
-  await db.run(`CREATE OR REPLACE VIEW ${view} AS SELECT ${columnList(manifest.columns)} FROM ${beneath}`);
+  const query =
+    content.kind === "offloaded"
+      ? `SELECT ${columnList(manifest.columns)} FROM ${baseView(manifest)}`
+      : presentedQuery(manifest);
+  await db.run(`CREATE OR REPLACE VIEW ${view} AS ${query}`);
   if (isNew) {
     await replanEverywhere(db);
     await stripPrivileges(db, view);
@@ -155,7 +155,7 @@ export async function switchVersion(
     manifest.tableId,
     chunks,
   ]);
-  await db.run("UPDATE tierline.tables SET version = $1 WHERE id = $2", ids);
+  await db.run(`UPDATE tierline.tables SET version = $1, format = ${CATALOG_FORMAT} WHERE id = $2`, ids);
 }
 
 export async function publish(db: Database, manifest: Manifest): Promise<void> {

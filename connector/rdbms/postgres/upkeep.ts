@@ -3,6 +3,7 @@ import { isInstalled } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { install } from "./install.ts";
 import { privilegesScript } from "./privileges-script.ts";
+import { planUpgrade } from "./upgrade/plan.ts";
 
 const OF_TABLE = "schema_name = $1 AND table_name = $2";
 const TABLE = `json_build_object('schema', schema_name, 'name', table_name) AS "table"`;
@@ -33,6 +34,7 @@ export function upkeepOf(db: Database): Upkeep {
     (await isInstalled(db)) ? db.select<Row>(sql, values) : [];
   return {
     install: () => install(db),
+    upgrade: (readManifest) => planUpgrade(db, readManifest),
     privileges: (tables) => privilegesScript(db, tables),
     async identity() {
       const [identity] = await list<{ catalog: string; database: string }>(

@@ -28,10 +28,17 @@ export const GATEWAY_OBJECTS = `
   CREATE VIEW tierline.hybrid_tables AS
     SELECT id, schema_name, table_name, version,
            (SELECT sum((checksum->>'rows')::int8) FROM tierline.reclaimed WHERE table_id = id) AS reclaimed_rows
-    FROM tierline.tables WHERE version IS NOT NULL;
+    FROM tierline.tables WHERE version IS NOT NULL`;
 
+/** Those that every role may read. */
+export const GATEWAY_RELATIONS = [
+  "tierline.hybrid_tables",
+  ...CHANNEL_WIDTHS.map((width) => `tierline.fragment_${width}`),
+];
+
+export const GATEWAY_FUNCTIONS = `
   -- A value as SQL that reads back the same, whatever the caller's settings.
-  CREATE FUNCTION tierline.literal(value anyelement) RETURNS text
+  CREATE OR REPLACE FUNCTION tierline.literal(value anyelement) RETURNS text
   LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_TEXT_FORMS} AS $$
   DECLARE collated text;
   BEGIN
@@ -42,7 +49,7 @@ export const GATEWAY_OBJECTS = `
   END $$;
 
   -- All that decides what a statement's names mean to the caller. It is a function so that its plan is kept.
-  CREATE FUNCTION tierline.meanings(relations regclass[], functions name[], operators name[], path name[]) RETURNS json
+  CREATE OR REPLACE FUNCTION tierline.meanings(relations regclass[], functions name[], operators name[], path name[]) RETURNS json
   LANGUAGE plpgsql STABLE ${FIXED_TEXT_FORMS} SET plan_cache_mode = force_generic_plan SET jit = off AS $$
   BEGIN
     RETURN json_build_object(
@@ -78,11 +85,8 @@ export const GATEWAY_OBJECTS = `
         SELECT oprname FROM pg_operator
         WHERE oid >= 16384 AND oprname = ANY (operators) AND oprleft < 16384 AND oprright < 16384
           AND (SELECT nspname FROM pg_namespace WHERE oid = oprnamespace) = ANY (path)));
-  END $$`;
+  END $$;
 
-export const GATEWAY_GRANTS = `
-  GRANT USAGE ON SCHEMA tierline TO PUBLIC;
-  GRANT SELECT ON tierline.hybrid_tables, ${CHANNEL_WIDTHS.map((width) => `tierline.fragment_${width}`).join(", ")} TO PUBLIC;
   GRANT EXECUTE ON FUNCTION tierline.literal, tierline.meanings TO PUBLIC`;
 
 /** The names of the hybrid views, and of the views that stand on them. */

@@ -2,9 +2,9 @@
 import { hasEdges } from "../../../../rewrite/gateway/context.ts";
 import { quoteName, quotePostgresText, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
-import { mergeBounds } from "../../../catalog/bounds.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import type { Attachment } from "../attachments.ts";
+import { boundCalls } from "../bounds.ts";
 import { hotCondition } from "../conditions.ts";
 import type { Database } from "../database.ts";
 import { stripPrivileges } from "../grants.ts";
@@ -28,13 +28,14 @@ function widest({ declared }: Column): { type: string; min: string; max: string 
   };
 }
 
-function coldFacts({ columns }: Manifest, content: Offloaded | undefined): string[] {
-  const files = content?.chunks.flatMap((chunk) => chunk.files);
+function coldFacts(manifest: Manifest, content: Offloaded | undefined): string[] {
+  const { columns } = manifest;
   const edges = edgedColumns(columns).flatMap((column) => {
     const { type, ...limits } = widest(column);
-    const known = files && column.type.kind !== "verbatim" ? mergeBounds(column, files) : undefined;
+    const known = content && boundCalls(manifest, content, column, type);
     return (["min", "max"] as const).map(
-      (end) => `${quoteText(known?.[end] ?? limits[end])}::${type} AS ${quoteName(`${end}_${column.field}`)}`,
+      (end) =>
+        `coalesce(${known?.[end] ?? "NULL"}, ${quoteText(limits[end])}::${type}) AS ${quoteName(`${end}_${column.field}`)}`,
     );
   });
   const boundary = content?.cold.boundary;

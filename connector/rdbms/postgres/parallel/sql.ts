@@ -3,10 +3,12 @@ import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
 import type { ParallelView } from "../../rdbms.ts";
+import { coldCheck } from "../bounds.ts";
 import { PADDING_LABEL } from "../codec/file-fdw.ts";
 import { hotCondition } from "../conditions.ts";
+import type { Database } from "../database.ts";
 import { declare } from "../declare.ts";
-import { coldCheck, columnList, readerChecks } from "../hybrid-view.ts";
+import { columnList, ownName, readerChecks, rowLockRefusal } from "../hybrid-view.ts";
 
 /** The size that file_fdw assumes for a program's output, by which it scales the recorded row count. */
 const PROGRAM_PAGES = 10;
@@ -31,17 +33,14 @@ export interface BucketColumn extends Pick<Column, "name" | "type" | "declared">
 
 export type ViewColumn = Column & BucketColumn;
 
-function ownName(name: string, columns: readonly BucketColumn[]): string {
-  return columns.some((column) => column.name === name) ? ownName(`${name}_`, columns) : name;
-}
-
 /** What the planner may assume of a bucket's rows, if the columns that it speaks of travel as they are. */
-function check({ content }: Manifest, columns: readonly ViewColumn[]): string[] {
+export async function bucketCheck(db: Database, manifest: Manifest, columns: readonly ViewColumn[]): Promise<string[]> {
+  const { content } = manifest;
   if (content.kind === "presented" || content.cold.predicates.length > 0) return [];
   const plain = columns.filter(({ cast }) => !cast);
-  const names = plain.map(({ name }) => name);
   const key = content.cold.boundary?.column;
-  return key === undefined || names.includes(key) ? [`CHECK (${coldCheck(plain, content, names)})`] : [];
+  if (key !== undefined && !plain.some(({ name }) => name === key)) return [];
+  return [`CHECK (${await coldCheck(db, manifest, content, plain)})`];
 }
 
 export const bucketFields = (columns: readonly BucketColumn[], runLengths: boolean): string[] => [
@@ -53,17 +52,20 @@ export const bucketFields = (columns: readonly BucketColumn[], runLengths: boole
   ...(runLengths ? [`${ownName("run_length", columns)} bigint`] : []),
 ];
 
-export const bucketDefinition = (manifest: Manifest, view: ParallelView, columns: readonly ViewColumn[]): string =>
-  [...bucketFields(columns, view.runLengths), ...check(manifest, columns)].join(", ");
-
 /** One branch for `unionOf`: a bucket's values in their own types, with each run expanded. */
-export function bucketRows(columns: readonly BucketColumn[], runLengths: boolean, bucket: string): string {
+export function bucketRows(
+  columns: readonly BucketColumn[],
+  runLengths: boolean,
+  bucket: string,
+  more: readonly string[] = [],
+): string {
   // Costing nothing, it is tested before any condition of the reader's. A bare IS NULL would be thought to pass few rows.
   const isData = `coalesce(${ownName("failure", columns)} IS NULL, true)`;
   const values = columns.map(({ name, declared, cast, collation }) =>
     cast ? `CAST(${quoteName(name)} AS ${declared}) ${collation} AS ${quoteName(name)}` : quoteName(name),
   );
-  const select = (wanted: string) => `SELECT ${[...values, `${wanted} AS ${ownName("wanted", columns)}`].join(", ")}`;
+  const select = (wanted: string) =>
+    `SELECT ${[...values, `${wanted} AS ${ownName("wanted", columns)}`, ...more].join(", ")}`;
   if (!runLengths) return `${select(isData)} FROM ${bucket}`;
   const repetition = `generate_series(1, ${ownName("run_length", columns)}) AS ${ownName("repetition", columns)}`;
   return `${select("true")} FROM (SELECT *, ${repetition} FROM ${bucket} WHERE ${isData}) runs`;
@@ -79,11 +81,15 @@ export function viewQuery(
   columns: readonly ViewColumn[],
   buckets: readonly string[],
 ): string {
-  const branches = buckets.map((bucket) => bucketRows(columns, view.runLengths, bucket));
   const { content } = manifest;
+  const refusal =
+    content.kind === "offloaded" ? buckets.slice(0, 1).map((bucket) => rowLockRefusal(manifest, bucket)) : [];
+  const branches = buckets.map((bucket) => bucketRows(columns, view.runLengths, bucket, refusal));
   if (content.kind === "offloaded" && !content.cold.all) {
     const isWanted = `(${hotCondition(content.cold)}) AND (${view.filter ?? "true"}) AS ${ownName("wanted", columns)}`;
-    branches.unshift(`SELECT ${columnList(columns)}, ${isWanted} FROM ${quoteTable(manifest.table)}`);
+    branches.unshift(
+      `SELECT ${[columnList(columns), isWanted, ...refusal].join(", ")} FROM ${quoteTable(manifest.table)}`,
+    );
   }
   return `${unionOf(columns, branches)}${content.kind === "offloaded" ? ` AND ${readerChecks(manifest)}` : ""}`;
 }

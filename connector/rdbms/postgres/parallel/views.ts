@@ -13,7 +13,7 @@ import { grantsOn, regrant, stripPrivileges } from "../grants.ts";
 import { helper, hybridName, type Owner } from "../names.ts";
 import { checkLineage } from "../schema/shape.ts";
 import { bucketCommand, writeLocations } from "./files.ts";
-import { bucketDefinition, INSTALL_SHARED_OBJECTS, setRowCounts, type ViewColumn, viewQuery } from "./sql.ts";
+import { bucketCheck, bucketFields, INSTALL_SHARED_OBJECTS, setRowCounts, type ViewColumn, viewQuery } from "./sql.ts";
 
 /** A presented table's size is not recorded. This is enough for the planner to use workers. */
 const PRESENTED_ROWS = 1_000_000;
@@ -53,9 +53,10 @@ async function build(db: Database, manifest: Manifest, view: ParallelView, repla
   const columns = await viewColumns(db, manifest, view);
   const generation = newId().slice(-6);
   const buckets = Array.from({ length: view.buckets }, (_, bucket) => helper(manifest, `${generation}_${bucket}`));
+  const definition = [...bucketFields(columns, view.runLengths), ...(await bucketCheck(db, manifest, columns))];
   for (const [bucket, table] of buckets.entries()) {
     await db.run(`
-      CREATE FOREIGN TABLE ${table} (${bucketDefinition(manifest, view, columns)}) SERVER tierline_program
+      CREATE FOREIGN TABLE ${table} (${definition.join(", ")}) SERVER tierline_program
       OPTIONS (program ${quoteText(bucketCommand(view, bucket, manifest.version))}, format 'binary')`);
     await stripPrivileges(db, table);
   }

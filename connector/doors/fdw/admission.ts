@@ -1,0 +1,50 @@
+import { credentialsOf, keysIn, withoutKeys } from "../../rdbms/postgres/request-keys.ts";
+import { acceptedSecrets, secretsMatch } from "../../secret.ts";
+import type { Settings } from "../../settings.ts";
+import type { Parameters } from "./channel.ts";
+
+/** These read nothing, or read a channel, whose requests carry a proof of their own. */
+const NEEDS_NO_KEY =
+  /^(?:FETCH|CLOSE|MOVE|START|BEGIN|COMMIT|ABORT|ROLLBACK|SAVEPOINT|RELEASE|SET|DEALLOCATE)\b|^(?:EXPLAIN |DECLARE \w+ CURSOR FOR\s)SELECT [\w, ]+ FROM tierline\.channel\b/;
+
+class NoKey extends Error {
+  readonly code = "42501";
+
+  constructor() {
+    super(
+      "permission denied: the request lacks the connector's key. Read the hybrid view; if you did, run tierline adopt -x.",
+    );
+  }
+}
+
+/** The passwords that open a connection. The secret itself is what a format 1 catalog sends. */
+export const acceptedPasswords = (settings: Settings): string[] =>
+  acceptedSecrets(settings).flatMap((secret) => [credentialsOf(secret).password, secret]);
+
+/** Decides what one connection may ask. Once it has shown the secret or the key for rows, it is known to be PostgreSQL. */
+export class Admission {
+  private isTrusted: boolean;
+
+  constructor(
+    private readonly settings: Settings,
+    password: string,
+  ) {
+    this.isTrusted = acceptedSecrets(settings).includes(password);
+  }
+
+  /** Fails, or gives the statement without its keys, which must reach no plan, report or log. */
+  admit(sql: string, parameters: Parameters = []): string {
+    if (NEEDS_NO_KEY.test(sql)) return sql;
+    if (!this.isTrusted) this.check(sql, parameters);
+    return withoutKeys(sql);
+  }
+
+  private check(sql: string, parameters: Parameters): void {
+    const { estimatesKey = "", rowsParameter = 0 } = keysIn(sql) ?? {};
+    const accepted = acceptedSecrets(this.settings).map(credentialsOf);
+    this.isTrusted = accepted.some(({ rowsKey }) => secretsMatch(rowsKey, parameters[rowsParameter - 1] ?? ""));
+    if (this.isTrusted) return;
+    if (!sql.startsWith("EXPLAIN ") || !accepted.some((known) => secretsMatch(known.estimatesKey, estimatesKey)))
+      throw new NoKey();
+  }
+}

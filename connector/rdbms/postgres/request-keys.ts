@@ -1,0 +1,54 @@
+// How PostgreSQL proves itself to the connector. pg_dump prints a user mapping's password even with --schema-only, so
+// that password only opens a connection. To read, a request must also carry a key from a table's rows.
+import { createHmac } from "node:crypto";
+
+/** Tells the password from the secret itself, which the user mappings of a format 1 catalog hold. */
+export const PASSWORD_PREFIX = "sign-in-only-";
+
+export interface Credentials {
+  readonly password: string;
+  /** Travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
+  readonly rowsKey: string;
+  /** Planning sends no parameters, so estimates have a key of their own. It gives no rows. */
+  readonly estimatesKey: string;
+}
+
+/** All three derive from the secret, so the connector can check them without asking the database. */
+export function credentialsOf(secret: string): Credentials {
+  const derive = (purpose: string) => createHmac("sha256", secret).update(purpose).digest("hex");
+  const uuid = (purpose: string) => derive(purpose).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+  return { password: PASSWORD_PREFIX + derive("password"), rowsKey: uuid("rows"), estimatesKey: uuid("estimates") };
+}
+
+export const REQUEST_KEYS_TABLE = `
+  CREATE TABLE tierline.request_keys (
+    single boolean PRIMARY KEY DEFAULT true CHECK (single),
+    rows_key uuid NOT NULL,
+    estimates_key uuid NOT NULL)`;
+
+/**
+ * A condition that is always true, and that postgres_fdw ships with both keys in it. It must name a column of the
+ * foreign table to be shipped. `ctid` is the one that every table has, and whose type is always built in.
+ */
+export const keyCondition = (ctid = "ctid"): string =>
+  `num_nonnulls(${ctid}, (SELECT rows_key FROM tierline.request_keys), tierline.estimates_key()) > 0`;
+
+// No literal can hold this text, since its quotes would be doubled, and it is too long for a name.
+const SHIPPED = String.raw`\(\(num_nonnulls\((?:r\d+\.)?ctid, (?:\$(\d+)::uuid|\(\(SELECT null::uuid\)::uuid\)), '([0-9a-f-]{36})'::uuid\) > 0\)\)`;
+const FIRST_SHIPPED = new RegExp(SHIPPED);
+const AMONG_OTHERS = new RegExp(`${SHIPPED} AND | AND ${SHIPPED}`, "g");
+const ALONE = new RegExp(`( WHERE )?${SHIPPED}`, "g");
+/** A statement that may lock or update rows fetches every column of the views that it joins, `ctid` among them. */
+const FETCHED_CTID = /^((?:EXPLAIN |DECLARE \w+ CURSOR FOR\s)?SELECT (?:(?:\w+|"(?:[^"]|"")+"), )+)ctid(?= FROM )/;
+
+/** The keys in a statement that postgres_fdw has written: one by its value, the other by its parameter's number. */
+export function keysIn(sql: string): { estimatesKey: string; rowsParameter: number | undefined } | undefined {
+  const [, parameter, estimatesKey] = FIRST_SHIPPED.exec(sql) ?? [];
+  return estimatesKey ? { estimatesKey, rowsParameter: parameter ? Number(parameter) : undefined } : undefined;
+}
+
+export const withoutKeys = (sql: string): string =>
+  sql
+    .replace(AMONG_OTHERS, "")
+    .replace(ALONE, (_, where) => (where ? "" : "(true)"))
+    .replace(FETCHED_CTID, "$1NULL");

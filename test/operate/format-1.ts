@@ -1,0 +1,32 @@
+// format-1/ is a database and its home as release 0.1.0 wrote them, by way of make-fixture.sh.
+import { cp, readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { DataFolder } from "../../connector/catalog/data-folder.ts";
+import { writeOwner } from "../../connector/catalog/ownership.ts";
+import { openRdbms } from "../../connector/rdbms/open.ts";
+import { loadSecret } from "../../connector/secret.ts";
+import { runProgram } from "../offload/tiers.ts";
+
+/** Makes an empty site into that installation. With `restored`, the folder still names the original database as its owner. */
+export async function loadFormat1(site, { restored = false } = {}) {
+  const { home, settings } = site;
+  await cp(fileURLToPath(new URL("format-1", import.meta.url)), home, { recursive: true });
+  const marks = { "@HOME@": home, "@SECRET@": loadSecret(settings), "@PORT@": settings.fdwPort };
+  for (const name of await readdir(home, { recursive: true })) {
+    if (!/\.(json|sql)$/.test(name)) continue;
+    const text = await readFile(join(home, name), "utf8");
+    await writeFile(
+      join(home, name),
+      text.replace(/@(HOME|SECRET|PORT)@/g, (mark) => marks[mark]),
+    );
+  }
+  await site.rows(
+    "DO 'BEGIN CREATE ROLE tierline_handback; EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL; END'",
+  );
+  await runProgram("psql", "-v", "ON_ERROR_STOP=1", "-f", join(home, "database.sql"), site.url);
+  if (restored) return;
+  const rdbms = await openRdbms(settings);
+  await writeOwner(new DataFolder(settings.data), settings, await rdbms.identity());
+  await rdbms.close();
+}
