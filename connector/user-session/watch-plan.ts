@@ -30,7 +30,10 @@ export async function watchPlan(client: pg.Client, sql: string): Promise<() => P
   let actual: string | undefined;
   await client.query(SWITCH_ON).catch(() => {});
   client.on("notice", ({ routine, message = "" }) => {
-    if (routine === "explain_ExecutorEnd") actual ??= message.slice(message.indexOf("{"));
+    if (routine !== "explain_ExecutorEnd") return;
+    // The queries of functions that the planner calls, such as a bound's lookup, are reported too.
+    const plan = message.slice(message.indexOf("{"));
+    if ((JSON.parse(plan) as { "Query Text": string })["Query Text"].includes(sql)) actual ??= plan;
   });
   return () => {
     const text = actual ?? estimated;

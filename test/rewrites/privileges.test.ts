@@ -66,6 +66,7 @@ test("no helper object gives it a row or a key", async () => {
       AND relname !~ '^(refunds_|fragment_)' ORDER BY 1`);
   expect(open.flat().map((name) => `tierline.${name}`)).toEqual([
     "tierline.hybrid_tables",
+    "tierline.readable_bounds",
     sales.view("cold"),
     sales.view("hot"),
   ]);
