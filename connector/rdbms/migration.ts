@@ -7,6 +7,13 @@ import type { Selection, Stage } from "./source.ts";
 /** `same`: each value keeps its text, so the files stay. `cast`: the RDBMS must convert them. */
 export type Widening = "same" | "cast";
 
+/** A change within a column's type, such as an enum's renamed label. */
+export interface TypeChange {
+  readonly cause: string;
+  /** What has become of the values' text. Where it is unknown, `convert` gives the column as its stored text. */
+  readonly text: "same" | "changed" | "unknown";
+}
+
 export interface SchemaChange {
   readonly before: Manifest<Offloaded>;
   readonly after: Manifest<Offloaded>;
@@ -22,6 +29,8 @@ export interface Migration {
   readonly names?: readonly (string | undefined)[] | undefined;
   /** Where it cannot: the present columns that are known to be none of the version's, whatever their names. */
   readonly added?: readonly string[];
+  /** By the column's name in the version. `convert` and `renameIn` follow them. */
+  readonly typeChanges?: ReadonlyMap<string, TypeChange>;
   readonly views: "serving" | "suspended" | "dropped";
   /** The hybrid view's grants are not those that the next switch would give it. */
   readonly staleGrants?: boolean;
@@ -34,7 +43,7 @@ export interface Migration {
   renameIn(condition: string, rename: (name: string) => string): Promise<string>;
   /** Stages rows in the source's present columns. Each is the SQL in `values`, or else the given column of its name. */
   convert(
-    columns: readonly Column[],
+    columns: readonly (Column & { readonly nameInVersion: string })[],
     batches: AsyncIterable<Batch>,
     values: ReadonlyMap<string, string>,
   ): Promise<Stage & { holdsSourceRows(selection: Selection): Promise<boolean> }>;

@@ -1,5 +1,5 @@
 import type { Column, TableName } from "../../rewrite/types.ts";
-import type { Checksum, Chunk, ColdRows } from "../catalog/manifest.ts";
+import type { Checksum, Chunk, ColdRows, Manifest } from "../catalog/manifest.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { ChecksumAccumulator } from "../rows/checksum.ts";
 import type { Migration } from "./migration.ts";
@@ -93,7 +93,7 @@ export interface Mover {
   freeze(segment: Segment): Promise<number>;
   /** Drops or truncates it. It comes last, as it may commit. */
   release(segment: Segment): Promise<void>;
-  /** Fires none of the user's triggers but the source's `insertTriggers`, and checks every constraint. */
+  /** Fires none of the user's triggers but the source's `insertTriggers`, and checks every validated constraint. */
   insert(columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<void>;
   /** Writes the ledger: the checksum of the chunk's rows that are not in the source. */
   record(chunkId: string, reclaimed: Checksum): Promise<void>;
@@ -116,6 +116,8 @@ export interface Holdings {
   insertTriggers?(): Promise<string[]>;
   /** The ledger's entry for a chunk, if it has one. */
   reclaimed(chunkId: string): Promise<Checksum | undefined>;
+  /** Where a type can be renamed: the version, with the names that its types have now. */
+  withPresentTypeNames?(manifest: Manifest): Promise<Manifest>;
 }
 
 /** A table that is offloaded or could be. */
@@ -130,6 +132,10 @@ export interface Source extends Holdings {
   readonly guard: Guard;
   /** It may be absent until the table is offloaded. */
   readonly migration?: Migration | undefined;
+  /** Fails if a column's type is one whose stored values could not be kept right. */
+  checkStorable?(): void;
+  /** Fails if a type has changed since the source was opened, so that a copy of its values may be out of date. */
+  checkSameTypes?(): Promise<void>;
   /** At every level, with those that reclaim has dropped. */
   partitions(): Promise<Partition[]>;
   snapshot(selection: Selection, readers: number): Promise<Snapshot>;
@@ -139,6 +145,10 @@ export interface Source extends Holdings {
   slices(selection: Selection): Promise<Required<Slice>[]>;
   segments(cold: ColdRows): Promise<Segment[]>;
   consequences(cold: ColdRows): Promise<Consequences>;
+  /** The generated columns whose values in these rows could not be recalled, each in words. */
+  staleGeneratedColumns?(cold: ColdRows): Promise<string[]>;
+  /** What to do about a recall that gave other values in these columns, if one is generated and that can be the cause. */
+  generationRemedy?(differing: readonly string[]): Promise<string | undefined>;
   /** One transaction, which is repeated if it cannot get a lock. */
   move(work: (mover: Mover) => Promise<void>, options?: { readonly inserts: boolean }): Promise<void>;
   /** Where reclaim drops partitions: those that would hold rows outside these. */

@@ -136,7 +136,11 @@ class Run {
         ...(this.target.cold.all && !last && { unfinished: true }),
       },
     });
-    this.version = await switchTo(this.job, draft, last ? "fresh" : "kept", discard);
+    const publish = async (version: Version) => {
+      await this.source.checkSameTypes?.();
+      await this.job.rdbms.publish(version);
+    };
+    this.version = await switchTo(this.job, draft, last ? "fresh" : "kept", discard, publish);
     return describeCopy(chunk, before);
   }
 
@@ -165,6 +169,7 @@ async function checkSource(job: Job, source: Source, current: Version | undefine
   }
   if (source.columns.length === 0) throw new UserError(`${job.shown} has no columns`, "Name another table");
   if (current) checkColumns(job, source, current.columns, "exactly");
+  else source.checkStorable?.();
   await job.rdbms.checkPublishable(job.table);
 }
 

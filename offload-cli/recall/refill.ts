@@ -84,11 +84,14 @@ export async function refill(
         throw new UserError(`The source's rows of ${describeChunk(chunk)} are being changed`, "Run the command again");
       }
       await mover.insert(columns, read());
-      const fault = describeDifference(await source.checksum(slice, columns), chunk.checksum, columns);
+      const found = await source.checksum(slice, columns);
+      const fault = describeDifference(found, chunk.checksum, columns);
       if (fault) {
+        const differing = columns.filter(({ field }) => found.columns[field] !== chunk.checksum.columns[field]);
         throw new UserError(
           `The recall of ${describeChunk(chunk)} was rolled back, as it gave ${fault}`,
-          `${recall.fireTriggers ? "Disable any trigger that changes rows, or check" : "Check"} the backend's files with tierline validate -t ${job.shown}`,
+          (await source.generationRemedy?.(differing.map(({ name }) => name))) ??
+            `${recall.fireTriggers ? "Disable any trigger that changes rows, or check" : "Check"} the backend's files with tierline validate -t ${job.shown}`,
         );
       }
       await mover.record(chunk.id, emptyChecksum(columns));

@@ -165,6 +165,13 @@ export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Pl
       "Drop or disable these first, or leave the rows in both tiers",
     );
   }
+  const stale = (await source.staleGeneratedColumns?.(cold)) ?? [];
+  if (stale.length > 0) {
+    throw new UserError(
+      `In ${job.shown}, ${stale.join("; ")}`,
+      "Run that, or put the old function back, or connect as a superuser",
+    );
+  }
   if (options.execute && weakerConstraints.length > 0 && !options.acceptWeakerConstraints) {
     throw new UserError(
       `These would stop covering the cold rows: ${weakerConstraints.join("; ")}`,

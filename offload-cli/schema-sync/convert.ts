@@ -75,7 +75,7 @@ async function copyConverted(sync: Sync, drift: Drift, draft: Version, old: Chun
   const selection = { rows: old.rows, except: old.except };
   const earlier = version.columns.flatMap((column) => {
     const name = drift.names.get(column.name);
-    return name === undefined ? [] : { ...column, name };
+    return name === undefined ? [] : { ...column, name, nameInVersion: column.name };
   });
   const stage = await migration.convert(earlier, readFiles(job, earlier, [old]), drift.values);
   try {

@@ -62,11 +62,16 @@ export async function findDrift(sync: Sync, hints: Hints): Promise<Drift> {
       continue;
     }
     if (old.name !== now.name) notes.push(`Renamed: ${displayName(old.name)} to ${shown}`);
+    const within = migration.typeChanges?.get(old.name);
     const changed = old.declared !== now.declared || old.collate !== now.collate;
-    const widening = changed && given.has(now.name) ? undefined : migration.widening(old, now);
-    const change = `went from ${[old, now].map(({ declared, collate }) => (collate ? `${declared} COLLATE ${collate}` : declared)).join(" to ")}`;
+    const isKnown = !((changed || within) && given.has(now.name)) && within?.text !== "unknown";
+    const widening = isKnown ? migration.widening(old, now) : undefined;
+    const change =
+      within && !changed
+        ? `must be converted, as ${within.cause}`
+        : `went from ${[old, now].map(({ declared, collate }) => (collate ? `${declared} COLLATE ${collate}` : declared)).join(" to ")}`;
     const column = { ...storable(now, old.field), nullable: old.nullable || now.nullable };
-    if (widening === "same") {
+    if (widening === "same" && !within) {
       if (changed) notes.push(`Column ${shown} ${change}`);
       retyped ||= changed;
       columns.push(now.unsized || old.type.kind === "verbatim" ? { ...column, type: old.type } : column);

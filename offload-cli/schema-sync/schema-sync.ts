@@ -49,7 +49,7 @@ async function convertChunks(
 }
 
 async function followStep(sync: Sync, drift: Drift): Promise<Step> {
-  const { job, migration, version: before } = sync;
+  const { job, source, migration, version: before } = sync;
   const [renamed, derived] = [await renameVersion(sync, drift), await renameDerived(sync, drift)];
   const { read, publish, guard } = job.rdbms.locks;
   return {
@@ -62,7 +62,10 @@ async function followStep(sync: Sync, drift: Drift): Promise<Step> {
         await discard();
         throw error;
       });
-      const commit = (after: Version) => migration.publish({ before, after, names: drift.names, derived });
+      const commit = async (after: Version) => {
+        await source.checkSameTypes?.();
+        await migration.publish({ before, after, names: drift.names, derived });
+      };
       await switchTo(job, nextVersion(draft), "fresh", discard, commit);
       return undefined;
     },

@@ -48,7 +48,7 @@ export function checkColumns(
   columns: readonly Column[],
   match: "exactly" | "at least",
 ): void {
-  const { names, added: strangers } = source.migration ?? {};
+  const { names, added: strangers, typeChanges } = source.migration ?? {};
   const remedy = `Run tierline schema-sync -t ${job.shown} -x`;
   const drift = (name: string, change: string) =>
     new UserError(`Column ${displayName(name)} of ${job.shown} ${change} since it was offloaded`, remedy);
@@ -58,6 +58,8 @@ export function checkColumns(
       throw drift(name, "has been renamed or dropped");
     if (now.declared !== declared || now.collate !== collate)
       throw drift(name, `has changed from ${declared} to ${now.declared}`);
+    const within = typeChanges?.get(name);
+    if (within) throw new UserError(`In column ${displayName(name)} of ${job.shown}, ${within.cause}`, remedy);
   }
   if (match === "at least") return;
   const added = source.columns[columns.length];

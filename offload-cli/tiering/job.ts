@@ -27,6 +27,14 @@ export interface Job {
   readonly manifest: Manifest | undefined;
 }
 
+/** A type that has a schema in its name may have been renamed since the manifest was written. */
+async function withTypeNames(rdbms: Rdbms, manifest: Manifest): Promise<Manifest> {
+  const { table, tableId, columns, content } = manifest;
+  if (content.kind === "presented" || !columns.some(({ declared }) => declared.includes("."))) return manifest;
+  const holdings = await rdbms.holdings(table, tableId);
+  return (await holdings.withPresentTypeNames?.(manifest)) ?? manifest;
+}
+
 export async function withJob(settings: Settings, name: string, work: (job: Job) => Promise<void>): Promise<void> {
   const rdbms = await openRdbms(settings);
   let backend: Backend | undefined;
@@ -35,7 +43,7 @@ export async function withJob(settings: Settings, name: string, work: (job: Job)
     await rdbms.claim(table);
     const folder = new DataFolder(settings.data);
     const entry = await rdbms.find(table);
-    const manifest = entry?.version ? await folder.readManifest(entry.version) : undefined;
+    const manifest = entry?.version ? await withTypeNames(rdbms, await folder.readManifest(entry.version)) : undefined;
     // A presented view holds no rows, so it can be replaced or removed under any backend.
     if (manifest?.content.kind === "offloaded") checkBackend(settings.backend, manifest);
     backend = await openBackend(settings);

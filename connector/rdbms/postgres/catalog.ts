@@ -7,6 +7,7 @@ import { checkCatalogFormat } from "../catalog-format.ts";
 import type { CatalogEntry } from "../rdbms.ts";
 import type { Database } from "./database.ts";
 import type { Owner } from "./names.ts";
+import { withRenamedTypes } from "./types/renamed.ts";
 
 /** The server takes a moment to notice that a command was killed. */
 const CLAIM_WAIT_MS = 1000;
@@ -94,7 +95,9 @@ export async function findEntry(db: Database, table: TableName): Promise<Catalog
     "SELECT id, version, guarded FROM tierline.tables WHERE schema_name = $1 AND table_name = $2",
     [table.schema, table.name],
   );
-  return row && { tableId: row.id, version: row.version ?? undefined, guarded: row.guarded ?? undefined };
+  if (!row) return undefined;
+  const guarded = row.guarded ? await withRenamedTypes(db, { table, tableId: row.id }, row.guarded) : undefined;
+  return { tableId: row.id, version: row.version ?? undefined, guarded };
 }
 
 export async function register(db: Database, { table, tableId }: Owner): Promise<void> {

@@ -11,16 +11,18 @@ import { COPY_TEXT } from "./codec/copy-text.ts";
 import { selectionCondition } from "./conditions.ts";
 import { CopyOut } from "./copy-out.ts";
 import type { Database } from "./database.ts";
+import { columnOf, type Table } from "./describe.ts";
 import { columnDefinition, columnList } from "./hybrid-view.ts";
+import { exactText } from "./types/exact-text.ts";
 
-/** A verbatim value is what its type prints. A cast to text differs for some types, and IS NULL for composites. */
-export const storedValues = (columns: readonly Column[]): string =>
+/** The values of a table's columns, or of a stage of them, as the backend stores them. */
+export const storedValues = (table: Table, columns: readonly Column[]): string =>
   columns
     .map(({ name, type }) => {
       const value = quoteName(name);
       // The column may have been widened since these rows were summed.
       if (type.kind === "integer") return `${value}::int${type.bits / 8}`;
-      return type.kind === "verbatim" ? `CASE num_nulls(${value}) WHEN 0 THEN format('%s', ${value}) END` : value;
+      return type.kind === "verbatim" ? exactText(value, columnOf(table, name).form) : value;
     })
     .join(", ");
 
@@ -38,8 +40,8 @@ export const copyOut = (db: Database, query: string): AsyncIterable<Uint8Array> 
 export const checksumQuery = (db: Database, query: string, columns: readonly Column[]): Promise<Checksum> =>
   db.attempt(() => checksumCopy(copyOut(db, query), columns));
 
-export const checksumSlice = (db: Database, relation: string, slice: Slice, columns: readonly Column[]) =>
-  checksumQuery(db, `SELECT ${storedValues(columns)} ${sliceClauses(relation, slice)}`, columns);
+export const checksumSlice = (table: Table, relation: string, slice: Slice, columns: readonly Column[]) =>
+  checksumQuery(table.db, `SELECT ${storedValues(table, columns)} ${sliceClauses(relation, slice)}`, columns);
 
 export const copyIn = (db: Database, relation: string, columns: readonly Column[], batches: AsyncIterable<Batch>) =>
   pipeline(

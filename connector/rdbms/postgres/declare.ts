@@ -1,6 +1,7 @@
 import type { SqlType } from "../../../rewrite/types.ts";
 import { UserError } from "../../errors.ts";
 import { distinctNames } from "../names.ts";
+import { MAX_NAME_BYTES } from "./names.ts";
 
 /** The PostgreSQL type that holds these values, spelt as format_type spells it. */
 export function declare(type: SqlType, json = false): string {
@@ -26,7 +27,6 @@ export function declare(type: SqlType, json = false): string {
 }
 
 const MAX_COLUMNS = 1600;
-const MAX_NAME_BYTES = 63;
 const SYSTEM_COLUMNS = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
 
 /** Names that PostgreSQL takes as they are: not empty, too long, repeated or a system column's. */

@@ -6,11 +6,13 @@ import { probeCollation } from "./collation.ts";
 import type { Database } from "./database.ts";
 import type { Owner } from "./names.ts";
 import { checkOffloadable } from "./offloadable.ts";
+import { type Form, readForms } from "./types/forms.ts";
 
 interface PostgresColumn extends SourceColumn {
   /** The type under any domains, without a length. */
   readonly base: string;
   readonly generated: boolean;
+  readonly form: Form;
 }
 
 /** A source table, and the session that it is worked on in. */
@@ -44,7 +46,7 @@ export function sizedDecimal(declared: string): types.SqlType | undefined {
     : undefined;
 }
 
-type ColumnRow = Omit<PostgresColumn, "type" | "unsized" | "collate"> & {
+type ColumnRow = Omit<PostgresColumn, "type" | "unsized" | "collate" | "form"> & {
   sized: string;
   collation: string;
   ownCollation: boolean;
@@ -64,6 +66,7 @@ async function readColumns(db: Database, table: string): Promise<PostgresColumn[
      WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
     [table],
   );
+  const forms = await readForms(db, table);
   const probed = new Map<string, types.Collation>();
   const columns: PostgresColumn[] = [];
   for (const { sized, collation: name, ownCollation, ...row } of rows) {
@@ -76,7 +79,9 @@ async function readColumns(db: Database, table: string): Promise<PostgresColumn[
     }
     const unsized = !type && row.base === "numeric";
     type ??= unsized ? { kind: "decimal", precision: 1, scale: 0 } : types.VERBATIM;
-    columns.push({ ...row, ...(ownCollation && { collate: name }), type, unsized });
+    const form = forms.find((column) => column.name === row.name)?.form;
+    if (!form) throw new UserError(`The columns of ${table} have just changed`, "Run the command again");
+    columns.push({ ...row, ...(ownCollation && { collate: name }), type, unsized, form });
   }
   return columns;
 }

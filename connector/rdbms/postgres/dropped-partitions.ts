@@ -8,6 +8,8 @@ import { forgetPartition } from "./guard.ts";
 import { placeholderMark, placeholderName } from "./names.ts";
 import { createPartition, type PartitionDefinition, readDefinition, recreatableAmong } from "./partition-definition.ts";
 import { type PartitionFacts, rangeOf } from "./partitions.ts";
+import { renameTypes } from "./types/conditions.ts";
+import { readTypeRenames } from "./types/renamed.ts";
 
 const LIST = "FOR VALUES IN (";
 
@@ -18,10 +20,15 @@ export async function droppableAmong({ db }: Table, leaves: readonly PartitionFa
   return new Set(await recreatableAmong(db, names));
 }
 
-export async function readDropped({ db, tableId }: Table): Promise<PartitionDefinition[]> {
+export async function readDropped(table: Table): Promise<PartitionDefinition[]> {
+  const { db, tableId } = table;
   if (!(await isInstalled(db))) return [];
   const sql = "SELECT definition FROM tierline.dropped_partitions WHERE table_id = $1 ORDER BY id";
-  return (await db.texts(sql, [tableId])).map((text) => JSON.parse(text) as PartitionDefinition);
+  const renames = await readTypeRenames(db, table);
+  return (await db.texts(sql, [tableId])).map((text) => {
+    const definition = JSON.parse(text) as PartitionDefinition;
+    return { ...definition, constraint: renameTypes(definition.constraint, renames) };
+  });
 }
 
 /** The fewest bounds that cover just these. */

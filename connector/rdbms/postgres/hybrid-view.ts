@@ -5,6 +5,7 @@ import { columnGate } from "./column-grants.ts";
 import { hotCondition } from "./conditions.ts";
 import { helper } from "./names.ts";
 import { keyCondition } from "./request-keys.ts";
+import { readCheck } from "./types/checks.ts";
 
 export const columnList = (columns: readonly Pick<Column, "name">[]): string =>
   columns.map(({ name }) => quoteName(name)).join(", ");
@@ -12,10 +13,11 @@ export const columnList = (columns: readonly Pick<Column, "name">[]): string =>
 export const columnDefinition = ({ name, declared, collate }: Column): string =>
   `${quoteName(name)} ${declared}${collate ? ` COLLATE ${collate}` : ""}`;
 
-/** What every view of an offloaded table must check: the reader's snapshot, and its rights on the source table. */
+/** What every view of an offloaded table must check: the reader's snapshot, its rights on the source table, and the types. */
 export const readerChecks = (manifest: Manifest, byColumn = false): string =>
   `tierline.visible(${quoteText(manifest.version)}) AND tierline.readable(${quoteText(quoteTable(manifest.table))})
-   AND ${byColumn ? columnGate(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}`;
+   AND ${byColumn ? columnGate(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}
+   ${manifest.columns.some(({ type }) => type.kind === "verbatim") ? `AND ${readCheck(manifest)}` : ""}`;
 
 /**
  * A cold column as the view reads it. postgres_fdw leaves out the type of a constant that is compared with a bare column,

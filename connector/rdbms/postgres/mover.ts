@@ -9,11 +9,13 @@ import { checksumQuery, copyIn, sliceClauses, storedValues } from "./copy.ts";
 import { columnOf, type Table } from "./describe.ts";
 import { dropPartition, droppableAmong } from "./dropped-partitions.ts";
 import { FAMILY } from "./family.ts";
+import { withoutGeneration } from "./generated.ts";
 import { guardFaults, PASS_GUARD } from "./guard.ts";
 import { FIRES_ON_INSERT, muteTriggers, unmuteTriggers } from "./muted-triggers.ts";
 import { readPartition } from "./partitions.ts";
 import { numberedColumns } from "./schema/shape.ts";
 import { FIXED_SETTINGS } from "./session.ts";
+import { muteChecks, unvalidatedKind, withoutUnvalidatedKeys } from "./unvalidated.ts";
 
 /** The guard refuses every write to a wholly cold segment, so it is enough to keep the guard from being disabled. */
 async function freeze(table: Table, { name }: Segment): Promise<number> {
@@ -51,15 +53,17 @@ async function insert(table: Table, columns: readonly Column[], batches: AsyncIt
     [sql],
   );
   for (const { off } of triggers) await db.run(off);
-  const given = columns.map(({ name }) => !columnOf(table, name).generated);
-  const keep = (_: unknown, index: number) => given[index];
-  async function* withoutGenerated() {
-    for await (const { rows, vectors } of batches) yield { rows, vectors: vectors.filter(keep) };
-  }
-  // The user's functions in checks and indexes may count on the usual search path.
-  await db.run("SET LOCAL search_path TO DEFAULT");
-  await copyIn(db, sql, columns.filter(keep), withoutGenerated());
-  await db.run(FIXED_SETTINGS);
+  await withoutGeneration(table, async (suspended) => {
+    const given = columns.map(({ name }) => !columnOf(table, name).generated || suspended.includes(name));
+    const keep = (_: unknown, index: number) => given[index];
+    async function* givenValues() {
+      for await (const { rows, vectors } of batches) yield { rows, vectors: vectors.filter(keep) };
+    }
+    // The user's functions in checks and indexes may count on the usual search path.
+    await db.run("SET LOCAL search_path TO DEFAULT");
+    await copyIn(db, sql, columns.filter(keep), givenValues());
+    await db.run(FIXED_SETTINGS);
+  });
   for (const { on } of triggers) await db.run(on);
 }
 
@@ -80,7 +84,7 @@ export async function move(table: Table, work: (mover: Mover) => Promise<void>):
   const { db, sql } = table;
   const mover: Mover = {
     delete: (slice, columns) =>
-      checksumQuery(db, `DELETE ${sliceClauses(sql, slice)} RETURNING ${storedValues(columns)}`, columns),
+      checksumQuery(db, `DELETE ${sliceClauses(sql, slice)} RETURNING ${storedValues(table, columns)}`, columns),
     freeze: (segment) => freeze(table, segment),
     release: (segment) => release(table, segment),
     insert: (columns, batches) => insert(table, columns, batches),
@@ -107,10 +111,25 @@ export async function move(table: Table, work: (mover: Mover) => Promise<void>):
   }
 }
 
-/** Likewise, with the user's INSERT triggers muted. */
+/** Lifting a constraint takes a strong lock, so that waits until a row has been seen to break one of its kind. */
+async function movePastUnvalidated(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
+  const lifted = new Set<string>();
+  for (;;) {
+    try {
+      return await move(table, lifted.has("f") ? (mover) => withoutUnvalidatedKeys(table, () => work(mover)) : work);
+    } catch (error) {
+      const kind = error instanceof UserError ? await unvalidatedKind(table, error.cause) : undefined;
+      if (!kind || lifted.has(kind)) throw error;
+      lifted.add(kind);
+      if (kind === "c") await muteChecks(table);
+    }
+  }
+}
+
+/** As `move`, with the user's INSERT triggers muted, and past the NOT VALID constraints that the rows break. */
 export async function moveUnnoticed(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
   await muteTriggers(table);
-  await move(table, work).catch(async (error: unknown) => {
+  await movePastUnvalidated(table, work).catch(async (error: unknown) => {
     // On a lost connection this fails too, and the first error says more.
     await unmuteTriggers(table).catch(() => {});
     throw error;

@@ -1,6 +1,7 @@
 // Disabling a trigger for a transaction would keep writers out until it ends. A condition that only recall fails does not.
 import type { Table } from "./describe.ts";
 import { FAMILY } from "./family.ts";
+import { unmuteChecks } from "./unvalidated.ts";
 
 const LEVEL = / FOR EACH (ROW|STATEMENT) (WHEN \(|EXECUTE FUNCTION )/;
 const MUTED = String.raw`\(NOT tierline\.moving\('(?:[^']|'')*'::name\)\)`;
@@ -47,7 +48,10 @@ export async function muteTriggers(table: Table): Promise<void> {
   );
 }
 
-export const unmuteTriggers = (table: Pick<Table, "db" | "sql">): Promise<void> =>
-  rewrite(table, `${USERS_OWN} AND ${IS_MUTED}`, (definition) =>
+/** Also puts back the checks that a recall has muted. */
+export async function unmuteTriggers(table: Pick<Table, "db" | "sql">): Promise<void> {
+  await unmuteChecks(table);
+  await rewrite(table, `${USERS_OWN} AND ${IS_MUTED}`, (definition) =>
     definition.replace(new RegExp(String.raw` WHEN \(${MUTED}\)|${MUTED} AND `), ""),
   );
+}

@@ -9,7 +9,7 @@ export const HAND_BACK_ROLE = "tierline_handback";
 /** The hand-back's foreign tables are `tierline.channel_<width>`. */
 export const CHANNEL_WIDTHS = [8, 64, 1597] as const;
 
-const MAX_NAME_BYTES = 63;
+export const MAX_NAME_BYTES = 63;
 
 export interface Owner {
   readonly table: TableName;
@@ -25,15 +25,18 @@ export function helperName({ table, tableId }: Owner, role: string): string {
 /** The same, as SQL. */
 export const helper = (owner: Owner, role: string): string => `${SCHEMA}.${quoteName(helperName(owner, role))}`;
 
+/** As SQL: a helper object whose name is a remedy, because PostgreSQL's own error names the object. */
+export function remedyName({ table, tableId }: Owner, remedy: (shown: string) => string): string {
+  const name = remedy(displayTable(table));
+  const fits = Buffer.byteLength(name) <= MAX_NAME_BYTES;
+  return `${SCHEMA}.${quoteName(fits ? name : `${cutName(name, MAX_NAME_BYTES - 9)} ${tableId.slice(-8)}`)}`;
+}
+
 /**
  * As SQL: the view that holds an offloaded table's query, and that its hybrid view selects from. PostgreSQL names this
  * one when it refuses a write to the hybrid view, and does so before it looks at privileges.
  */
-export function baseView({ table, tableId }: Owner): string {
-  const name = `write to ${displayTable(table)} instead`;
-  const fits = Buffer.byteLength(name) <= MAX_NAME_BYTES;
-  return `${SCHEMA}.${quoteName(fits ? name : `${cutName(name, MAX_NAME_BYTES - 9)} ${tableId.slice(-8)}`)}`;
-}
+export const baseView = (owner: Owner): string => remedyName(owner, (shown) => `write to ${shown} instead`);
 
 export function hybridName(table: TableName): TableName {
   const schema = `${table.schema}_h`;

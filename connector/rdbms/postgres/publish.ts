@@ -16,6 +16,8 @@ import { baseView, HAND_BACK_ROLE, helper, hybridName, type Owner } from "./name
 import { PASS_PROTECTION } from "./schema/protection.ts";
 import { checkLineage, recordShape } from "./schema/shape.ts";
 import { replanEverywhere } from "./schema/views.ts";
+import { withPresentTypeNames } from "./types/renamed.ts";
+import { forgetTypes, surveyTypes, watchTypes } from "./types/watch.ts";
 
 export async function checkPublishable(db: Database, table: TableName): Promise<void> {
   const view = hybridName(table);
@@ -121,18 +123,21 @@ export async function lockViews(db: Database, owner: Owner): Promise<void> {
 /** The switch itself, within the caller's transaction. */
 export async function switchVersion(
   db: Database,
-  manifest: Manifest,
+  written: Manifest,
   columns: "same" | "changed" = "same",
 ): Promise<void> {
+  const manifest = columns === "same" ? await withPresentTypeNames(db, written) : written;
   const { content, table } = manifest;
   const view = quoteTable(hybridName(table));
   await checkPublishable(db, table);
   await register(db, manifest);
   await createHybridSchema(db, hybridName(table).schema);
+  const types = content.kind === "offloaded" && (await surveyTypes(db, manifest, content, columns));
   await lockViews(db, manifest);
   if (content.kind === "offloaded" && columns === "same") await checkLineage(db, manifest);
   const grants = await replaceForeignTable(db, manifest);
   await shareCollations(db, manifest);
+  if (types) await watchTypes(db, manifest, types);
   if (content.kind === "offloaded") await bindToSource(db, manifest, content);
   const isNew = !(await db.exists(view));
   const query =
@@ -166,5 +171,6 @@ export async function publish(db: Database, manifest: Manifest): Promise<void> {
 /** Within the caller's transaction. */
 export async function dropHybridObjects(db: Database, owner: Owner): Promise<void> {
   await dropViews(db, owner);
+  await forgetTypes(db, owner);
   await dropEmptyHybridSchema(db, hybridName(owner.table).schema);
 }

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../errors.ts";
 export const FIXED_SETTINGS = `
   SET client_encoding = 'UTF8'; SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
   SET extra_float_digits = 3; SET bytea_output = 'hex'; SET search_path = pg_catalog, pg_temp;
-  SET standard_conforming_strings = on; SET array_nulls = on; SET xmloption = content`;
+  SET standard_conforming_strings = on; SET array_nulls = on; SET xmloption = content; SET quote_all_identifiers = off`;
 
 const CONNECT_TIMEOUT_MS = 10_000;
 

@@ -7,6 +7,7 @@ import { checksumSlice, copyOut, sliceClauses, storedValues } from "./copy.ts";
 import { Database } from "./database.ts";
 import type { Table } from "./describe.ts";
 import { estimateRows, leavesWhere } from "./planner.ts";
+import { checkDomains } from "./types/storable.ts";
 
 /** Fewer blocks than this are not worth a reader of their own. */
 const LEAST_BLOCKS = 256;
@@ -29,6 +30,7 @@ async function measure(db: Database, clauses: string, columns: readonly Column[]
 
 /** Each session reads the next slice that no other has taken. */
 async function snapshotOn(
+  table: Table,
   sessions: readonly [Database, ...Database[]],
   relation: string,
   selection: Selection,
@@ -42,7 +44,7 @@ async function snapshotOn(
       const waiting = [...slices];
       return sessions.map(async function* (db) {
         for (let slice = waiting.shift(); slice; slice = waiting.shift()) {
-          const query = `SELECT ${storedValues(columns)} ${sliceClauses(relation, slice)}`;
+          const query = `SELECT ${storedValues(table, columns)} ${sliceClauses(relation, slice)}`;
           yield* readCopy(copyOut(db, query), columns, checksum);
         }
       });
@@ -83,10 +85,11 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
   try {
     const first = await begin();
     const exported = await first.text("SELECT pg_export_snapshot()");
+    await checkDomains(first, table, sliceClauses(table.sql, { selection }));
     const slices = await deal({ ...table, db: first }, selection, readers);
     const sessions: [Database, ...Database[]] = [first];
     while (sessions.length < Math.min(readers, slices.length)) sessions.push(await begin(exported));
-    return { ...(await snapshotOn(sessions, table.sql, selection, slices)), close };
+    return { ...(await snapshotOn(table, sessions, table.sql, selection, slices)), close };
   } catch (error) {
     await close();
     throw error;
@@ -106,9 +109,9 @@ export async function openStage(
     throw error;
   });
   const stage: Stage = {
-    checksum: (selection, stored) => checksumSlice(session, STAGE, { selection }, stored),
+    checksum: (selection, stored) => checksumSlice({ ...table, db: session }, STAGE, { selection }, stored),
     snapshot: async (selection) => ({
-      ...(await snapshotOn([session], STAGE, selection, [{ selection }])),
+      ...(await snapshotOn(table, [session], STAGE, selection, [{ selection }])),
       close: async () => {},
     }),
     close: () => session.close(),

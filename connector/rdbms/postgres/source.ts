@@ -7,6 +7,7 @@ import type { Database } from "./database.ts";
 import { describeTable } from "./describe.ts";
 import { readDropped, restorePartition } from "./dropped-partitions.ts";
 import { FAMILY } from "./family.ts";
+import { generationRemedy, staleGeneratedColumns } from "./generated.ts";
 import { guardOf } from "./guard.ts";
 import { keysOf } from "./keys.ts";
 import { move, moveUnnoticed } from "./mover.ts";
@@ -17,9 +18,12 @@ import { isWhollyCold } from "./planner.ts";
 import { migrationOf } from "./schema/migration.ts";
 import { segmentsOf, sizeOf, slicesOf } from "./segments.ts";
 import { openSnapshot, openStage, STAGE } from "./snapshot.ts";
+import { withPresentTypeNames } from "./types/renamed.ts";
+import { checkStorable, pinTypes } from "./types/storable.ts";
 
-const holdingsOf = (db: Database, { table }: Owner): Holdings => ({
-  size: (exact) => sizeOf({ db, sql: quoteTable(table) }, exact),
+const holdingsOf = (db: Database, owner: Owner): Holdings => ({
+  size: (exact) => sizeOf({ db, sql: quoteTable(owner.table) }, exact),
+  withPresentTypeNames: (manifest) => withPresentTypeNames(db, manifest),
   reclaimed: (chunkId) => readLedger(db, chunkId),
 });
 
@@ -45,6 +49,8 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     ),
     rowSecurity: await db.holds(`EXISTS (SELECT FROM pg_class WHERE oid IN ${FAMILY} AND relrowsecurity)`, [sql]),
     ...holdingsOf(db, owner),
+    checkStorable: () => checkStorable(table),
+    checkSameTypes: await pinTypes(table),
     keys: keysOf(table),
     guard: guardOf(table),
     migration: await migrationOf(table),
@@ -55,10 +61,12 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     snapshot: (selection, readers) => openSnapshot(table, selection, readers),
     stage: async (stored, batches) =>
       (await openStage(table, (session) => loadTemporary(session, STAGE, stored, batches))).stage,
-    checksum: (slice, stored) => checksumSlice(db, sql, slice, stored),
+    checksum: (slice, stored) => checksumSlice(table, sql, slice, stored),
     slices: (selection) => slicesOf(table, selection),
     segments: (cold) => segmentsOf(table, cold),
     consequences: (cold) => consequencesOf(table, cold),
+    staleGeneratedColumns: (cold) => staleGeneratedColumns(table, cold),
+    generationRemedy: (differing) => generationRemedy(table, differing),
     move: (work, options) => (options?.inserts ? moveUnnoticed : move)(table, work),
     async droppedPartitions(cold) {
       const names = [];

@@ -9,13 +9,20 @@ import { hotCondition } from "../conditions.ts";
 import type { Database } from "../database.ts";
 import { stripPrivileges } from "../grants.ts";
 import { columnList, readerChecks } from "../hybrid-view.ts";
-import { helper, helperName, hybridName, type Owner, SCHEMA } from "../names.ts";
+import { helper, helperName, hybridName, MAX_NAME_BYTES, type Owner, SCHEMA } from "../names.ts";
 import { READER } from "./shared-objects.ts";
 
 const ROLES = ["hot", "cold", "reads"];
 
-/** A view may have 1,600 columns. */
-export const edgedColumns = (columns: readonly Column[]): Column[] => columns.filter(hasEdges).slice(0, 700);
+/** A view may have 1,600 columns. Of those whose edges' names PostgreSQL would cut to the same, only the first has edges. */
+export function edgedColumns(columns: readonly Column[]): Column[] {
+  const byName = new Map<string, Column>();
+  for (const column of columns.filter(hasEdges)) {
+    const name = `min_${column.field}`.slice(0, MAX_NAME_BYTES);
+    if (!byName.has(name)) byName.set(name, column);
+  }
+  return [...byName.values()].slice(0, 700);
+}
 
 /** What no value lies beyond, for a column whose bounds are not known. */
 function widest({ declared }: Column): { type: string; min: string; max: string } {

@@ -52,6 +52,10 @@ export const bucketFields = (columns: readonly BucketColumn[], runLengths: boole
   ...(runLengths ? [`${ownName("run_length", columns)} bigint`] : []),
 ];
 
+/** The cast from text to regclass rejects the number that a dropped table prints as. The one from bpchar does not. */
+const castText = (value: string, declared: string): string =>
+  `CAST(${value}${declared === "regclass" ? "::bpchar" : ""} AS ${declared})`;
+
 /** One branch for `unionOf`: a bucket's values in their own types, with each run expanded. */
 export function bucketRows(
   columns: readonly BucketColumn[],
@@ -62,7 +66,7 @@ export function bucketRows(
   // Costing nothing, it is tested before any condition of the reader's. A bare IS NULL would be thought to pass few rows.
   const isData = `coalesce(${ownName("failure", columns)} IS NULL, true)`;
   const values = columns.map(({ name, declared, cast, collation }) =>
-    cast ? `CAST(${quoteName(name)} AS ${declared}) ${collation} AS ${quoteName(name)}` : quoteName(name),
+    cast ? `${castText(quoteName(name), declared)} ${collation} AS ${quoteName(name)}` : quoteName(name),
   );
   const select = (wanted: string) =>
     `SELECT ${[...values, `${wanted} AS ${ownName("wanted", columns)}`, ...more].join(", ")}`;

@@ -11,15 +11,26 @@ import { readDropped } from "../dropped-partitions.ts";
 import { setGuard } from "../guard.ts";
 import { baseView, helper, hybridName, SCHEMA } from "../names.ts";
 import { droppingHybrid, lockViews, switchVersion } from "../publish.ts";
+import type { TypeChanges } from "../types/changes.ts";
+import { editConstants } from "../types/conditions.ts";
+import { releaseTypes } from "../types/watch.ts";
 import { listCopies } from "./view-copies.ts";
 import { dependentsOf, renameColumns, restoreSettings, type SavedView, saveView } from "./views.ts";
 
-async function renameInDropped(table: Table, names: SchemaChange["names"]): Promise<void> {
+async function renameInDropped(table: Table, names: SchemaChange["names"], types: TypeChanges): Promise<void> {
   const rename = (name: string) => names.get(name) ?? name;
   for (const partition of await readDropped(table)) {
+    // The bound's constants have no types. The constraint has the same ones, with theirs.
+    const constants = new Map<string, string>();
+    const constraint = editConstants(partition.constraint, (text, type) => {
+      const edited = types.edits.get(type ?? "")?.(text);
+      if (edited !== undefined) constants.set(text, edited);
+      return edited;
+    });
     const renamed = {
+      bound: editConstants(partition.bound, (text) => constants.get(text)),
       key: partition.key && rename(partition.key),
-      constraint: await renameIn(partition.constraint, rename),
+      constraint: await renameIn(constraint, rename),
     };
     await table.db.run(
       "UPDATE tierline.dropped_partitions SET definition = definition || $3 WHERE table_id = $1 AND definition->'name' = $2",
@@ -66,10 +77,11 @@ async function clearViews(table: Table, shown: readonly TableName[]): Promise<()
 }
 
 /** Switches to a version with other columns, within the caller's transaction. */
-export async function follow(table: Table, change: SchemaChange): Promise<void> {
+export async function follow(table: Table, change: SchemaChange, types: TypeChanges): Promise<void> {
   const { db } = table;
   const { before, after, names } = change;
   await lockViews(db, table);
+  await releaseTypes(db, table);
   const shown: TableName[] = [];
   for (const view of [hybridName(table.table), ...(await attachedViews(db, table))]) {
     if (view.schema !== SCHEMA && (await db.exists(quoteTable(view)))) shown.push(view);
@@ -90,6 +102,6 @@ export async function follow(table: Table, change: SchemaChange): Promise<void> 
   await switchVersion(db, after, "changed");
   await putBack?.();
   for (const derived of change.derived) await storeDerived(db, derived);
-  await renameInDropped(table, names);
+  await renameInDropped(table, names, types);
   await setGuard(table, after.content.cold);
 }

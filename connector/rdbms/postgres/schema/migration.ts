@@ -1,6 +1,8 @@
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
+import type { Batch, Vector } from "../../../rows/batch.ts";
+import { textRows, vectorOf } from "../../../rows/text-rows.ts";
 import type { Migration, Widening } from "../../migration.ts";
 import { areGrantsStale } from "../column-grants.ts";
 import { renameIn, selectionCondition } from "../conditions.ts";
@@ -12,6 +14,8 @@ import { columnList } from "../hybrid-view.ts";
 import { install } from "../install.ts";
 import { FIXED_SETTINGS } from "../session.ts";
 import { openStage, STAGE } from "../snapshot.ts";
+import { readTypeChanges, type TextChange } from "../types/changes.ts";
+import { followConstants } from "../types/conditions.ts";
 import { follow } from "./follow.ts";
 import { readLineage, readShape } from "./shape.ts";
 import { suspend } from "./suspend.ts";
@@ -69,6 +73,32 @@ async function valueOfOldRows(table: Table, name: string): Promise<string | unde
   return own?.constant ? (own.value ?? undefined) : undefined;
 }
 
+async function* edited(
+  batches: AsyncIterable<Batch>,
+  changes: readonly (TextChange | undefined)[],
+): AsyncGenerator<Batch> {
+  for await (const { rows, vectors } of batches) {
+    const rewrite = (vector: Vector, index: number) => {
+      const edit = changes[index]?.edit;
+      if (!edit) return vector;
+      return vectorOf(
+        vector.type,
+        textRows({ rows, vectors: [vector] }).map(([text = null]) => (text === null ? null : edit(text))),
+      );
+    };
+    yield { rows, vectors: vectors.map(rewrite) };
+  }
+}
+
+const loadEarlier = (db: Database, columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<void> =>
+  loadTemporary(db, "pg_temp.earlier", columns, batches).catch((error: unknown) => {
+    if (!codeOf(error)?.startsWith("23")) throw error;
+    throw new UserError(
+      `The cold rows break a constraint of their type: ${messageOf(error)}`,
+      "Drop it, or let it pass their values, and run the command again",
+    );
+  });
+
 /** Assignment converts as ALTER TABLE does, and the stage computes the generated columns. */
 async function convertInto(db: Database, table: Table, values: ReadonlyMap<string, string>): Promise<void> {
   const given = table.columns.filter(({ generated }) => !generated).map(({ name }) => name);
@@ -93,33 +123,38 @@ async function convertInto(db: Database, table: Table, values: ReadonlyMap<strin
 export async function migrationOf(table: Table): Promise<Migration | undefined> {
   const { db } = table;
   const lineage = await readLineage(db, table);
-  return (
-    lineage && {
-      ...lineage,
-      staleGrants: lineage.views === "serving" && (await areGrantsStale(db, table.table)),
-      widening,
-      renameIn,
-      valueOfOldRows: (name) => valueOfOldRows(table, name),
-      suspend: (columns) => db.transaction(() => suspend(table, columns)),
-      async convert(columns, batches, values) {
-        const { stage, session } = await openStage(table, async (other) => {
-          await loadTemporary(other, "pg_temp.earlier", columns, batches);
-          await convertInto(other, table, values);
-        });
-        const rows = `SELECT ROW(${columnList(table.columns)})::text COLLATE "C" FROM`;
-        return {
-          ...stage,
-          holdsSourceRows: (selection) =>
-            session.holds(
-              `NOT EXISTS (${rows} ${table.sql} WHERE ${selectionCondition(selection)} EXCEPT ALL ${rows} ${STAGE})`,
-            ),
-        };
-      },
-      async publish(change) {
-        await install(db);
-        await db.transaction(() => follow(table, change));
-      },
-      refreshViews: () => db.transaction(() => refreshCopies(db)),
-    }
-  );
+  if (!lineage) return undefined;
+  const types = await readTypeChanges(db, table, lineage.views !== "serving");
+  return {
+    ...lineage,
+    typeChanges: types.columns,
+    staleGrants: lineage.views === "serving" && (await areGrantsStale(db, table.table)),
+    widening,
+    renameIn: (condition, rename) => renameIn(followConstants(condition, types.edits), rename),
+    valueOfOldRows: (name) => valueOfOldRows(table, name),
+    suspend: (columns) => db.transaction(() => suspend(table, columns)),
+    async convert(columns, batches, values) {
+      const changes = columns.map(({ nameInVersion }) => types.columns.get(nameInVersion));
+      const loaded = columns.map((column, index) =>
+        changes[index]?.text === "unknown" ? { ...column, declared: "text" } : column,
+      );
+      const { stage, session } = await openStage(table, async (other) => {
+        await loadEarlier(other, loaded, edited(batches, changes));
+        await convertInto(other, table, values);
+      });
+      const rows = `SELECT ROW(${columnList(table.columns)})::text COLLATE "C" FROM`;
+      return {
+        ...stage,
+        holdsSourceRows: (selection) =>
+          session.holds(
+            `NOT EXISTS (${rows} ${table.sql} WHERE ${selectionCondition(selection)} EXCEPT ALL ${rows} ${STAGE})`,
+          ),
+      };
+    },
+    async publish(change) {
+      await install(db);
+      await db.transaction(() => follow(table, change, types));
+    },
+    refreshViews: () => db.transaction(() => refreshCopies(db)),
+  };
 }

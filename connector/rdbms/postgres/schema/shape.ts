@@ -33,7 +33,7 @@ const oidOf = async (db: Database, { table }: Owner) =>
 
 export async function readShape(db: Database, { tableId }: Owner): Promise<Shape | undefined> {
   if (!(await isInstalled(db))) return undefined;
-  const text = await db.text("SELECT shape FROM tierline.tables WHERE id = $1", [tableId]);
+  const text = await db.text("SELECT shape - 'types' FROM tierline.tables WHERE id = $1", [tableId]);
   return text === undefined ? undefined : (JSON.parse(text) as Shape);
 }
 
@@ -47,7 +47,7 @@ export async function recordShape(db: Database, owner: Owner, names: readonly (s
   const files =
     present.length > names.length ? ((await readShape(db, owner))?.files ?? []) : await db.texts(leaves, [sql]);
   const shape: Shape = { oid: await oidOf(db, owner), columns, files };
-  await db.run("UPDATE tierline.tables SET source = $2::regclass, shape = $3 WHERE id = $1", [
+  await db.run("UPDATE tierline.tables SET source = $2::regclass, shape = coalesce(shape, '{}') || $3 WHERE id = $1", [
     owner.tableId,
     sql,
     shape,

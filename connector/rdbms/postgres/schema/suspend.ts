@@ -5,6 +5,7 @@ import type { Table } from "../describe.ts";
 import { loosenGuard } from "../guard.ts";
 import { baseView, helper } from "../names.ts";
 import { lockViews } from "../publish.ts";
+import { releaseTypes } from "../types/watch.ts";
 import { readLineage, recordShape } from "./shape.ts";
 import { failingQuery } from "./views.ts";
 
@@ -13,6 +14,7 @@ export async function suspend(table: Table, columns: readonly Column[]): Promise
   const { db, sql } = table;
   const shown = displayTable(table.table);
   await lockViews(db, table);
+  await releaseTypes(db, table);
   const names = (await readLineage(db, table))?.names;
   if (names) await recordShape(db, table, names);
   const attached = (await attachedViews(db, table)).map(quoteTable);

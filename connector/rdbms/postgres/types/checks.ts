@@ -1,0 +1,143 @@
+// The functions by which a reader, and a statement that changes a type, find out that the files' text no longer fits.
+import { displayTable, quoteName, quoteText } from "../../../../rewrite/quote.ts";
+import { helper, type Owner } from "../names.ts";
+import { keyCondition } from "../request-keys.ts";
+import { DOMAIN_RULES, type Form, formsIn, formsOf, isNamed, withoutDomains } from "./forms.ts";
+import { attributesView, MONEY_SAMPLE, namesTable, type TypeRecord, valueColumn } from "./record.ts";
+
+export const readCheck = (owner: Owner): string => `${helper(owner, "types")}()`;
+export const changeCheck = (owner: Owner): string => `${helper(owner, "allows")}()`;
+
+/** The ending by which the event trigger finds the materialized views that call a change check. */
+export const WATCH_ROLE = "type_watch";
+export const watchView = (owner: Owner): string => helper(owner, WATCH_ROLE);
+
+const OWN_SETTINGS =
+  "SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off SET standard_conforming_strings = on SET jit = off";
+
+/** No event trigger fires for a role. */
+export const namesRole = ({ name }: Form): boolean => name === "regrole" || name === "aclitem";
+
+/** With array_nulls off, the input of booleans, numbers, times and addresses rejects the word NULL. Others may take it. */
+const mayReadNullAsValue = ({ kind, parts: [element] }: Form): boolean =>
+  kind === "array" && element !== undefined && !"BNDTI".includes(withoutDomains(element.form).category);
+
+/** The event trigger sets these: the oids that the statement changed, and its tag if one of those is a type of the table. */
+const CHANGED = "current_setting('tierline.changed')::oid[]";
+const COMMAND = "current_setting('tierline.command')";
+
+/** An object's name is made of those of the objects that it depends on, such as its schema. */
+const isConcerned = (value: string): string => `${CHANGED} && ARRAY(
+  WITH RECURSIVE above (oid) AS (
+    SELECT ${value}::oid
+    UNION SELECT refobjid FROM above JOIN pg_depend ON objid = above.oid AND classid = ANY (ARRAY[
+      'pg_class', 'pg_type', 'pg_proc', 'pg_operator', 'pg_collation', 'pg_ts_config', 'pg_ts_dict', 'pg_constraint']::regclass[]))
+  TABLE above)`;
+
+/**
+ * Statements that set `cause` if a type has changed. They name no type, as one may be renamed, and no cold value. A
+ * statement is not refused for a change that it had no part in.
+ */
+function findCause(owner: Owner, forms: readonly Form[], changedBy: "anything" | "this statement"): string[] {
+  const onTypes = changedBy === "anything" ? "true" : `${COMMAND} <> ''`;
+  const renamed = forms.filter(isNamed).map((form) => {
+    const value = valueColumn(form);
+    const cause =
+      form.kind === "enum"
+        ? "a label of %s that they may hold is renamed"
+        : "what a %s in them names is renamed or dropped";
+    const concerned = form.kind === "object" && changedBy !== "anything" ? isConcerned(value) : onTypes;
+    return `SELECT format('${cause}', pg_typeof(${value})) FROM ${namesTable(owner)}
+            WHERE type = '${form.oid}' AND concat(${value}) <> stored AND ${concerned}`;
+  });
+  const view = `to_regclass(${quoteText(attributesView(owner))})`;
+  const reshaped = [
+    `SELECT 'a composite type in them loses an attribute' WHERE ${view} IS NULL AND ${onTypes}`,
+    `SELECT format('%s gains an attribute', refobjid::regclass)
+     FROM pg_rewrite JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
+     WHERE ev_class = ${view} AND refobjsubid > 0 AND ${onTypes} GROUP BY refobjid
+     HAVING max(refobjsubid) < (SELECT max(attnum) FROM pg_attribute WHERE attrelid = refobjid AND NOT attisdropped)`,
+  ];
+  const queries = [...renamed, ...(forms.some(({ kind }) => kind === "composite") ? reshaped : [])];
+  return queries.map((query) => `IF cause IS NULL THEN cause := (${query} LIMIT 1); END IF;`);
+}
+
+const raiseIf = (condition: string, message: string, hint: string): string =>
+  `IF ${condition} THEN RAISE object_not_in_prerequisite_state USING MESSAGE = ${message}, HINT = ${quoteText(hint)}; END IF;`;
+
+const body = (statements: readonly string[]): string =>
+  quoteText(`DECLARE cause text; BEGIN ${statements.join("\n")} RETURN true; END`);
+
+/** Every view of a table with verbatim columns calls this. Where there is nothing to check, the planner folds it away. */
+export function createReadCheck(owner: Owner, { columns, money }: TypeRecord): string {
+  const [forms, shown] = [formsOf(columns), displayTable(owner.table)];
+  const unreadable = (reason: string) => quoteText(`the cold rows of ${shown} cannot be read ${reason}`);
+  const causes = findCause(owner, forms, "anything");
+  const changed = raiseIf(
+    "cause IS NOT NULL",
+    `${unreadable("since ")} || cause`,
+    `Run: tierline schema-sync -t ${shown} -x`,
+  );
+  const nullsOff = "current_setting('array_nulls') = 'off'";
+  const checks = [
+    ...(causes.length > 0 ? [...causes, changed] : []),
+    ...(money
+      ? [
+          raiseIf(
+            `${MONEY_SAMPLE} <> ${quoteText(money.sample)}`,
+            unreadable("under this lc_monetary"),
+            `SET lc_monetary = '${money.locale}'`,
+          ),
+        ]
+      : []),
+    ...(forms.some(mayReadNullAsValue)
+      ? [raiseIf(nullsOff, unreadable("with array_nulls off"), "SET array_nulls = on")]
+      : []),
+  ];
+  const definition =
+    checks.length > 0
+      ? `LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${OWN_SETTINGS} AS ${body(checks)}`
+      : "LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN true";
+  return `CREATE OR REPLACE FUNCTION ${readCheck(owner)} RETURNS boolean ${definition}`;
+}
+
+/** Reading a value checks it against its domain, so a new constraint is tried by reading the cold rows. */
+function tryNewRules(owner: Owner, { columns }: TypeRecord): string[] {
+  const holders = columns.filter(({ form }) => formsIn(form).some(({ kind }) => kind === "domain"));
+  if (holders.length === 0) return [];
+  const shown = displayTable(owner.table);
+  const known = formsOf(columns).flatMap(({ rules }) => rules.map(quoteText));
+  const hint = `Cold rows must meet even a NOT VALID constraint of a domain. Let it pass their values, or put it on the table, or first run: tierline recall -t ${shown} -x`;
+  return [
+    `IF ${COMMAND} = 'ALTER DOMAIN' AND EXISTS (
+       SELECT FROM pg_rewrite JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
+         JOIN pg_type type ON refclassid = 'pg_type'::regclass AND refobjid = type.oid, LATERAL (${DOMAIN_RULES}) rules (rule)
+       WHERE ev_class = to_regclass(${quoteText(watchView(owner))}) AND rule <> ALL (ARRAY[${known.join(", ")}]::text[]))
+     THEN BEGIN
+       PERFORM ${holders.map(({ name }) => `count(cold.${quoteName(name)})`).join(", ")} FROM ${helper(owner, "ext")} cold
+       WHERE ${keyCondition()};
+     EXCEPTION
+       WHEN check_violation OR not_null_violation THEN RAISE USING ERRCODE = SQLSTATE,
+         MESSAGE = ${quoteText(`the offloaded rows of ${shown} would break this: `)} || SQLERRM, HINT = ${quoteText(hint)};
+       WHEN connection_exception THEN RAISE USING ERRCODE = SQLSTATE,
+         MESSAGE = ${quoteText(`the offloaded rows of ${shown} cannot be checked: `)} || SQLERRM, HINT = 'Start tierline serve.';
+     END; END IF;`,
+  ];
+}
+
+/** The event trigger calls this after a statement that may have changed a type, and so undoes the statement. */
+export function createChangeCheck(owner: Owner, record: TypeRecord): string {
+  const shown = displayTable(owner.table);
+  const causes = findCause(
+    owner,
+    formsOf(record.columns).filter((form) => !namesRole(form)),
+    "this statement",
+  );
+  const refusal = raiseIf(
+    "cause IS NOT NULL",
+    `${quoteText(`the offloaded rows of ${shown} would be misread if `)} || cause`,
+    `First run: tierline schema-sync -t ${shown} --before -x`,
+  );
+  return `CREATE FUNCTION ${changeCheck(owner)} RETURNS boolean LANGUAGE plpgsql ${OWN_SETTINGS}
+          SET array_nulls = on SET xmloption = content AS ${body([...causes, refusal, ...tryNewRules(owner, record)])}`;
+}

@@ -1,0 +1,81 @@
+// Fills the table of names.
+import { quoteText } from "../../../../rewrite/quote.ts";
+import { readScan, wholeScan } from "../../../backends/backend.ts";
+import { openBackend } from "../../../backends/open.ts";
+import type { Chunk, Manifest } from "../../../catalog/manifest.ts";
+import { textRows } from "../../../rows/text-rows.ts";
+import type { Database } from "../database.ts";
+import type { Owner } from "../names.ts";
+import type { Form } from "./forms.ts";
+import { editNested } from "./literals.ts";
+import { namesTable, type TypeRecord, valueColumn } from "./record.ts";
+
+/** By the name of a type such as regclass: its values' text. */
+export type ObjectNames = Map<string, Set<string>>;
+
+/** Adds the names of objects that these chunks hold. Only the files can tell, since the rows may have been reclaimed. */
+export async function collectObjectNames(
+  db: Database,
+  manifest: Manifest,
+  columns: TypeRecord["columns"],
+  chunks: readonly Chunk[],
+  names: ObjectNames,
+): Promise<void> {
+  const noting = (form: Form) => (text: string) => {
+    names.set(form.name, (names.get(form.name) ?? new Set<string>()).add(text));
+    return text;
+  };
+  const naming = manifest.columns.flatMap((column) => {
+    const form = columns.find(({ name }) => name === column.name)?.form;
+    const note = form && editNested(form, (inner) => (inner.kind === "object" ? noting(inner) : undefined));
+    return note ? { column, note } : [];
+  });
+  if (naming.length === 0 || chunks.length === 0) return;
+  const backend = await openBackend(db.settings);
+  try {
+    const read = naming.map(({ column }) => column);
+    for await (const batch of readScan(backend, wholeScan(manifest.tableId, read, chunks))) {
+      for (const row of textRows(batch)) {
+        for (const [index, text] of row.entries()) if (text !== null) naming[index]?.note(text);
+      }
+    }
+  } finally {
+    await backend.close();
+  }
+}
+
+/** A name that means nothing any more is left out. It fails the queries that read it, and there is no object to watch. */
+const insertObjects = (table: string, form: Form): string => `
+  DECLARE name text; value ${form.name};
+  BEGIN
+    FOR name IN SELECT json_array_elements_text(current_setting('tierline.names')::json) LOOP
+      BEGIN
+        value := name::bpchar::${form.name};
+        INSERT INTO ${table} (type, stored, ${valueColumn(form)}) SELECT ${form.oid}, name, value WHERE concat(value) = name;
+      EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN NULL;
+      END;
+    END LOOP;
+  END`;
+
+export async function createNamesTable(
+  db: Database,
+  owner: Owner,
+  named: readonly Form[],
+  objects: ObjectNames,
+): Promise<void> {
+  const table = namesTable(owner);
+  const values = named.map((form) => `${valueColumn(form)} ${form.name}`);
+  await db.run(`CREATE TABLE ${table} (type text NOT NULL, stored text NOT NULL, ${values.join(", ")})`);
+  for (const form of named) {
+    if (form.kind === "enum") {
+      await db.run(`
+        INSERT INTO ${table} (type, stored, ${valueColumn(form)})
+        SELECT ${form.oid}, concat(label), label FROM unnest(enum_range(NULL::${form.name})) label`);
+    } else {
+      await db.run("SELECT set_config('tierline.names', $1, true)", [
+        JSON.stringify([...(objects.get(form.name) ?? [])]),
+      ]);
+      await db.run(`DO ${quoteText(insertObjects(table, form))}`);
+    }
+  }
+}
