@@ -72,13 +72,14 @@ test.each([
   ["partitioned", YEARS],
 ])("generated values of a %s table outlive their function", async (name, partitions) => {
   const tax = (rate) => `CREATE OR REPLACE FUNCTION @.tax(numeric) RETURNS numeric IMMUTABLE RETURN $1 * ${rate}`;
-  const { both, same, recalled } = await twins(
+  const { both, sync, same, recalled } = await twins(
     site,
     `taxed_${name}`,
     `${tax(0.19)}; CREATE TABLE @.t (d date, net numeric, tax numeric GENERATED ALWAYS AS (@.tax(net)) STORED) ${partitions};
      INSERT INTO @.t VALUES ('2019-01-01', 100); ${tax(0.16)}; INSERT INTO @.t VALUES ('2019-01-02', 100)`,
   );
-  await both(`${tax(0.07)}`);
+  await both(`${tax(0.07)}; ALTER TABLE @.t ADD note text`);
+  await sync();
   await same();
   await recalled();
   await both("INSERT INTO @.t VALUES ('2019-01-03', 100)");

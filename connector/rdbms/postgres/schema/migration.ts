@@ -22,6 +22,7 @@ import { suspend } from "./suspend.ts";
 import { refreshCopies } from "./view-copies.ts";
 
 const INTEGERS = ["smallint", "integer", "bigint"];
+const ITS_EXPRESSION = "its expression";
 
 function parts(declared: string): { base: string; size: number; scale: number } {
   const [, size = Infinity, scale = 0] = /\((\d+)(?:,(-?\d+))?\)/.exec(declared) ?? [];
@@ -55,7 +56,7 @@ function widening(from: Column, to: Pick<Column, "declared">): Widening | undefi
 async function valueOfOldRows(table: Table, name: string): Promise<string | undefined> {
   const { db, sql } = table;
   const column = columnOf(table, name);
-  if (column.generated) return "its expression";
+  if (column.generated) return ITS_EXPRESSION;
   const [kept] = await db.select<{ value: string | null }>(
     `SELECT array_to_string(attmissingval, '') AS value FROM pg_attribute JOIN pg_class ON oid = attrelid
      WHERE oid IN ${FAMILY} AND attname = $2 AND (atthasmissing OR relfilenode = ANY ($3::oid[])) ORDER BY atthasmissing DESC`,
@@ -99,9 +100,11 @@ const loadEarlier = (db: Database, columns: readonly Column[], batches: AsyncIte
     );
   });
 
-/** Assignment converts as ALTER TABLE does, and the stage computes the generated columns. */
+/** Assignment converts as ALTER TABLE does, and the stage computes the generated columns that are new. */
 async function convertInto(db: Database, table: Table, values: ReadonlyMap<string, string>): Promise<void> {
-  const given = table.columns.filter(({ generated }) => !generated).map(({ name }) => name);
+  const given = table.columns.map(({ name }) => name).filter((name) => values.get(name) !== ITS_EXPRESSION);
+  // The others keep their values, which a function that has been replaced would not give again.
+  const kept = given.filter((name) => columnOf(table, name).generated);
   const list = given.map((name) => `(${values.get(name) ?? quoteName(name)})`);
   // The extended protocol takes only one statement.
   const insert = {
@@ -109,7 +112,9 @@ async function convertInto(db: Database, table: Table, values: ReadonlyMap<strin
     queryMode: "extended",
   };
   await db.run(`
-    CREATE TABLE ${STAGE} (LIKE ${table.sql} INCLUDING GENERATED); SET search_path TO DEFAULT; SET TimeZone TO DEFAULT`);
+    CREATE TABLE ${STAGE} (LIKE ${table.sql} INCLUDING GENERATED);
+    ${kept.map((name) => `ALTER TABLE ${STAGE} ALTER ${quoteName(name)} DROP EXPRESSION;`).join("")}
+    SET search_path TO DEFAULT; SET TimeZone TO DEFAULT`);
   await db.client.query(insert).catch((error: unknown) => {
     if (!/^(0A|22|23|42)/.test(codeOf(error) ?? "")) throw error;
     throw new UserError(
