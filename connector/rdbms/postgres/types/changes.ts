@@ -61,6 +61,9 @@ class Comparison {
     if (names.size === 0) return undefined;
     const cause =
       old.kind === "enum" ? `a label of ${now.name} was renamed` : `what a ${now.name} names was renamed or dropped`;
+    // An aclitem prints a dropped role as a number, which its input function rejects.
+    if (old.name === "aclitem" && [...names.values()].some((name) => /^\d+=|\/\d+$/.test(name ?? "")))
+      return { cause, text: "unknown" };
     return { cause, text: "changed", edit: (text) => names.get(text) ?? text };
   }
 
