@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
 import { eventually } from "../operate/support.ts";
+import { withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { useSite } from "./tiers.ts";
 import { COLD, twins } from "./twins.ts";
 
-const site = useSite(serve);
+let service;
+const site = useSite(async () => {
+  service = await serve(site);
+});
 
 const STATUS = `
   CREATE TYPE @.st AS ENUM ('open', 'closed', 'a "b", \\c');
@@ -32,7 +36,8 @@ test("a reused label is refused, and followed after --before", async () => {
     message: "the offloaded rows of reused.t would be misread if a label of reused.st that they may hold is renamed",
     hint: "First run: tierline schema-sync -t reused.t --before -x",
   });
-  await same();
+  const { requests } = await withRequests(service, same);
+  expect(new Set(requests.map(({ door }) => door))).toEqual(new Set(["fdw", "gateway", "preprocessor"]));
   await sync("--before");
   await both(REUSE);
   expect(await sync()).toContain("a label of reused.st was renamed");
