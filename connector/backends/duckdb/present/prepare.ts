@@ -46,7 +46,8 @@ export function prepare(
   return withFile(READERS[input.source.format], input, path, async (file) => {
     const converted = conversions(input, path, file, columns);
     if (inPlace && file.inPlace) {
-      const reads = Object.fromEntries(converted.map(({ field, value }) => [field, value]));
+      const queried = conversions(input, path, await file.inPlace(), columns);
+      const reads = Object.fromEntries(queried.map(({ field, value }) => [field, value]));
       return { ...(await measure(input, path, converted)), reads };
     }
     const list = converted.flatMap(({ field, sql, scale }) => [

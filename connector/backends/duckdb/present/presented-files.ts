@@ -13,6 +13,9 @@ import { pathsOf } from "./sources.ts";
 /** A copy that is out of date is kept until it is this old, for the queries that may still be reading it. */
 const KEEP_COPY_MS = 10 * 60_000;
 
+/** Raise this when files are read or checked differently, so that what an earlier release found out is not used. */
+const READING_REVISION = 2;
+
 const sizeAndTime = async (path: string) => {
   const { size, mtimeNs } = await stat(path, { bigint: true });
   return `${size} ${mtimeNs}`;
@@ -24,7 +27,10 @@ async function fingerprint({ version, content }: Manifest<Presented>, path: stri
     throw new UserError(`The presented file ${path} ${cause}`, "Put it back, or run tierline present again");
   });
   const log = content.source.format === "table" ? await sizeAndTime(`${path}.wal`).catch(() => "") : "";
-  return createHash("sha256").update([version, path, state, log].join("\0")).digest("hex").slice(0, 32);
+  return createHash("sha256")
+    .update([READING_REVISION, version, path, state, log].join("\0"))
+    .digest("hex")
+    .slice(0, 32);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { SqlType } from "../../../../rewrite/types.ts";
 import type { PresentedSource } from "../../../catalog/manifest.ts";
@@ -18,8 +19,8 @@ export interface Conversion {
 export interface OpenFile {
   readonly from: string;
   readonly names: readonly string[];
-  /** It is Parquet that can be read where it lies. */
-  readonly inPlace?: boolean;
+  /** Only for Parquet that can be read where it lies: the same file, as queries are to read it. */
+  inPlace?(): Promise<OpenFile>;
   /** `form` is what Reader.detect found. Undefined where the file has no such column. */
   convert(name: string, type: SqlType, form: string): Conversion | undefined;
   close?(): Promise<void>;
@@ -58,12 +59,17 @@ export function checked({ raw, fits, value }: Conversion, name: string, type: st
 export const misfit = (path: string, cause: string): UserError =>
   new UserError(`${path} does not fit the presented columns: ${cause}`, "Mend the file, or run tierline present again");
 
+/** The path of a copy from openTemporaryCopy, which would mean nothing to the user. */
+const TEMPORARY_COPY = /[^\s"]*\/tierline-present-\w+\/copy/g;
+
 function explain(reader: Reader, path: string, error: unknown): UserError {
   if (error instanceof UserError) return error;
   const [, misfitCause] = messageOf(error).split(MISFIT);
   if (misfitCause) return misfit(path, misfitCause);
   // DuckDB goes on to list its own options, which are not ours.
-  const [cause = ""] = messageOf(error).split(/\n\s*(?:Possible (?:fixes|solution)|The search space|LINE \d|Try |\n)/i);
+  const [cause = ""] = messageOf(error)
+    .replace(TEMPORARY_COPY, () => basename(path))
+    .split(/\n\s*(?:Possible (?:fixes|solution)|The search space|LINE \d|Try |\n)/i);
   const lines = cause.replace(/^[\w ]+ Error: /, "").split("\n");
   const summary = lines.map((line) => line.slice(0, 300).replace(/[.\s]+$/, "")).join("; ");
   return new UserError(`Cannot read ${path}: ${summary}`, reader.advice, { cause: error });

@@ -2,6 +2,7 @@
 import { quoteName } from "../../../../rewrite/quote.ts";
 import * as types from "../../../../rewrite/types.ts";
 import { cast } from "../stored-types.ts";
+import { withoutStatistics } from "./parquet-statistics.ts";
 import { type Conversion, type Detected, hasNoNul, type Input, JSON_STRING, type OpenFile } from "./reader.ts";
 
 const whole = (precision: number): types.SqlType => ({ kind: "decimal", precision, scale: 0 });
@@ -60,19 +61,24 @@ function convert({ source }: Input, raw: string, native: string, type: types.Sql
   if (type.kind === "verbatim") return { raw, fits: "true", value: document(raw, native) };
   const truncates = source.options["truncate-nanoseconds"] && native.endsWith("_NS");
   const fits = truncates ? "true" : `TRY_CAST(TRY(${value}) AS ${native}) = ${raw}`;
-  // DuckDB would skip row groups by statistics that leave out NaN, and by bloom filters that it probes wrongly for
-  // -0.0 and for bytes. It consults neither for a computed value.
-  if (type.kind === "float") return { raw, fits, value: `(${value} * ${cast("1", type)})` };
-  return { raw, fits, value: type.kind === "bytes" ? `(${value} || ''::BLOB)` : value };
+  return { raw, fits, value };
 }
 
-export const typedFile = (input: Input, from: string, natives: ReadonlyMap<string, string>): OpenFile => ({
+/** DuckDB may use the statistics of the `trusted` columns alone. */
+export const typedFile = (
+  input: Input,
+  from: string,
+  natives: ReadonlyMap<string, string>,
+  trusted?: ReadonlySet<string>,
+): OpenFile => ({
   from,
   names: [...natives.keys()],
   convert(name, type) {
     const native = natives.get(name);
+    const column = `file.${quoteName(name)}`;
+    const raw = trusted?.has(name) ? column : withoutStatistics(column);
     // Files whose SQL is alike share a scan, which gives each the first one's types. The cast keeps other types apart.
-    return native ? convert(input, `CAST(file.${quoteName(name)} AS ${native})`, native, type) : undefined;
+    return native ? convert(input, `CAST(${raw} AS ${native})`, native, type) : undefined;
   },
 });
 
@@ -85,7 +91,7 @@ export async function detectTyped(
   for (const [name, native] of natives) {
     let type = typeOf(native);
     if (WIDER_THAN_OURS.test(native)) {
-      const { raw, fits } = convert(input, quoteName(name), native, type);
+      const { raw, fits } = convert(input, withoutStatistics(quoteName(name)), native, type);
       const misfits = `SELECT 'found' FROM ${from} WHERE ${raw} IS NOT NULL AND (${fits}) IS NOT TRUE LIMIT 1`;
       if ((await input.database.rows(misfits)).length > 0) type = types.TEXT;
     }
