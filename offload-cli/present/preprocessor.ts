@@ -7,6 +7,7 @@ import { Engine } from "../../connector/engine/engine.ts";
 import { readTable } from "../../connector/engine/read-location.ts";
 import { UserError } from "../../connector/errors.ts";
 import { Recording } from "../../connector/profiles.ts";
+import { cutName } from "../../connector/rdbms/names.ts";
 import type { ParallelView, Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
@@ -37,13 +38,26 @@ function columnsOf(rdbms: Rdbms, manifest: Manifest, list: string | undefined): 
 }
 
 /** `sales_parallel` and `sh_h.sales_parallel` name the same view. */
-function nameOf(rdbms: Rdbms, { table }: Manifest, given: string | undefined): string {
+function nameOf(rdbms: Rdbms, { table }: Manifest, text: string): string {
   const { schema } = rdbms.hybridName(table);
-  const text = given ?? displayName(`${table.name}_parallel`);
   const qualified = text.replace(/"[^"]*"/g, "").includes(".");
   const target = rdbms.parseTable(qualified ? text : `${displayName(schema)}.${text}`);
   if (target.schema === schema) return target.name;
   throw new UserError(`--target-name is not in the hybrid schema ${displayName(schema)}`, "Give the view's name alone");
+}
+
+const ENDING = "_parallel";
+
+/** A name that is too long loses its ending. Where that makes it another object's, the table's name is cut instead. */
+async function defaultName(rdbms: Rdbms, manifest: Manifest): Promise<string> {
+  const whole = `${manifest.table.name}${ENDING}`;
+  const name = nameOf(rdbms, manifest, displayName(whole));
+  const bytes = Buffer.byteLength(name);
+  if (bytes === Buffer.byteLength(whole)) return name;
+  return rdbms.checkParallelName(manifest, name).then(
+    () => name,
+    () => nameOf(rdbms, manifest, displayName(`${cutName(manifest.table.name, bytes - ENDING.length)}${ENDING}`)),
+  );
 }
 
 function runsPay({ content, distinct }: Manifest, columns: readonly Column[], buckets: number): boolean {
@@ -73,7 +87,10 @@ export async function planPreprocessor(job: Job, options: PreprocessorOptions): 
   const buckets = bucketsOf(options.numBuckets);
   const columns = columnsOf(rdbms, manifest, options.columns);
   const view: ParallelView = {
-    name: nameOf(rdbms, manifest, options.targetName),
+    name:
+      options.targetName === undefined
+        ? await defaultName(rdbms, manifest)
+        : nameOf(rdbms, manifest, options.targetName),
     columns: columns.map((column) => column.name),
     filter: options.filter === undefined ? undefined : await rdbms.normaliseFilter(manifest, options.filter),
     buckets,

@@ -112,6 +112,13 @@ test("parallel buckets share one copy of a CSV file, and give each row once", as
   expect(await site.rows("SELECT count(*), count(DISTINCT n) FROM sh_h.big_parallel")).toEqual([["250000", "250000"]]);
 });
 
+test("the parallel view of a table with the longest name keeps its ending", async () => {
+  const table = `sh.${"t".repeat(63)}`;
+  await site.tierline("present", "-t", table, "--from", await site.save("long.csv", "n\n7\n"), "-x");
+  await site.tierline("present", "-t", table, "--preprocessor", "--num-buckets", "1", "-x");
+  expect(await site.rows(`TABLE sh_h.${"t".repeat(54)}_parallel`)).toEqual([["7"]]);
+});
+
 test.each([
   [[], "nothing to present"],
   [["--from", "absent.csv"], "There is no file"],
