@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { presentingSite } from "./files.ts";
 
@@ -47,6 +48,25 @@ test.each(
     ["months first", "csv", CLEAN.replace("2024-01-31", "1/31/2024").replace("2024-02-01", "2/1/2024")],
     ["months by name", "csv", CLEAN.replace("2024-01-31", "31-JAN-2024").replace("2024-02-01", '"February 1, 2024"')],
     ["a space after each comma", "csv", CLEAN.replaceAll(",", ", "), "--delimiter", ", "],
+    [
+      "spaces after the separators",
+      "csv",
+      CLEAN.replaceAll(",", ", ").replace(" Zoë", '   "Zoë"').replace("2, ", "2,"),
+    ],
+    [
+      "spaces after a quoted header's semicolons",
+      "csv",
+      CLEAN.replace(/id.*/, '"id","name","price","day"').replaceAll(",", "; "),
+    ],
+    ["mixed line ends", "csv", CLEAN.replace("\n", "\r\n").replace("\n2", "\r2")],
+    ["lines of spaces", "csv", ` \n${CLEAN.replace("\n2", "\n \t \r\n2")}  `],
+    [
+      "UTF-16 and mixed line ends",
+      "csv",
+      Buffer.from(`\ufeff${CLEAN.replace("\n", "\r\n")}`, "utf16le"),
+      "--encoding",
+      "utf-16",
+    ],
     ["a comma at each line's end", "csv", CLEAN.replaceAll("\n", ",\n")],
     ["gzip", "csv.gz", gzipSync(CLEAN)],
     ["a title", "csv", `Sales\n\n${CLEAN}`, "--skip-rows", "2"],
@@ -66,6 +86,7 @@ test.each([
   ["40 digits", ["1", "1".repeat(40)], "text"],
   ["long fractions", ["0.1", "0.1234567890123456789012345"], "numeric"],
   ["part names", ["12E3", "13E4"], "text"],
+  ["area codes", ["(212)", "(415)"], "text"],
   ["versions", ["1.2.3", "1.2.4"], "text"],
   ["a day that is none", ["2023-02-28", "2023-02-30"], "text"],
   ["nanoseconds", ["2024-01-01 00:00:00.123456789"], "text"],
@@ -83,6 +104,47 @@ test("a typeset minus sign and a time after a month's name are read", async () =
     types: { n: "numeric", at: "timestamp without time zone" },
     rows: [["-17.75", "2024-01-31 14:30:05"]],
   });
+});
+
+test("negative amounts are read as accounts write them", async () => {
+  const { rows } = await present("csv", 'n,v\n1,(17.75)\n2,"1,200.50-"\n3,-4\n4,1e-2\n');
+  expect(rows.map(([, value]) => value)).toEqual(["-17.75", "-1200.50", "-4", "0.01"]);
+});
+
+test("spaces and line ends that belong to a value are kept", async () => {
+  const { rows } = await present("csv", 'n, v\r\n1, " a, b\r\n  \n"", c"\n2, 5" disk\r3, z\n');
+  expect(rows.map(([, value]) => value)).toEqual([' a, b\r\n  \n", c', '5" disk', "z"]);
+  expect((await present("csv", "n,v\n1, x\n")).rows).toEqual([["1", " x"]]);
+  expect((await present("csv", "n, v\n1, x\n", "--delimiter", ",")).rows).toEqual([["1", " x"]]);
+  expect((await present("tsv", 'n\tv\r\n1\tso, "it\r\n2\tends"\r\n')).rows).toEqual([
+    ["1", 'so, "it'],
+    ["2", 'ends"'],
+  ]);
+});
+
+test("a file of nothing but decimal commas is split at its semicolons", async () => {
+  expect((await present("csv", "a;b;c\n1,5;2,5;3,25\n")).rows).toEqual([["1.5", "2.5", "3.25"]]);
+});
+
+test("Latin-1 includes the signs that Windows adds", async () => {
+  const content = Buffer.from("n,v\n1,\x80 \x93é\x94\n", "latin1");
+  expect((await present("csv", content, "--encoding", "latin-1")).rows).toEqual([["1", "€ “é”"]]);
+});
+
+test("a long file of mixed line ends keeps every value", async () => {
+  const piece = fc.constantFrom("a", "é", ",", '"', " ", "\r", "\n", "\r\n");
+  const row = fc.tuple(fc.string({ unit: piece, minLength: 1 }), fc.constantFrom("\n", "\r\n", "\r", "\n  \r\n"));
+  const sample = fc.sample(row, { numRuns: 30_000, seed: 11 });
+  const lines = sample.map(([value, end], n) => `${n},"${value.replaceAll('"', '""')}"${end}`);
+  const { rows } = await present("csv", `n,v\n${lines.join("")}`);
+  expect(rows).toEqual(sample.map(([value], n) => [String(n), value]));
+});
+
+test("a CSV file may be compressed with Zstandard", async () => {
+  const path = site.path("packed.csv.zst");
+  await site.duckdb(`COPY (SELECT n, md5(n::VARCHAR) AS v FROM range(20000) AS t(n)) TO '${path}'`);
+  const { view } = await site.present(path);
+  expect(await site.value(`SELECT count(*) FROM ${view} WHERE v = md5(n::text)`)).toBe("20000");
 });
 
 test("the last of many rows still decides a type and may be quoted", async () => {
@@ -115,6 +177,11 @@ test("JSON keeps every digit, tells strings from numbers, and gives documents as
   ]);
 });
 
+test("NaN and Infinity in JSON become strings", async () => {
+  const { rows } = await present("jsonl", '{"n": 1, "v": NaN}\n{"n": 2, "v": [-Infinity, 1.5, "NaN"]}\n');
+  expect(rows.map(([, value]) => value)).toEqual(['"NaN"', '["-Infinity", 1.5, "NaN"]']);
+});
+
 test("an ambiguous date or number names its option, which settles it", async () => {
   const content = "day;n\n01/02/2024;1.234\n";
   await expect(present("csv", content)).rejects.toThrow(/"day".*"01\/02\/2024".*--date-format/);
@@ -129,9 +196,11 @@ test.each([
   ["csv", `Sales,,,\n${CLEAN}`, /--skip-rows/],
   ["csv", `Who,,What,\n${CLEAN}`, /--skip-rows/],
   ["csv", `sep=,\n${CLEAN}`, /--skip-rows 1/],
-  ["csv", CLEAN.replaceAll(",", ", "), /a space after each separator.*--delimiter/],
-  ["csv", CLEAN.replace("\n", "\r\n"), /lines end alike/],
-  ["csv", CLEAN.replace("\n2", "\n  \n2"), /Line: 3/],
+  ["csv", 'a,b,c\r\n1,"5" disk,x\n2,"y",z\n', /Line: 2.*quote/],
+  ["csv", 'a,b,c\n1,"5 disk,x\n2,y,z\n', /Line: 2/],
+  ["csv", "a, b\r\n  \n1, 2\n3\n4, 5\n", /Line: 4.*Found: 1/],
+  ["csv.gz", gzipSync(CLEAN).subarray(0, 40), /unexpected end/],
+  ["csv", "a;b\n1;2\n3\n4;5\n", /Line: 3.*Found: 1/],
   ["csv", "a,b\n1,2\n3\n4,5\n", /Line: 3.*Found: 1/],
   ["csv", "a,b\n1,2\n3,4,5\n6,7,8\n", /line 3/i],
   ["csv", Buffer.from(CLEAN, "latin1"), /unicode.*--encoding/],

@@ -31,18 +31,23 @@ const CLOCK = String.raw`\d\d?:\d\d(:\d\d(\.\d{1,6}0*)?)?`;
 
 function numbers(point: string, group: string, ambiguous: boolean, json = false): Form {
   const sign = `[-${MINUS}]?`;
-  const whole = String.raw`${sign}(0|[1-9]\d*|[1-9]\d{0,2}([${group}${SPACES}]\d{3})+)`;
+  const digits = String.raw`(0|[1-9]\d*|[1-9]\d{0,2}([${group}${SPACES}]\d{3})+)`;
+  const whole = `${sign}${digits}`;
   const exponent = String.raw`[eE][+-]${json ? "?" : ""}\d{1,3}`;
+  const plain = String.raw`${whole}(${exponent})?|(${whole}|${sign})[${point}]\d+(${exponent}|[eE]\d{1,3})?`;
+  // Accounts write a negative amount as (17.75) or 17.75-. Without a fraction, (212) and 12- may be codes.
+  const amount = String.raw`${digits}[${point}]\d+`;
+  const signFirst = (text: string) => String.raw`regexp_replace(${text}, '^\((.*)\)$|^(.*)-$', '-\1\2')`;
   return {
     name: `decimal${point}`,
     type: DECIMAL,
     bare: true,
     ...(ambiguous && { ambiguity: "Give --decimal-separator . or --decimal-separator ," }),
-    matches: pattern(String.raw`${whole}(${exponent})?|(${whole}|${sign})[${point}]\d+(${exponent}|[eE]\d{1,3})?`),
+    matches: pattern(json ? plain : String.raw`${plain}|\(${amount}\)|${amount}-`),
     // Most numbers need no translating, which is slow.
     read: (text) =>
-      `CASE WHEN regexp_matches(${text}, '[${MINUS}${point === "," ? point : ""}${group}${SPACES}]')
-       THEN translate(${text}, '${MINUS}${point}${group}${SPACES}', '-.') ELSE ${text} END`,
+      `CASE WHEN regexp_matches(${text}, '[${MINUS}${point === "," ? point : ""}${group}${SPACES}(]') OR suffix(${text}, '-')
+       THEN translate(${signFirst(text)}, '${MINUS}${point}${group}${SPACES}', '-.') ELSE ${text} END`,
   };
 }
 

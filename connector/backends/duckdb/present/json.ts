@@ -1,13 +1,12 @@
 import { createReadStream } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { newId } from "../../../catalog/data-folder.ts";
 import { UserError } from "../../../errors.ts";
 import { literalPath } from "../relation.ts";
 import { type Detected, type Input, JSON_STRING } from "./reader.ts";
+import { openTemporaryCopy } from "./temporary-copy.ts";
 import { detectText, type TextFile, textFile } from "./text-columns.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
@@ -15,9 +14,10 @@ const MAX_KEYS = 1600;
 
 // DuckDB parses a JSON number into a double. To keep its digits, each number first becomes a string that starts with
 // this mark. One replacement does that, at the price of ending every real string with the mark as well.
+// NaN and Infinity, which Python writes but jsonb cannot hold, become real strings.
 const MARK = newId();
 const marked = (json: string) =>
-  String.raw`regexp_replace(${json}, '${JSON_STRING}|(-?\d[\d.eE+-]*)', '"\1${MARK}\2"', 'g')`;
+  String.raw`regexp_replace(${json}, '${JSON_STRING}|(-?\d[\d.eE+-]*)|(NaN|-?Infinity)', '"\1\3${MARK}\2"', 'g')`;
 const unmarked = (json: string) =>
   String.raw`replace(regexp_replace(${json}, '"${MARK}([^"]+)"', '\1', 'g'), '${MARK}', '')`;
 
@@ -56,15 +56,10 @@ export const JSON_RECORDS = {
     const start = await buffer(createReadStream(path, { end: BYTE_ORDER_MARK.length - 1 }));
     if (!start.equals(BYTE_ORDER_MARK)) return openRecords(input, path, path);
     // DuckDB does not see an array behind the mark.
-    const folder = await mkdtemp(join(tmpdir(), "tierline-json-"));
-    const close = () => rm(folder, { recursive: true });
-    try {
-      await writeFile(join(folder, "records"), createReadStream(path, { start: start.length }));
-      return { ...(await openRecords(input, path, join(folder, "records"))), close };
-    } catch (error) {
-      await close();
-      throw error;
-    }
+    return openTemporaryCopy(async (copy) => {
+      await writeFile(copy, createReadStream(path, { start: start.length }));
+      return openRecords(input, path, copy);
+    });
   },
   detect: (input: Input, paths: readonly string[]): Promise<Detected[]> => detectText(JSON_RECORDS, input, paths),
 };
