@@ -4,6 +4,7 @@ import { clientSession } from "../doors/gateway/client-session.ts";
 import { HybridRewriter, type Outcome } from "../doors/gateway/rewriting/hybrid-rewriter.ts";
 import type { Route } from "../doors/gateway/rewriting/plan-rewrite.ts";
 import { Engine } from "../engine/engine.ts";
+import { PlanningStopped } from "../planning/pool.ts";
 import { INSTALL_SHARED_OBJECTS } from "../rdbms/postgres/parallel/sql.ts";
 import type { Settings } from "../settings.ts";
 import { OversizedRequest, PreprocessorRoute } from "./preprocessor-route.ts";
@@ -43,9 +44,10 @@ async function throughPreprocessor(
     return { ...outcome, commit: () => scratch.remove().then(async () => void (await client.query("COMMIT"))) };
   }
   await client.query("ROLLBACK");
-  if (route.failure instanceof OversizedRequest && movesRows)
-    return throughPreprocessor(engine, client, sql, preprocessor, false);
-  if (route.failure) throw route.failure;
+  const isOversized = route.failure instanceof OversizedRequest;
+  if (isOversized && movesRows) return throughPreprocessor(engine, client, sql, preprocessor, false);
+  // A statement that is too much for the route runs as written, and the outcome says why.
+  if (route.failure && !isOversized && !(route.failure instanceof PlanningStopped)) throw route.failure;
   return outcome;
 }
 

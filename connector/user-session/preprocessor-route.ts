@@ -12,7 +12,6 @@ import { MOST_LOCATION_BYTES } from "../doors/preprocessor/client/frames.ts";
 import type { FragmentFile } from "../doors/preprocessor/location.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type FragmentShape, shapeOf, type WrittenFragment } from "../engine/fragment-rows.ts";
-import { UserError } from "../errors.ts";
 import { declare } from "../rdbms/postgres/declare.ts";
 import { READER } from "../rdbms/postgres/gateway/shared-objects.ts";
 import { readCommand, sharedPrelude } from "../rdbms/postgres/parallel/files.ts";
@@ -25,12 +24,9 @@ const MOST_KEPT_ROWS = 100_000;
 /** For a location file's other keys. */
 const SPARE_BYTES = 64 * 1024;
 
-export class OversizedRequest extends UserError {
+export class OversizedRequest extends Error {
   constructor() {
-    super(
-      `A location file would be over ${MOST_LOCATION_BYTES >> 20} MB`,
-      "Lower tierline.in_list_size or tierline.movement_size, or leave out --preprocessor",
-    );
+    super(`a location file would be over ${MOST_LOCATION_BYTES >> 20} MB`);
   }
 }
 
@@ -106,8 +102,10 @@ export class PreprocessorRoute implements Route {
       CREATE TEMPORARY TABLE ${table} ON COMMIT DROP AS
       SELECT jsonb_build_object('request', request, 'reader', ${READER}) AS fragment
       FROM (SELECT * FROM (${sql}) asked OFFSET 0) once WHERE request IS NOT NULL`);
+    // A request that measured itself too large is empty.
     const { rows } = await this.client.query<{ json: string | null }>(
-      `SELECT CASE WHEN octet_length(fragment::text) <= ${MOST_LOCATION_BYTES - SPARE_BYTES} THEN fragment END AS json
+      `SELECT CASE WHEN fragment->>'request' <> '' AND octet_length(fragment::text) <= ${MOST_LOCATION_BYTES - SPARE_BYTES}
+                   THEN fragment END AS json
        FROM pg_temp.${table}`,
     );
     const [row] = rows;

@@ -2,15 +2,18 @@
 // with that moment's values, keys and moved rows in it.
 import type { Node, SelectStmt } from "libpg-query";
 import { type Placement, placementsOf } from "../postgres/joins.ts";
+import { checkRoomForValues } from "../postgres/limits.ts";
 import { printStatement, splitAtParameters } from "../postgres/parse.ts";
 import { columnNode, conjunction, findAll, required, transform } from "../postgres/syntax.ts";
 import { derivedTable, expression, plainSelect, query, tableNode, unionAll } from "../postgres/template.ts";
 import { displayTable, quoteName, quoteText } from "../quote.ts";
 import { refuse, type Verdict } from "../verdict.ts";
 import { applied, type HybridTable, type Rewriting, switchedOff } from "./context.ts";
+import { overColdRows } from "./fallback.ts";
 import { andWhere, editFrom } from "./from-clause.ts";
 import { aliasOfItem, usedColumns } from "./inspect.ts";
 import { Probe } from "./probe.ts";
+import { asSqlText, ifPartsFit, lengthOfValue, measuredFilter, measuredValue, partNode } from "./request-size.ts";
 import { withoutHotRows } from "./rules/branch-pruning.ts";
 import { areApart } from "./rules/cold-range.ts";
 import { checkSize, localConditions, type Movement, move } from "./rules/data-movement.ts";
@@ -22,10 +25,12 @@ const SCHEMA = "tierline";
 /** Holes are numbered past any parameter that PostgreSQL allows, so a caller's `$1` is never taken for one. */
 const FIRST_HOLE = 65_536;
 
-/** A place in the fragment's text, filled with SQL that an expression gives, or with a value from the statement. */
-type Hole = { readonly text: Node } | { readonly value: Node };
+/** A place in the fragment's text. A filter's and moved rows' expressions give SQL; a value is one from the statement. */
+type Hole = { readonly filter: Node } | { readonly rows: Node } | { readonly value: Node };
 
 const textNode = (sval: string): Node => ({ A_Const: { sval: sval ? { sval } : {} } });
+
+const concatenated = (pieces: readonly Node[]): Node => pieces.reduce((text, piece) => expression`${text} || ${piece}`);
 
 /** Refuses a select that reads what cannot be had in the backend. */
 export class FragmentWriter {
@@ -41,31 +46,32 @@ export class FragmentWriter {
   /** The anchor gives its cold rows alone. Any other hybrid view gives all its rows. */
   constructor(
     private readonly rewriting: Rewriting,
-    select: SelectStmt,
+    private readonly given: SelectStmt,
     private readonly anchor?: { readonly alias: string; readonly assumption: Node | undefined },
   ) {
-    this.select = this.placeTables(select, true);
+    this.select = this.placeTables(given, true);
     checkSize(this.movements);
   }
 
   /**
    * Gives the request: a line of JSON, then the SELECT. `filters` give further conditions as SQL text, or null where
-   * nothing can match, which makes the request null.
+   * nothing can match, which makes the request null. Where it would be too large, it gives its fallback instead.
    */
   request(filters: readonly Node[], divided: string | undefined, rewriteValue: (value: Node) => Node): Node {
     const { rewriting } = this;
-    const sql = printStatement({
-      SelectStmt: andWhere(
-        this.select,
-        filters.map((filter) => this.hole({ text: filter })),
-      ),
-    });
+    const conditions = filters.map((filter) => this.hole({ filter }));
+    const statement = { SelectStmt: andWhere(this.select, conditions) };
+    const sql = printStatement(statement);
+    checkRoomForValues(statement, sql);
+    const parts: Node[] = [];
+    const measured = (part: Node) => partNode(parts.push(part) - 1);
     const pieces = splitAtParameters(sql).map((piece) => {
       if (typeof piece === "string") return textNode(piece);
       const hole = this.holes[piece - FIRST_HOLE] ?? refuse("a parameter's type is not pushed");
-      if ("text" in hole) return hole.text;
-      // A request that took on a value's collation would not be sent by postgres_fdw.
-      return expression`'(' || tierline.literal(${rewriteValue(hole.value)}) COLLATE pg_catalog."default" || ')'`;
+      if ("filter" in hole) return measuredFilter(hole.filter, filters.length);
+      if ("rows" in hole) return measured(hole.rows);
+      const [value, length] = [rewriteValue(hole.value), lengthOfValue(rewriting, hole.value)];
+      return length ? measured(measuredValue(value, length)) : asSqlText(value);
     });
     const tickets = [...this.assumptions].map(([table, assumed]): Node => {
       const ticket = { ...query`SELECT ticket FROM ${table.coldView}`, whereClause: conjunction(assumed) };
@@ -73,7 +79,23 @@ export class FragmentWriter {
     });
     const fixed = { divided, off: RULE_NAMES.filter((rule) => !rewriting.isOn(rule)) };
     const header = expression`jsonb_build_object('tickets', ARRAY[${tickets}], 'timeZone', current_setting('TimeZone')) || ${quoteText(JSON.stringify(fixed))}::jsonb`;
-    return pieces.reduce((text, piece) => expression`${text} || ${piece}`, expression`${header}::text || chr(10)`);
+    const request = concatenated([expression`${header}::text || chr(10)`, ...pieces]);
+    return parts.length > 0 ? ifPartsFit(parts, request, this.fallback()) : request;
+  }
+
+  /** SQL for PostgreSQL that gives the same rows. It is empty for buckets, whose route gives up before it reads any. */
+  private fallback(): Node {
+    const { rewriting, given, anchor } = this;
+    if (rewriting.inBuckets) return textNode("");
+    const requestFor = (scan: SelectStmt) =>
+      new FragmentWriter(rewriting, scan, anchor).request([], undefined, (value) => value);
+    // Where no hot row can match, the hybrid view itself gives just the cold rows.
+    const select = anchor && !anchor.assumption ? overColdRows(rewriting, given, anchor.alias, requestFor) : given;
+    return concatenated(
+      splitAtParameters(printStatement({ SelectStmt: select })).map((piece) =>
+        typeof piece === "string" ? textNode(piece) : asSqlText({ ParamRef: { number: piece } }),
+      ),
+    );
   }
 
   private hole(hole: Hole): Node {
@@ -143,7 +165,7 @@ export class FragmentWriter {
     // Where every row needs one of the table's and it has none, the request is null and is not sent.
     const needed = outermost && !cold && !placement.nullable;
     const text = { SelectStmt: { ...movement.arrays, havingClause: needed ? expression`count(*) > 0` : undefined } };
-    const moved = query`SELECT FROM unnest(${this.hole({ text: expression`(${text})` })}) ${quoteName(alias)}${columns}`;
+    const moved = query`SELECT FROM unnest(${this.hole({ rows: expression`(${text})` })}) ${quoteName(alias)}${columns}`;
     if (!cold) return required(moved.fromClause?.[0]);
     const targetList = names.length
       ? names.map((name) => ({ ResTarget: { val: columnNode(alias, name) } }))

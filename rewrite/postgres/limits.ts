@@ -1,6 +1,6 @@
 // Planning takes time and memory, so what a caller may write is bounded.
 import type { Node } from "libpg-query";
-import { PastLimit } from "../verdict.ts";
+import { PastLimit, refuse } from "../verdict.ts";
 import { parseAroundLongStrings } from "./long-strings.ts";
 
 /** Of a statement, apart from its string constants, which hold its lists and moved rows. */
@@ -8,6 +8,7 @@ const MOST_CHARACTERS = 1024 * 1024;
 const MOST_LEVELS = 200;
 /** A node is an object, inside another that names its kind. */
 const OBJECTS_PER_LEVEL = 2;
+const LEVELS_PER_VALUE = 5;
 
 /** A longer list is left to PostgreSQL, as are more moved rows. */
 export const MOST_LISTED = 100_000;
@@ -20,6 +21,12 @@ function isDeeper(tree: unknown, objects: number): boolean {
 }
 
 const tooDeep = () => new PastLimit(`the statement nests more than ${MOST_LEVELS} levels deep; simplify it`);
+
+/** Refuses a fragment that might pass the limits once its values, keys and rows are written into it. */
+export function checkRoomForValues(statement: Node, sql: string): void {
+  if (sql.length > MOST_CHARACTERS / 2 || isDeeper(statement, (MOST_LEVELS - LEVELS_PER_VALUE) * OBJECTS_PER_LEVEL))
+    refuse("a request would be too long or nest too deep for the connector");
+}
 
 export function parseWithinLimits(sql: string): Node[] {
   if (sql.length > MOST_CHARACTERS && sql.replace(/'[^']*'/g, "").length > MOST_CHARACTERS)

@@ -152,9 +152,10 @@ test("rows that would not fit in a location file are joined in PostgreSQL", asyn
   expect((await query(sql)).stdout).toBe("count\n1\n");
 });
 
-test("a request past the limit of a location file is refused", async () => {
-  const { stderr } = await query("SELECT count(*) FROM sh_h.facts WHERE word = (SELECT repeat('x', 9000000))");
-  expect(stderr).toMatch(/^error: A location file would be over 8 MB/);
+test("a statement whose request is past the limit of a location file runs as written", async () => {
+  const sql = "SELECT count(*) FROM sh_h.facts WHERE word = (SELECT repeat('x', 9000000))";
+  expect((await query(sql)).stdout).toBe("count\n0\n");
+  expect((await site.run("query", "--preprocessor", "--explain", sql)).stdout).toContain("would be over 8 MB");
 });
 
 test.each([

@@ -1,8 +1,9 @@
 // Sends a relation's rows from PostgreSQL, in the caller's snapshot, to be joined in the backend.
 import type { Node, SelectStmt } from "libpg-query";
 import type { Placement } from "../../postgres/joins.ts";
+import { MOST_MOVED_ROWS } from "../../postgres/limits.ts";
 import { columnNode, conjunction, findAll } from "../../postgres/syntax.ts";
-import { expression, plainSelect, query, tableNode } from "../../postgres/template.ts";
+import { expression, plainSelect, tableNode } from "../../postgres/template.ts";
 import { displayTable } from "../../quote.ts";
 import type { Column } from "../../types.ts";
 import { refuse } from "../../verdict.ts";
@@ -10,11 +11,10 @@ import { type LocalTable, type Rewriting, switchedOff } from "../context.ts";
 import { aliasOfItem, isVolatile, readsHybrid, readsOnly, storedColumn } from "../inspect.ts";
 import { narrowingOf } from "../narrowing.ts";
 import { Probe } from "../probe.ts";
+import { MOST_MOVED_BYTES, measuredArrays } from "../request-size.ts";
 import { areApart, type ColdOnly, withinColdRows } from "./cold-range.ts";
 
-/** Even if no filter removes a row, a request must stay well within the FDW door's largest message. */
-const MOST_MOVED_BYTES = 48 * 1024 * 1024;
-/** The connector does nothing else while it reads them. */
+/** The connector holds them all in memory while it plans. */
 const MOST_MOVED_VALUES = 4_000_000;
 const SEPARATOR_BYTES = 3;
 
@@ -40,13 +40,14 @@ export function rowsAfter(rewriting: Rewriting, items: Node | Node[], conditions
 }
 
 export interface Movement {
-  /** Gives the arrays, as the arguments of an `unnest` in SQL text. */
+  /** Gives the arrays, as the arguments of an `unnest` in SQL text; or empty text, if the rows turn out too large. */
   readonly arrays: SelectStmt;
   readonly cells: number;
   /** At most. */
   readonly bytes: number;
 }
 
+/** Refuses by estimates. The request measures the actual rows. */
 export function checkSize(movements: readonly Movement[]): void {
   if (movements.reduce((sum, { cells }) => sum + cells, 0) > MOST_MOVED_VALUES)
     refuse(`more than ${MOST_MOVED_VALUES} values would move`);
@@ -96,14 +97,20 @@ export function move(
   if (rows > rewriting.catalog.switches.movement_size)
     refuse(`${label} would move about ${rows} rows, more than tierline.movement_size`);
   const values = columns.length ? columns.map(({ name }) => columnNode(alias, name)) : [expression`true`];
-  const literals = values.map((value) => expression`tierline.literal(array_agg(${value}))`);
   const whereClause = conjunction([
     ...own,
     ...withinColdRows(placement, table, hybrid, coldOnly),
     ...joined.conditions,
   ]);
+  const moved = plainSelect({
+    targetList: values.map((val) => ({ ResTarget: { val } })),
+    fromClause: [item],
+    whereClause,
+  });
+  const { movement_size } = rewriting.catalog.switches;
+  const mostRows = Math.min(movement_size, MOST_MOVED_ROWS, Math.floor(MOST_MOVED_VALUES / values.length));
   return {
-    arrays: { ...query`SELECT concat_ws(', ', ${literals}) FROM ${item}`, whereClause },
+    arrays: measuredArrays(moved, columns.length ? columns : [{ declared: "boolean" }], mostRows),
     cells: rows * values.length,
     bytes,
   };

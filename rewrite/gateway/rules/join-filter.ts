@@ -2,6 +2,7 @@
 import type { Node, SelectStmt } from "libpg-query";
 import { typeNameOf } from "../../postgres/casts.ts";
 import { type Placement, placementsOf } from "../../postgres/joins.ts";
+import { MOST_MOVED_ROWS } from "../../postgres/limits.ts";
 import { printExpression } from "../../postgres/parse.ts";
 import {
   bodyOf,
@@ -20,6 +21,7 @@ import { flatten } from "../from-clause.ts";
 import { aliasOfItem, columnOf, equated, hasWindowOrSet, isGrouped, storedColumn, tableItemsIn } from "../inspect.ts";
 import { narrowingOf } from "../narrowing.ts";
 import { Probe } from "../probe.ts";
+import { lengthOf, MOST_FILTER_BYTES } from "../request-size.ts";
 import { isMovable, rowsAfter } from "./data-movement.ts";
 
 export interface KeySource {
@@ -149,15 +151,19 @@ export function keyCosts(rewriting: Rewriting, { keys }: KeySource): { finding: 
   return { finding, listing: found * LISTED_KEY_COST };
 }
 
-/** One row, with the filter as SQL text: null where there are no keys, and a range alone where they are many or leave no gaps. */
+/** One row, with the filter as SQL text: null where there are no keys, and a range alone where they are many, long or leave no gaps. */
 export function keySummary(rewriting: Rewriting, { key, keys, column, rangeOnly }: KeyFilter): SelectStmt {
-  const most = rewriting.catalog.switches.in_list_size;
+  const most = Math.min(rewriting.catalog.switches.in_list_size, MOST_MOVED_ROWS);
+  const length = lengthOf(column, columnNode("k"));
+  const fits = length
+    ? expression`row_number() OVER so_far <= ${most} AND sum(${length}) OVER so_far <= ${MOST_FILTER_BYTES}`
+    : expression`row_number() OVER so_far <= ${most}`;
   const subject = printExpression(key);
-  const list = expression`${quotePostgresText(`${subject} = ANY (`)} || tierline.literal(array_agg(k) FILTER (WHERE place <= ${most})) || ')'`;
-  const numbered = query`SELECT k, row_number() OVER () AS place FROM (SELECT DISTINCT k FROM (${{ SelectStmt: keys }}) partner(k) WHERE k IS NOT NULL) partner`;
+  const list = expression`${quotePostgresText(`${subject} = ANY (`)} || tierline.literal(array_agg(k) FILTER (WHERE fits)) || ')'`;
+  const numbered = query`SELECT k, ${fits} AS fits FROM (SELECT DISTINCT k FROM (${{ SelectStmt: keys }}) partner(k) WHERE k IS NOT NULL) partner WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)`;
   const from = { SelectStmt: numbered };
   if (!hasEdges(column)) {
-    return query`SELECT CASE WHEN count(*) > ${most} THEN 'true' WHEN count(*) > 0 THEN ${list} END AS filter FROM (${from}) partner`;
+    return query`SELECT CASE WHEN NOT pg_catalog.bool_and(fits) THEN 'true' WHEN count(*) > 0 THEN ${list} END AS filter FROM (${from}) partner`;
   }
   const range = expression`${quotePostgresText(`${subject} BETWEEN `)} || tierline.literal(min(k)) || ' AND ' || tierline.literal(max(k))`;
   if (rangeOnly)
@@ -167,7 +173,7 @@ export function keySummary(rewriting: Rewriting, { key, keys, column, rangeOnly 
     date: expression`CASE WHEN isfinite(min(k)) AND isfinite(max(k)) THEN max(k) - min(k) < count(*) END`,
   }[column.type.kind as string];
   return query`
-    SELECT CASE WHEN count(*) = 0 THEN NULL WHEN count(*) > ${most} OR ${dense ?? "false"} THEN ${range} ELSE ${range} || ' AND ' || ${list} END AS filter
+    SELECT CASE WHEN count(*) = 0 THEN NULL WHEN NOT pg_catalog.bool_and(fits) OR ${dense ?? "false"} THEN ${range} ELSE ${range} || ' AND ' || ${list} END AS filter
     FROM (${from}) partner`;
 }
 

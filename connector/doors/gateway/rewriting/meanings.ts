@@ -34,6 +34,8 @@ export interface Meanings extends Omit<Answer, "relations"> {
   readonly relations: ReadonlyMap<string, RelationMeaning>;
   readonly timeZone: string;
   readonly settings: readonly (readonly [string, string])[];
+  /** The catalog has the function on which an oversized request falls back. One of format 1 does not. */
+  readonly hasFallback: boolean;
   /** Equal for equal meanings. */
   readonly fingerprint: string;
 }
@@ -62,7 +64,6 @@ export const ADDED_FUNCTIONS = [
   "round",
   "sqrt",
   "array_agg",
-  "concat_ws",
   "num_nonnulls",
   "isfinite",
   "pg_typeof",
@@ -81,7 +82,7 @@ const arrayText = (items: readonly string[]) =>
 const QUESTION = `
   SELECT tierline.meanings(
            ARRAY(SELECT pg_catalog.to_regclass(pg_catalog.unnest($1::pg_catalog.text[]))), $2, $3, pg_catalog.current_schemas(true)),
-         pg_catalog.current_setting('TimeZone'),
+         pg_catalog.current_setting('TimeZone'), pg_catalog.to_regprocedure('tierline.rows_of(pg_catalog.text)'),
          pg_catalog.current_setting('transform_null_equals'), pg_catalog.current_setting('array_nulls'),
          pg_catalog.current_setting('standard_conforming_strings'),
          ${SWITCH_NAMES.map((name) => `pg_catalog.current_setting('tierline.${name}', true)`).join(", ")}`;
@@ -100,7 +101,7 @@ export async function askMeanings(
     const [row] =
       (await session.query(QUESTION, [names, [...ADDED_FUNCTIONS, ...mentions.functions], OPERATORS].map(arrayText))) ??
       [];
-    const [json, timeZone, nullEquals, arrayNulls, plainStrings, ...values] =
+    const [json, timeZone, fallback, nullEquals, arrayNulls, plainStrings, ...values] =
       row ?? refuse("its names could not be looked up");
     if (nullEquals !== "off" || arrayNulls !== "on" || plainStrings !== "on")
       refuse("transform_null_equals, array_nulls or standard_conforming_strings changes what SQL means");
@@ -120,7 +121,15 @@ export async function askMeanings(
     }
     const settings = SWITCH_NAMES.flatMap((name, index) => (values[index] ? [[name, values[index]] as const] : []));
     const [functions, shadows] = [answers.flatMap((each) => each.functions), answers.flatMap((each) => each.shadows)];
-    return { relations, functions, shadows, timeZone: timeZone ?? "UTC", settings, fingerprint };
+    return {
+      relations,
+      functions,
+      shadows,
+      timeZone: timeZone ?? "UTC",
+      settings,
+      hasFallback: !!fallback,
+      fingerprint,
+    };
   }
   return refuse(`its views are nested more than ${DEEPEST_VIEWS} deep`);
 }

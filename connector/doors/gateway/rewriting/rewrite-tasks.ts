@@ -1,19 +1,19 @@
 // The planning of a rewrite, as tasks for a planning thread.
 import type { Node, SelectStmt } from "libpg-query";
 import { assemble, throughChannel } from "../../../../rewrite/gateway/assemble.ts";
-import { type Catalog, type Fragment, Rewriting, type Table } from "../../../../rewrite/gateway/context.ts";
+import { type Catalog, declined, type Fragment, Rewriting, type Table } from "../../../../rewrite/gateway/context.ts";
 import { innerSelect } from "../../../../rewrite/gateway/inner-select.ts";
+import { mayFallBack } from "../../../../rewrite/gateway/request-size.ts";
 import { rewriteStatement } from "../../../../rewrite/gateway/rewrite-select.ts";
 import { type Switches, settingsIn } from "../../../../rewrite/gateway/switches.ts";
 import { printStatement, tokensOf } from "../../../../rewrite/postgres/parse.ts";
 import { Aliases, qualify } from "../../../../rewrite/postgres/qualify.ts";
 import { builtInName, findAll, namesOf, required, syntaxKey, transform } from "../../../../rewrite/postgres/syntax.ts";
 import { expression } from "../../../../rewrite/postgres/template.ts";
-import { attempt, Refusal, type Verdict } from "../../../../rewrite/verdict.ts";
+import { attempt, Refusal, refuse, type Verdict } from "../../../../rewrite/verdict.ts";
 import { type LocaleFacts, localeOf } from "../../../engine/locale.ts";
 import { DIALECTS } from "../../../planning/dialects.ts";
 import { parsed } from "../../../planning/parsed.ts";
-import { channelWidth } from "../../../rdbms/postgres/hand-back/statement.ts";
 import type { BackendName } from "../../../settings.ts";
 import { type Meanings, type Mentions, tableKey, writtenName } from "./meanings.ts";
 import { namesBy, traitsBy, viewDefinition } from "./names.ts";
@@ -83,6 +83,8 @@ export interface Rewrite {
 
 const MOST_TYPE_QUESTIONS = 200;
 
+const NO_FALLBACK = "sending rows or text to the backend needs a newer catalog; any command run with -x migrates it";
+
 const innerOf = (sql: string) => required(innerSelect(parsed(sql)[0]));
 
 function applyRules(input: RewriteInput, given: SelectStmt, inBuckets: boolean): RewritePlan | TypeQuestions {
@@ -128,13 +130,16 @@ export function printRewrite({ sql, select }: { sql: string; select: SelectStmt 
 }
 
 export function rewriteOnChannels(input: RewriteInput): Rewrite | TypeQuestions {
-  const plan = applyRules(input, innerOf(input.sql).select, false);
+  const { hasFallback } = input.meanings;
+  const switches = { ...input.switches, data_movement: input.switches.data_movement && hasFallback };
+  const plan = applyRules({ ...input, switches }, innerOf(input.sql).select, false);
   if ("questions" in plan) return plan;
-  const { select, finished, fragments, decisions } = plan;
+  const { select, finished, fragments } = plan;
+  const decisions = hasFallback ? plan.decisions : [...plan.decisions, declined("data movement", NO_FALLBACK)];
   if (fragments.length === 0) return { decisions };
+  if (!hasFallback && fragments.some(({ request }) => mayFallBack(request))) refuse(NO_FALLBACK);
   const standIns = new Map(finished);
-  for (const fragment of fragments)
-    standIns.set(fragment.alias, throughChannel(fragment, `tierline.fragment_${channelWidth(fragment.types.length)}`));
+  for (const fragment of fragments) standIns.set(fragment.alias, throughChannel(fragment));
   return { decisions, printed: printRewrite({ sql: input.sql, select: assemble(select, standIns) }) };
 }
 
