@@ -11,6 +11,7 @@ import { oracleRecords } from "./measures/oracle-records.ts";
 import { queries } from "./measures/queries.ts";
 import { readScale } from "./measures/read-scale.ts";
 import { recording } from "./measures/recording.ts";
+import { slowPlanning } from "./measures/slow-planning.ts";
 import { stalledReader } from "./measures/stalled-reader.ts";
 import { WIDE } from "./wide/index.ts";
 import { flights } from "./workloads/flights.ts";
@@ -28,6 +29,7 @@ const MEASURES: Readonly<Record<string, Measure>> = {
   "read-scale": readScale,
   "stalled-reader": stalledReader,
   gateway,
+  "slow-planning": slowPlanning,
   recording,
   "oracle-records": oracleRecords,
   ...WIDE,

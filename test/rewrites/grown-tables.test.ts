@@ -8,7 +8,7 @@ import { shopSql, tierBefore } from "./shop.ts";
 
 let gateway;
 const site = useSite(async () => {
-  for (const schema of ["ref", "sh"]) await site.rows(shopSql(schema, 12_000));
+  for (const schema of ["ref", "sh"]) await site.rows(shopSql(schema, 50_000));
   await tierBefore(site, "sh.sales", "2021-07-01");
   await tier(site, "sh.refunds");
   gateway = await gatewayCheck(site, await serve(site), "ref", "sh_h, sh");
@@ -28,19 +28,23 @@ async function after(change, work) {
 }
 
 const MORE_ITEMS = "INSERT INTO items SELECT n, 'new ' || n % 2, n % 5, n, 'M' FROM generate_series(31, 300) n";
-const MIXED = "name || channel, count(*), sum(price * quantity) FROM sales s JOIN items i ON i.id = item_id";
+const MIXED = "size, count(*), avg(quantity) FROM sales s JOIN items i ON i.id = item_id AND price < amount";
 
 test.each([
   ["a grouping", `SELECT ${MIXED} GROUP BY 1`],
-  ["an outer join", `SELECT ${MIXED.replace("JOIN", "LEFT JOIN")} WHERE channel = 'café' GROUP BY 1`],
-  ["cold rows alone", `SELECT ${MIXED} WHERE day < '2020-06-01' GROUP BY 1`],
-  ["parameters", `SELECT ${MIXED} WHERE day > $1 AND channel <> $2 GROUP BY 1`, ["2020-03-01", "it's \\"]],
-  ["no column", "SELECT count(*) FROM sales JOIN items i ON i.id = item_id AND price > amount"],
+  ["an outer join", `SELECT ${MIXED.replace("JOIN", "LEFT JOIN")} GROUP BY 1`],
+  ["cold rows alone", `SELECT ${MIXED} WHERE day < '2021-06-01' GROUP BY 1`],
+  ["parameters", `SELECT ${MIXED} WHERE day > $1 AND channel || 'x' <> $2 GROUP BY 1`, ["2020-03-01", "it's \\"]],
+  ["a bare count", "SELECT count(*) FROM sales JOIN items i ON i.id = item_id AND price < amount"],
   ["two hybrid views", `SELECT ${MIXED} JOIN refunds r ON sale_id = s.id AND refund > price GROUP BY 1`],
-  ["a subquery", `SELECT n FROM generate_series(1, 3) n WHERE n * 90 < (SELECT max(count) FROM (SELECT ${MIXED} GROUP BY 1) g)`],
+  [
+    "a subquery",
+    `SELECT n FROM generate_series(1, 3) n WHERE n * 90 < (SELECT max(count) FROM (SELECT ${MIXED} GROUP BY 1) g)`,
+  ],
 ])("PostgreSQL makes the join once too many rows would move: %s", async (_, query, values = undefined) => {
   const sql = `/*+ tierline.movement_size=100 */ ${query}`;
-  expect(moves(await gateway.check(sql, { values }))).toBe(true);
+  const before = await gateway.check(sql, { values });
+  expect(moves(before), before.declined.join()).toBe(true);
   await after(MORE_ITEMS, async () => {
     expect(moves(await gateway.check(sql, { values }))).toBe(false);
   });
@@ -52,7 +56,8 @@ test.each([
   ["past it only once they are escaped", "repeat('\\', 20000)", 1000],
   ["past the size of a value in PostgreSQL", "(SELECT big FROM kept)", 1200],
 ])("a prepared statement outlives rows %s", async (_, name, rows) => {
-  const text = "SELECT count(*), sum(price * quantity) FROM sales JOIN items i ON i.id = item_id AND name > channel WHERE shop < $1";
+  const text =
+    "SELECT count(*), sum(price * quantity) FROM sales JOIN items i ON i.id = item_id AND name > channel WHERE shop < $1";
   const run = async ({ client }) => (await client.query({ name: "grown", text, values: [3] })).rows;
   expect(moves(await gateway.check(text, { values: [3] }))).toBe(true);
   expect(await run(gateway.hybrid)).toEqual(await run(gateway.untouched));
@@ -71,8 +76,11 @@ test("join keys that have grown long are not listed", async () => {
   );
 });
 
-test("a value that is too long for a request is compared by PostgreSQL", async () => {
-  const sql = (length) => `SELECT shop, count(*) FROM sales WHERE channel <> (SELECT repeat('x', ${length})) GROUP BY 1`;
+test.each([
+  ["shop, count(*)", "GROUP BY 1"],
+  ["", "AND day < '2020-01-03' LIMIT 3"],
+])("a value that is too long for a request is compared by PostgreSQL: SELECT %s", async (list, rest) => {
+  const sql = (length) => `SELECT ${list} FROM sales WHERE channel <> (SELECT repeat('x', ${length})) ${rest}`;
   const isSent = ({ profiles }) => profiles.some(({ request }) => request.includes("xxx"));
   expect(isSent(await gateway.check(sql(70)))).toBe(true);
   expect(isSent(await gateway.check(sql(70_000_000), { doors: "gateway" }))).toBe(false);
@@ -95,9 +103,11 @@ test.each([
 
 test("more columns move than a function takes arguments", async () => {
   const names = Array.from({ length: 120 }, (_, at) => `c${at}`);
-  await gateway.both(`CREATE TEMPORARY TABLE wide AS SELECT 1 AS id, ${names.map((name) => `1 AS ${name}`)}; ANALYZE wide`);
-  const sums = names.map((name) => `sum(${name} * quantity)`);
-  expect(moves(await gateway.check(`SELECT ${sums} FROM sales JOIN wide w ON w.id = shop`))).toBe(true);
+  await gateway.both(
+    `CREATE TEMPORARY TABLE wide AS SELECT 1 AS id, ${names.map((name) => `1 AS ${name}`)}; ANALYZE wide`,
+  );
+  const sums = names.map((name) => `max(${name})`);
+  expect(moves(await gateway.check(`SELECT ${sums} FROM sales JOIN wide w ON w.id < amount`))).toBe(true);
 });
 
 test("a catalog without the fallback's function moves no rows, and says why", async () => {

@@ -1,0 +1,74 @@
+import { deepStrictEqual } from "node:assert";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { type Finding, formatMs, type Measure } from "../harness.ts";
+import { chainOfCtes, longInList, STAR, slowToPlanTables } from "../workloads/slow-to-plan.ts";
+
+const PAUSE_MS = 20;
+
+const MOVED_TABLE = `
+  CREATE TABLE slow.moved AS SELECT id % 2000 AS id, md5(id::text) AS a, md5(id || 'b') AS b FROM generate_series(1, 400000) id;
+  CREATE TABLE slow.events AS SELECT id % 2000 AS id, md5(id::text) AS code FROM generate_series(1, 3000000) id;
+  ANALYZE slow.moved, slow.events`;
+const MOVING_JOIN = "SELECT count(*), max(b) FROM events JOIN moved ON a = code AND moved.id = events.id";
+
+/** The longest that any of the statements took, asked again and again for as long as the work lasts. */
+async function longestWaits(work: Promise<unknown>, probes: readonly (() => Promise<unknown>)[]): Promise<number[]> {
+  let isOver = false;
+  const waits = probes.map(async (probe) => {
+    let longest = 0;
+    while (!isOver) {
+      const started = performance.now();
+      await probe();
+      longest = Math.max(longest, performance.now() - started);
+      await sleep(PAUSE_MS);
+    }
+    return longest;
+  });
+  await work.finally(() => (isOver = true));
+  return Promise.all(waits);
+}
+
+/** How long other clients of the gateway wait while one client's statement is slow to plan. */
+export const slowPlanning: Measure = async (lab) => {
+  const untouched = await lab.connect();
+  await untouched.query(`${slowToPlanTables("slow")}; ${MOVED_TABLE}; SET search_path = slow`);
+  for (const table of ["slow.facts", "slow.events"]) await lab.tierline("offload", "-t", table, "-x");
+  await lab.connector();
+  const open = async (url: string) => {
+    const session = await lab.connect(url);
+    await session.query("SET search_path = slow_h, slow");
+    return session;
+  };
+  const [heavy, plain, hybrid] = [await open(lab.gatewayUrl), await open(lab.gatewayUrl), await open(lab.gatewayUrl)];
+  // A new constant each time, so that the statement is planned each time.
+  let asked = 0;
+  const probes = [
+    () => plain.query("SELECT 1"),
+    () => hybrid.query(`SELECT k1, count(*) FROM facts WHERE id > ${++asked} GROUP BY 1`),
+  ];
+  for (const probe of probes) await probe();
+
+  const cases: [string, pg.Client, string][] = [
+    ["a chain of 19 CTEs", heavy, chainOfCtes(19)],
+    ["a star of 20 tables", heavy, STAR],
+    ["an IN list of 30,000", heavy, longInList(30_000)],
+    ["that list, sent directly", await open(lab.url), longInList(30_000)],
+    ["400,000 moved rows", heavy, MOVING_JOIN],
+  ];
+  const findings: Finding[] = [];
+  for (const [name, session, sql] of cases) {
+    const { rows } = await untouched.query(sql);
+    const started = performance.now();
+    const answered = session.query(sql).then((result) => deepStrictEqual(result.rows, rows));
+    const [plainMs = 0, hybridMs = 0] = await longestWaits(answered, probes);
+    findings.push({
+      name: `Longest SELECT beside ${name}`,
+      figures: `plain ${formatMs(plainMs)} ms; on a hybrid view ${formatMs(hybridMs)} ms; the statement itself ${formatMs(performance.now() - started)} ms`,
+      value: Math.max(plainMs, hybridMs),
+      unit: " ms",
+      target: { atMost: 100 },
+    });
+  }
+  return findings;
+};

@@ -1,0 +1,75 @@
+import { connect } from "node:net";
+import { expect, test, vi } from "vitest";
+import { chainOfCtes, longInList, slowToPlanTables } from "../../bench/workloads/slow-to-plan.ts";
+import { Budget, planningThreads } from "../../connector/planning/pool.ts";
+import { int32, STARTUP_CODES } from "../../connector/wire/messages.ts";
+import { useSite } from "../offload/tiers.ts";
+import { gatewayCheck, gatewayUrl, viewsNoticed } from "../rewrites/gateway.ts";
+import { answerOf, sessionOn, tier } from "../support/pushdown.ts";
+import { serve } from "../support/service.ts";
+
+let gateway;
+const site = useSite(async () => {
+  for (const schema of ["ref", "sh"]) await site.rows(slowToPlanTables(schema));
+  await tier(site, "sh.facts");
+  gateway = await gatewayCheck(site, await serve(site), "ref", "sh_h, sh");
+  await viewsNoticed();
+});
+
+/** No machine plans it within the tests' budget. */
+const ENDLESS = chainOfCtes(40);
+
+/** Lists the tasks that start. Those that `isStarved` picks get a budget of 1 ms. */
+function watchTasks(isStarved = (_call) => false) {
+  const tasks = [];
+  const run = planningThreads.run.bind(planningThreads);
+  const spy = vi.spyOn(planningThreads, "run").mockImplementation((call, options) => {
+    tasks.push(call.task);
+    return run(call, isStarved(call) ? { ...options, budget: new Budget(1) } : options);
+  });
+  return { tasks, [Symbol.dispose]: () => spy.mockRestore() };
+}
+
+function cancel({ client }) {
+  const packet = [16, STARTUP_CODES.cancel, client.processID, client.secretKey].map(int32);
+  connect(site.settings.gatewayPort, "127.0.0.1").resume().write(Buffer.concat(packet));
+}
+
+test.each([
+  ["a simple query", ENDLESS, undefined],
+  ["a prepared statement", `${ENDLESS} WHERE id > $1`, [0]],
+  ["a query of several statements", `SELECT 1; ${ENDLESS}`, undefined],
+])("while %s is being planned, other clients are answered, and it can be canceled", async (_, sql, values) => {
+  using watched = watchTasks();
+  const slow = await sessionOn(site, "sh_h, sh", gatewayUrl(site));
+  const answer = answerOf(slow, sql, values);
+  await vi.waitUntil(() => watched.tasks.includes("rewriteOnChannels"), { timeout: 30_000 });
+  await gateway.check("SELECT 1", { requests: 0 });
+  await gateway.check(`SELECT k1, count(*), ${sql.length} FROM facts GROUP BY 1`, { doors: "gateway" });
+  cancel(slow);
+  expect(await answer).toMatchObject({ error: "57014" });
+  expect(await slow.value("SELECT count(*) FROM facts")).toBe("2000");
+});
+
+test("past its budget a statement runs as written, says why, and is not planned again", async () => {
+  using watched = watchTasks(({ task }) => task === "rewriteOnChannels");
+  for (const _ of [1, 2]) {
+    const { declined } = await gateway.check(ENDLESS, { doors: "fdw" });
+    expect(declined).toEqual([expect.stringMatching(/^rewriting: planning took more than 1 ms/)]);
+  }
+  expect(watched.tasks.filter((task) => task === "rewriteOnChannels")).toHaveLength(1);
+});
+
+test("tierline query keeps to OFFLOAD_PLANNING_MS", async () => {
+  const sql = ENDLESS.replace("facts", "sh_h.facts");
+  const { stdout } = await site.spawn("tierline", ["query", "--explain", sql], { OFFLOAD_PLANNING_MS: "50" });
+  expect(stdout).toContain("planning took more than 50 ms");
+});
+
+test.each([
+  ["a fragment", `${longInList(3000)} GROUP BY k2`, "gateway"],
+  ["a scan", `/*+ tierline.rewrite=off */ ${longInList(3000)}`, "fdw"],
+])("%s that the connector cannot plan in time is left to PostgreSQL", async (_, sql, doors) => {
+  using _watched = watchTasks(({ task, input }) => /^(plan|estimate)Statement$/.test(task) && !input.unpushed);
+  await gateway.check(sql, { doors, handedBack: expect.stringContaining("planning took more than") });
+});
