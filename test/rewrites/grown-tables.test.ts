@@ -8,7 +8,7 @@ import { shopSql, tierBefore } from "./shop.ts";
 
 let gateway;
 const site = useSite(async () => {
-  for (const schema of ["ref", "sh"]) await site.rows(shopSql(schema, 50_000));
+  for (const schema of ["ref", "sh"]) await site.rows(shopSql(schema, 30_000));
   await tierBefore(site, "sh.sales", "2021-07-01");
   await tier(site, "sh.refunds");
   gateway = await gatewayCheck(site, await serve(site), "ref", "sh_h, sh");
@@ -24,6 +24,7 @@ async function after(change, work) {
     await work();
   } finally {
     await gateway.both("ROLLBACK");
+    await gateway.both("VACUUM items");
   }
 }
 
@@ -78,7 +79,7 @@ test("join keys that have grown long are not listed", async () => {
 
 test.each([
   ["shop, count(*)", "GROUP BY 1"],
-  ["", "AND day < '2020-01-03' LIMIT 3"],
+  ["", "LIMIT 20000"],
 ])("a value that is too long for a request is compared by PostgreSQL: SELECT %s", async (list, rest) => {
   const sql = (length) => `SELECT ${list} FROM sales WHERE channel <> (SELECT repeat('x', ${length})) ${rest}`;
   const isSent = ({ profiles }) => profiles.some(({ request }) => request.includes("xxx"));
