@@ -28,7 +28,7 @@ const FIRST_HOLE = 65_536;
 /** A place in the fragment's text. A filter's and moved rows' expressions give SQL; a value is one from the statement. */
 type Hole = { readonly filter: Node } | { readonly rows: Node } | { readonly value: Node };
 
-const textNode = (sval: string): Node => ({ A_Const: { sval: sval ? { sval } : {} } });
+const textNode = (sval: string): Node => ({ A_Const: { sval: { sval } } });
 
 const concatenated = (pieces: readonly Node[]): Node => pieces.reduce((text, piece) => expression`${text} || ${piece}`);
 
