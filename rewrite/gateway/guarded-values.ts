@@ -12,7 +12,6 @@ import {
   freeColumns,
   required,
   syntaxKey,
-  targetsOf,
   transform,
 } from "../postgres/syntax.ts";
 import { expression } from "../postgres/template.ts";
@@ -49,7 +48,10 @@ function isFiller(test: Node): boolean {
 type GoesOn = "IS NOT TRUE" | "IS NOT FALSE" | "IS NULL";
 
 class ValueGuard {
-  constructor(private readonly rewriting: Rewriting) {}
+  constructor(
+    private readonly rewriting: Rewriting,
+    private readonly outermost: SelectStmt,
+  ) {}
 
   select(select: SelectStmt, tests: readonly Node[]): SelectStmt {
     const { whereClause, fromClause, targetList, limitCount, limitOffset, larg, rarg, ...others } = select;
@@ -60,15 +62,7 @@ class ValueGuard {
     const guarded = {
       ...select,
       ...this.within(others, later),
-      // No rule works out a whole output early.
-      targetList:
-        targetList &&
-        targetsOf(select).map((target) => ({
-          ResTarget: this.within(
-            target,
-            isConstant(required(target.val)) && isValue(this.rewriting, required(target.val)) ? UNGUARDED : later,
-          ),
-        })),
+      targetList: this.within(targetList, fromClause ? later : { tests, guard: "none" }),
       whereClause: this.conditions(whereClause, filtering),
       fromClause: fromClause?.map((item) => this.fromItem(item, filtering)),
       larg: larg && this.select(larg, tests),
@@ -94,6 +88,8 @@ class ValueGuard {
   }
 
   private guardOfConditions(select: SelectStmt): Guard {
+    // In buckets, each request is written before the statement starts, even one for a query that never runs.
+    if (this.rewriting.inBuckets && (select !== this.outermost || select.limitCount)) return "rows";
     const { items, conditions } = flatten(select);
     const tests = conditions.filter((condition) => !isFiller(condition));
     const looksEmpty = (item: Node) => (this.rewriting.tableOf(item)?.facts.rows ?? 2) <= 1;
@@ -185,4 +181,4 @@ class ValueGuard {
 }
 
 export const withGuardedValues = (rewriting: Rewriting, select: SelectStmt): SelectStmt =>
-  new ValueGuard(rewriting).select(select, []);
+  new ValueGuard(rewriting, select).select(select, []);

@@ -68,14 +68,13 @@ const targetOf = ({ typeName }: TypeCast): string =>
   `${builtInName(typeName?.names)}${typeName?.arrayBounds ? "[]" : ""}`;
 
 const TIMES = /^(date|timestamp|timestamptz)$/;
-const INTEGERS = /^int[248]$/;
 
 function castMayFail(cast: TypeCast, typeOf: TypeReader): boolean {
   const target = targetOf(cast);
   if (bodyOf(cast.arg, "A_Const") || /^(text|varchar|bpchar)$/.test(target)) return false;
   const source = typeOf(cast.arg) ?? "";
   if (TIMES.test(source) && TIMES.test(target)) return false;
-  const widens = INTEGERS.test(source) && /^(int8|numeric|float8)$/.test(target);
+  const widens = /^(int[248]>(int8|numeric|float8)|float4>float8)$/.test(`${source}>${target}`);
   return Boolean(cast.typeName?.typmods) || !(source === target || widens);
 }
 
@@ -105,8 +104,8 @@ function givesAtMostOneRow(rewriting: Rewriting, select: SelectStmt): boolean {
 const mayGiveSeveralRows = (rewriting: Rewriting, { subLinkType, subselect }: SubLink): boolean =>
   subLinkType === "EXPR_SUBLINK" && !givesAtMostOneRow(rewriting, required(bodyOf(subselect, "SelectStmt")));
 
-function operationsWhere(rewriting: Rewriting, tree: unknown, holds: typeof isPartial): Node[] {
-  const typeOf = typesIn(rewriting, tree);
+function operationsWhere(rewriting: Rewriting, tree: unknown, from: unknown, holds: typeof isPartial): Node[] {
+  const typeOf = typesIn(rewriting, [tree, from]);
   const found: Node[] = [];
   walk(tree, (node) => {
     if (holds(node, typeOf)) found.push(node);
@@ -117,13 +116,14 @@ function operationsWhere(rewriting: Rewriting, tree: unknown, holds: typeof isPa
 
 /** The operations in a tree that have no result for some ordinary values. */
 export const partialOperations = (rewriting: Rewriting, tree: unknown): Node[] =>
-  operationsWhere(rewriting, tree, isPartial);
+  operationsWhere(rewriting, tree, [], isPartial);
 
-/** Those, and what fails only at the end of a type's range or where a scalar subquery finds several rows. */
-export const fallibleOperations = (rewriting: Rewriting, tree: unknown): Node[] =>
+/** Those, and what fails only at the end of a type's range or where a scalar subquery finds several rows. `from` holds the tables of its columns. */
+export const fallibleOperations = (rewriting: Rewriting, tree: unknown, from: readonly Node[] = []): Node[] =>
   operationsWhere(
     rewriting,
     tree,
+    from,
     (node, typeOf) =>
       isPartial(node, typeOf) ||
       mayOverflow(node, /^[-+]$/, typeOf) ||

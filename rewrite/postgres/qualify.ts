@@ -100,6 +100,7 @@ class Qualifier {
 
   select(statement: SelectStmt, outer: NameScope | undefined): Qualified {
     if (statement.lockingClause || statement.intoClause) refuse("it locks or stores its rows");
+    if (repeatsSubqueryOfKey(statement)) refuse("a key of its groups has a subquery that is written twice");
     const { withClause, scope: base } = this.withQueries(statement, outer);
     const {
       larg,
@@ -298,6 +299,20 @@ class Qualifier {
 
 const fieldsOf = (alias: string, names: readonly string[]): VisibleColumn[] =>
   names.map((name, index) => ({ name, node: columnNode(alias, outputField(index)) }));
+
+/** PostgreSQL matches a key with its other uses by their text, and each copy of a subquery gets aliases of its own. */
+function repeatsSubqueryOfKey(select: SelectStmt): boolean {
+  const { targetList, groupClause = [], distinctClause, havingClause, sortClause } = select;
+  const subqueriesIn = (tree: unknown) => findAll(tree, "SubLink").map(({ subselect }) => syntaxKey(subselect));
+  const named = targetsOf(select).filter(({ name }, index) =>
+    groupClause.some((key) => integerOf(key) === index + 1 || (name !== undefined && bareName(key) === name)),
+  );
+  const inKeys = subqueriesIn([groupClause, named, distinctClause, distinctClause && sortClause]);
+  const written = inKeys.length
+    ? subqueriesIn([targetList, groupClause, distinctClause, havingClause, sortClause])
+    : [];
+  return inKeys.some((key) => written.indexOf(key) !== written.lastIndexOf(key));
+}
 
 const findSortKeys = (clause: Node[] | undefined) => clause?.map((key) => required(bodyOf(key, "SortBy")));
 

@@ -60,6 +60,14 @@ test("a role needs SELECT on every table, at the time of each statement", async 
   await denied();
 });
 
+test("a column that a query names needs its grant, even where no rule needs the column", async () => {
+  await site.rows(`GRANT SELECT (id) ON shop.items TO ${role}`);
+  const exists = (columns) =>
+    `SELECT count(*) FROM refunds r WHERE EXISTS (SELECT ${columns} FROM items i WHERE i.id = r.sale_id)`;
+  expect((await answerOf(proxied, exists("*"))).error).toBe(DENIED);
+  expect(await proxied.rows(exists("id"))).toEqual(await direct.rows(exists("id")));
+});
+
 test("no helper object gives it a row or a key", async () => {
   const open = await direct.rows(`
     SELECT relname FROM pg_class WHERE relnamespace = 'tierline'::regnamespace AND relkind <> 'i' AND has_table_privilege(oid, 'SELECT')

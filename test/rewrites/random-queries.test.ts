@@ -57,7 +57,8 @@ const switches = fc.tuple(
 const KINDS = [
   ["joins, groupings and boundaries", selects.starJoins, 0.35, 0.6, false],
   ["nested outer joins", selects.nestedJoins, 0.05, 0.4, false],
-  ["aggregates of constants", selects.constantQueries, 0.2, 0.3, true],
+  ["groups by a primary key", selects.dependentColumns, 0.03, 0.3, false],
+  ["aggregates of constants", selects.constantQueries, 0.17, 0.3, true],
   ["set-returning functions", selects.setFunctionQueries, 0.1, 0, true],
   ["joins to the first rows of a subquery", selects.pagedJoins, 0.1, 0.3, true],
   ["failing expressions that no row reaches", selects.unreachedExpressions, 0.12, 0.2, true],

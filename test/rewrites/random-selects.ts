@@ -70,6 +70,7 @@ const TABLES = {
       "s.id::int8",
       "s.amount * s.quantity",
       "s.amount / 7",
+      "s.id * s.shop",
       "coalesce(s.amount, 1)",
       "CASE WHEN s.gift THEN s.amount ELSE 0 END",
       "1",
@@ -297,6 +298,12 @@ export const pagedJoins = (() => {
     sql`SELECT x.*, r.refund FROM (${paged}) x(id, n) JOIN refunds r ON r.sale_id = x.id WHERE r.refund > 45`,
   );
 })();
+
+/** Groups by a primary key, which lets the query name that table's other columns. */
+export const dependentColumns = sql`
+  SELECT i.name, 1, ${pick("count(*)", "sum(s.amount)", "array_agg(s.id ORDER BY s.id)")}
+  FROM sales s JOIN items i ON i.id = s.item_id WHERE ${narrowing} AND ${TABLES.i.filters}
+  GROUP BY i.id${pick("", ", 2", ", ROLLUP (s.shop)")}`;
 
 const ZERO = "(SELECT count(*) FROM nothing)";
 

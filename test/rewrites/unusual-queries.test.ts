@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { pushdownCheck, sessionOn, tier } from "../support/pushdown.ts";
+import { watchServerLog } from "../support/server-log.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
 import { gatewayCheck, gatewayUrl } from "./gateway.ts";
@@ -25,11 +26,13 @@ const tablesSql = (schema) => `
   CREATE SEQUENCE ${schema}.turns;
   CREATE TABLE ${schema}.cold AS SELECT * FROM ${schema}.split WHERE id <= 300;
   CREATE TABLE ${schema}.local AS SELECT * FROM ${schema}.split WHERE id <= 4;
+  CREATE TABLE ${schema}.keyed AS SELECT id, name FROM ${schema}.local;
+  ALTER TABLE ${schema}.keyed ADD PRIMARY KEY (id);
   CREATE TABLE ${schema}.quotas AS
     SELECT n AS id, (CASE WHEN n > 90 THEN 1000 ELSE 7 END)::numeric AS quota FROM generate_series(1, 100) n;
   ANALYZE`;
 
-let site, service, gateway, direct;
+let site, service, gateway, direct, loggedErrors;
 beforeAll(async () => {
   site = await createSite();
   service = await serve(site);
@@ -45,6 +48,7 @@ beforeAll(async () => {
   await tier(site, "app.quotas", "--offload-key", "id", "--less-than-value", "80");
   await tier(site, "app.cold");
   gateway = await gatewayCheck(site, service, "plain", "app_h, app");
+  loggedErrors = await watchServerLog(site);
   direct = pushdownCheck({ service, untouched: gateway.untouched, hybrid: await sessionOn(site, "app_h, app") });
 });
 afterAll(() => site.close());
@@ -83,6 +87,10 @@ const QUERIES = {
     "1000 / (SELECT count(*) FROM split WHERE digit = a.id)",
     "9 / CASE WHEN EXISTS (SELECT FROM split WHERE digit = a.id) THEN 1 ELSE 0 END",
     "ln((SELECT count(*) FROM split WHERE digit = a.id))",
+    "(SELECT 1000 / count(*) FROM split WHERE digit = a.id)",
+    "coalesce((SELECT min(code) FROM split WHERE digit = a.id), 'none')::int",
+    "sqrt((SELECT count(*) FROM split WHERE digit = a.id) - 1)",
+    "CASE WHEN EXISTS (SELECT FROM split WHERE digit = a.id) THEN 2 ELSE a.name::int END",
     "9000 / coalesce((SELECT sum(shop + 1) FROM split WHERE digit = a.id), 0)",
   ].map((value) => `SELECT a.id FROM local a JOIN local b ON b.id = a.shop WHERE b.even AND ${value} > 1`),
   "outer joins that the backend cannot plan": [
@@ -107,6 +115,51 @@ const QUERIES = {
     "SELECT 100 % divisor, count(*) FROM split WHERE sign(divisor) > 0 GROUP BY 1",
     "SELECT sum(mod(100, divisor)) FILTER (WHERE sign(divisor) > 0) FROM split",
   ],
+  "an overflow in hot rows that are left out": [
+    "SELECT sum(id * 2500000) FROM split JOIN (VALUES (1), (2)) wanted(n) ON n = divisor AND id < 800 + n",
+    "SELECT sum(id * 2500000) FILTER (WHERE sign(id - 800) < 0) FROM split",
+    "SELECT (id / 100 * 4000)::smallint, count(*) FROM split WHERE sign(id - 800) < 0 GROUP BY 1",
+  ],
+  "a value that fails where no row reaches it": [
+    "SELECT count(*) FROM split WHERE CASE WHEN false THEN id > 1 / 0 ELSE even END",
+    "SELECT count(*) FROM split WHERE shop = 9 AND id > 1 / (SELECT count(*) - 4 FROM local)",
+    "SELECT count(*) FROM split WHERE shop < 9 OR id > 1 / (SELECT count(*) - 4 FROM local)",
+    "SELECT count(*) FROM cold WHERE id > CASE WHEN shop = 9 THEN current_setting('no.such')::int ELSE 5 END",
+    "SELECT sum(CASE WHEN z > 0 THEN id * (100 / z) ELSE 1 END) FROM (SELECT id, 0 AS z FROM split) s",
+    "SELECT CASE WHEN shop = 9 THEN 1 / (SELECT count(*) - 4 FROM local) ELSE shop END, count(*) FROM split GROUP BY 1",
+    "SELECT id, (SELECT 1 / (count(*) - 4) FROM local) FROM split WHERE id < 0 ORDER BY 2, 1 LIMIT 3",
+    "SELECT count(*) FROM (SELECT id, (SELECT id FROM local) v FROM cold ORDER BY 1 LIMIT 0) x JOIN split USING (id)",
+    "SELECT count(x.v) FROM (SELECT id, (SELECT id FROM local) v FROM cold WHERE shop = 9) x JOIN split USING (id)",
+    "WITH w AS MATERIALIZED (SELECT id FROM split WHERE id > 1 / (SELECT count(*) - 4 FROM local)) SELECT * FROM w WHERE false",
+  ],
+  "a key whose subquery is written twice": [
+    "SELECT shop + (SELECT max(id) FROM local), count(*) FROM split GROUP BY ROLLUP (shop + (SELECT max(id) FROM local))",
+    "SELECT shop + (SELECT max(id) FROM cold), count(*) FROM split GROUP BY 1 ORDER BY shop + (SELECT max(id) FROM cold)",
+    "SELECT DISTINCT shop + (SELECT max(id) FROM local) FROM split ORDER BY shop + (SELECT max(id) FROM local)",
+  ],
+  "a column that depends on a primary key": [
+    "SELECT k.id, k.name, count(*) FROM split s JOIN keyed k ON k.id = s.digit GROUP BY 1",
+    "SELECT k.name, 1, count(*) FROM split s JOIN keyed k ON k.id = s.digit GROUP BY k.id, 2",
+    "SELECT k.name, count(*) FROM cold s JOIN keyed k ON k.id = s.digit GROUP BY k.id, ROLLUP (s.shop)",
+    "SELECT k.name, string_agg(s.code, '' ORDER BY s.id) FROM cold s JOIN keyed k ON k.id = s.id GROUP BY k.id",
+    "SELECT k.name, count(*) FROM (SELECT * FROM cold) s JOIN keyed k ON k.id = s.id GROUP BY k.id, random() > 2",
+  ],
+  "a fallback that selects no column": [
+    "SELECT FROM cold WHERE upper(name) = 'Ä'",
+    "SELECT 1 FROM split WHERE upper(name) = 'Ä' LIMIT 2",
+    "SELECT EXISTS (SELECT * FROM split WHERE upper(name) = 'Ä' LIMIT 1)",
+    "SELECT max(1) FROM split WHERE upper(name) = 'Ä'",
+  ],
+  "values and aggregates whose types cannot be asked for alone": [
+    "SELECT count(*) FROM split WHERE (id, shop) = (SELECT 5, 1)",
+    "WITH w AS MATERIALIZED (SELECT id FROM local) SELECT sum(s.id / 3.0), sum(w.id / 3.0) FROM split s JOIN w USING (id)",
+    "SELECT (SELECT sum(s.id / 3.0 + l.id) FROM split s) FROM local l",
+    "SELECT sum(a.id / 3.0), avg(b.rate / 3) FROM split a LEFT JOIN split b ON a.name ~ b.name AND a.id = b.id",
+  ],
+  "an aggregate that folds into a constant": [
+    "SELECT * FROM (SELECT count(*) > 0 OR true FROM cold) x(b) GROUP BY b",
+    "SELECT count(*) FROM (SELECT count(*) > 0 OR true FROM cold) x",
+  ],
   "the greatest limit": ["SELECT id FROM split ORDER BY id LIMIT 9223372036854775807 OFFSET 995"],
   "a value with a collation": [
     "SELECT count(*) FROM split WHERE name <> current_user::text",
@@ -128,8 +181,10 @@ const QUERIES = {
 
 describe.each(Object.entries(QUERIES))("%s", (_, queries) => {
   test.each(queries)("%s", async (sql) => {
+    await loggedErrors();
     await gateway.check(sql);
     await direct(sql);
+    expect(await loggedErrors()).toEqual([]);
   });
 });
 
@@ -152,6 +207,20 @@ test.each([
   ["count(*) FROM split WHERE $1 = '' OR $1::int = 0 OR id < 100 / $1::int", [""], ["0"], ["5"], [null]],
 ])("a value fails only where its guard lets it be reached: %s", async (sql, ...lists) => {
   for (const values of lists) await gateway.check(`SELECT ${sql}`, { values, doors: "gateway" });
+});
+
+test.each([
+  "SELECT count(*) FROM split WHERE id > 1 / (SELECT count(*) - 4 FROM local)",
+  "SELECT count(*) FROM split WHERE shop = 1 OR id > (SELECT id FROM local)",
+])("a value that a row reaches still fails: %s", (sql) => gateway.check(sql, { error: expect.stringMatching(/^2/) }));
+
+test.each([
+  "SELECT id FROM split WHERE id > 1 / (SELECT count(*) - 4 FROM local) LIMIT 0",
+  "SELECT (SELECT count(*) FROM split WHERE id > (SELECT id FROM local)) FROM local WHERE id < 0",
+  "SELECT count(*) FROM split WHERE shop < 9 OR id > (SELECT id FROM local)",
+])("the preprocessor's route works out no value that is not reached: %s", async (sql) => {
+  const { check } = await preprocessorCheck(site, service, "plain", "app_h, app");
+  await check(sql);
 });
 
 test("a volatile value is compared with a correlated aggregate once for each row", () =>

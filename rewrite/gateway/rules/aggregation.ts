@@ -15,12 +15,14 @@ import { expression, plainSelect } from "../../postgres/template.ts";
 import { refuse } from "../../verdict.ts";
 import { applied, type Rewriting, switchedOff } from "../context.ts";
 import {
+  aliasOfItem,
   columnOf,
   hasWindowOrSet,
   isAggregateCall,
   isGrouped,
   isVolatile,
   readsOnly,
+  tableItemsIn,
   upperClauses,
 } from "../inspect.ts";
 import type { Part, Shaped } from "../part.ts";
@@ -43,11 +45,21 @@ function ungroupedColumns(rewriting: Rewriting, select: SelectStmt): Node[] {
   return found;
 }
 
+/** Refuses a part that takes in a table whose primary key, in GROUP BY, may be what lets the query name another column. */
+export function checkNoDependentColumns(rewriting: Rewriting, select: SelectStmt, part: Part): void {
+  if (!select.groupClause) return;
+  const moved = tableItemsIn(part.items).filter((item) => rewriting.tableOf(item)?.kind === "local");
+  const aliases = new Set(moved.map(aliasOfItem));
+  if (ungroupedColumns(rewriting, select).some((column) => readsOnly(column, aliases)))
+    refuse("a column outside GROUP BY depends on a table's primary key");
+}
+
+const hasPositions = ({ groupClause = [] }: SelectStmt): boolean => groupClause.some((key) => "A_Const" in key);
+
 /** A table's primary key in GROUP BY lets a query name its other columns. The part has no key, so they are listed. */
 function withDependentKeys(rewriting: Rewriting, select: SelectStmt, alias: string): SelectStmt {
   const added = ungroupedColumns(rewriting, select).filter((node) => columnOf(node)?.alias === alias);
-  const positional = select.groupClause?.some((key) => "A_Const" in key);
-  return added.length && select.groupClause && !positional
+  return added.length && select.groupClause && !hasPositions(select)
     ? { ...select, groupClause: [...select.groupClause, ...added] }
     : select;
 }
@@ -73,6 +85,7 @@ function checkGroupable(rewriting: Rewriting, select: SelectStmt, repeatsMatter:
 /** Refuses with an empty reason where the query neither aggregates nor ignores repeated rows. */
 export function aggregate(rewriting: Rewriting, original: SelectStmt, part: Part, repeatsMatter: boolean): Shaped {
   const rule = checkGroupable(rewriting, original, repeatsMatter);
+  if (hasPositions(original)) checkNoDependentColumns(rewriting, original, part);
   const { rest } = part;
   const grouping = new Grouping(rewriting, part, original);
   const finishing =

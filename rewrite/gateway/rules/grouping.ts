@@ -19,6 +19,7 @@ import { expression, plainSelect } from "../../postgres/template.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";
 import type { Rewriting } from "../context.ts";
 import { aliasOfItem, isGrouped, isStrict, mayDivideByZero, readsOnly } from "../inspect.ts";
+import { fallibleOperations } from "../may-fail.ts";
 import { declaredColumn, Outputs, type Part } from "../part.ts";
 import { combine, ignoresRepeats, type Partials } from "./combine.ts";
 
@@ -66,15 +67,19 @@ export class Grouping {
     }
   }
 
-  /** The backend can work it out for the part's rows. */
-  isOwn(value: Node): boolean {
-    const { aliases, nullable, probe } = this.part;
+  /** The backend can work it out for the part's rows. `isAlwaysReached` is false where the query may leave some of them out. */
+  isOwn(value: Node, isAlwaysReached = this.part.whole): boolean {
+    const { aliases, nullable, probe, items, backendAlone } = this.part;
+    // The stored bounds show that no cold row fails, but say nothing of the hot rows.
+    const mayFailEarly = () =>
+      !isAlwaysReached && !backendAlone && fallibleOperations(this.rewriting, value, items).length > 0;
     return (
       readsOnly(value, aliases) &&
       !findAll(value, "SubLink").length &&
       (!nullable || isStrict(value)) &&
       !mayDivideByZero(value) &&
-      probe.accepts(value)
+      probe.accepts(value) &&
+      !mayFailEarly()
     );
   }
 
@@ -152,7 +157,7 @@ export class Grouping {
     const outerFilter = () => call.agg_filter && this.overKeys(call.agg_filter, false);
     /** The aggregate `outer` over the partial aggregate `inner`, where the backend can work that out. */
     const stacked = (outer: string, inner: string, argument: Node | undefined) => {
-      const own = argument ? this.isOwn(argument) : !nullable;
+      const own = argument ? this.isOwn(argument, this.part.whole && (filterIsOwn || !call.agg_filter)) : !nullable;
       const partial = own ? measure(callOf(inner, argument, filterIsOwn ? call.agg_filter : undefined)) : undefined;
       return partial && callOf(outer, partial, filterIsOwn ? undefined : outerFilter());
     };

@@ -11,7 +11,7 @@ import { editFrom, flatten } from "../from-clause.ts";
 import { aliasOfItem, isGrouped, picksAmongTies, readsHybrid, tableItemsIn, usedColumns } from "../inspect.ts";
 import { Outputs, type Part, type Shaped } from "../part.ts";
 import { Probe } from "../probe.ts";
-import { aggregate } from "./aggregation.ts";
+import { aggregate, checkNoDependentColumns } from "./aggregation.ts";
 import { hasColdRows, runTimeGates, withoutHotRows } from "./branch-pruning.ts";
 import { localConditions, rowsAfter } from "./data-movement.ts";
 import { pushConditions } from "./filter-pushdown.ts";
@@ -124,6 +124,7 @@ function partOf(
 
 /** Row for row, with just the columns that the query goes on to use. */
 function project(rewriting: Rewriting, select: SelectStmt, part: Part): Shaped {
+  checkNoDependentColumns(rewriting, select, part);
   const outputs = new Outputs(part);
   const rest = transform(part.rest, (node) =>
     "ColumnRef" in node && part.aliases.has(partsOf(node.ColumnRef).alias) ? outputs.add(node) : undefined,

@@ -4,7 +4,7 @@ import { bodyOf, conjunction, conjunctsOf, findAll, integerOf, required, targets
 import { expression } from "../../postgres/template.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";
 import { applied, declined, type Rewriting, switchedOff } from "../context.ts";
-import { hasWindowOrSet, isValue, isVolatile } from "../inspect.ts";
+import { hasWindowOrSet, isVolatile } from "../inspect.ts";
 import type { Part, Shaped } from "../part.ts";
 
 const RULE = "top-N pushdown";
@@ -21,8 +21,7 @@ function limited(rewriting: Rewriting, original: SelectStmt, part: Part, select:
   const sortKeys = sortClause?.map((key): Node => {
     const sort = required(bodyOf(key, "SortBy"));
     const node = targetsOf(original)[(integerOf(sort.node) ?? 0) - 1]?.val ?? sort.node;
-    const isConstant = bodyOf(node, "A_Const") || isValue(rewriting, required(node));
-    return isConstant ? refuse("it sorts by a constant") : { SortBy: { ...sort, node } };
+    return bodyOf(node, "A_Const") ? refuse("it sorts by a constant") : { SortBy: { ...sort, node } };
   });
   const count = required(limitCount);
   // Some drivers write the greatest bigint for no limit. A sum that would pass it is no limit either.
