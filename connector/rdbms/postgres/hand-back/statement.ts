@@ -52,7 +52,7 @@ function unfoldedParameters(sql: string, tokens: readonly ScanToken[]) {
 /** The statement, with each table replaced by its ticketed scan. A fence keeps PostgreSQL from sending any of it back. */
 export function overTickets(
   sql: string,
-  scans: readonly (PushedScan & { ticket: string })[],
+  scans: readonly (Omit<PushedScan, "select"> & { ticket: string })[],
   rescanned: boolean,
 ): string {
   const tokens = tokensOf(sql).filter(({ text }) => !/^(--|\/\*)/.test(text));
