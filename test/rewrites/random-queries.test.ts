@@ -20,7 +20,8 @@ beforeAll(async () => {
   site = await createSite();
   service = await serve(site);
   for (const schema of ["plain", ...LAYOUTS])
-    await site.rows(`${shopSql(schema, 900)}; CREATE TABLE ${schema}.nothing (id int)`);
+    await site.rows(`${shopSql(schema, 900)}; CREATE TABLE ${schema}.nothing (id int);
+      CREATE TABLE ${schema}.keyed AS TABLE ${schema}.items; ALTER TABLE ${schema}.keyed ADD PRIMARY KEY (id)`);
   const [first, second, third] = fc
     .sample(selects.day, { seed: SEED, numRuns: 12 })
     .map((text) => text.slice(1, -1))

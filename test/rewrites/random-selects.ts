@@ -299,10 +299,10 @@ export const pagedJoins = (() => {
   );
 })();
 
-/** Groups by a primary key, which lets the query name that table's other columns. */
+/** Groups by the primary key of a table that is not offloaded, which lets the query name that table's other columns. */
 export const dependentColumns = sql`
   SELECT i.name, 1, ${pick("count(*)", "sum(s.amount)", "array_agg(s.id ORDER BY s.id)")}
-  FROM sales s JOIN items i ON i.id = s.item_id WHERE ${narrowing} AND ${TABLES.i.filters}
+  FROM sales s JOIN keyed i ON i.id = s.item_id WHERE ${narrowing} AND ${TABLES.i.filters}
   GROUP BY i.id${pick("", ", 2", ", ROLLUP (s.shop)")}`;
 
 const ZERO = "(SELECT count(*) FROM nothing)";
