@@ -28,6 +28,8 @@ export interface Dialect {
   readonly aggregates: Readonly<Partial<Record<AggregateFunction, string>>>;
   /** Writes an aggregate from its function's name, its arguments and its filter. */
   aggregate(name: string, args: readonly string[], filter: string | undefined, aggregate: Aggregate): string;
+  /** Takes the place of `aggregate` where there may be many groups. */
+  readonly aggregateOfManyGroups?: Dialect["aggregate"];
   /** A SELECT that gives these columns of canonical text, which are equally long, under these names. */
   rows(columns: readonly { name: string; type: SqlType; values: ValueList }[]): string;
   /** A longer IN list is written as a join with `rows`. */
@@ -35,8 +37,11 @@ export interface Dialect {
   /** What to sort by, for a value of this type. */
   sortKey(sql: string, type: SqlType): string | readonly string[];
   page(limit: bigint | undefined, offset: bigint | undefined): string;
-  /** A subquery with LIMIT or OFFSET, with these columns, in a form whose rows no filter from outside can change. */
-  fenced?(sql: string, fields: readonly string[]): string;
+  /**
+   * The same value, in a form that the optimizer cannot trace to a scan. It is for a backend that filters a scan by what a
+   * join or a top-N has seen so far, even where that changes the answer.
+   */
+  fenced?(value: string): string;
   /** A number from 0 up to 1. */
   readonly random?: string;
   /** With these, each select also takes the shapes of portable.ts. */

@@ -95,12 +95,13 @@ function rows(columns: readonly Column[]): string {
   return `SELECT ${lists.map(({ output }) => output).join(", ")} FROM ${from}${columns[0]?.values.length ? "" : " LIMIT 0"}`;
 }
 
-/**
- * DuckDB 1.5 hands the filter that a join or a top-N builds while it runs to the scan of its column, even where a LIMIT
- * lies between them. It follows only bare columns, so each column is taken out of a list of one.
- */
-const fenced = (sql: string, fields: readonly string[]): string =>
-  `SELECT ${fields.map((field) => `[${field}][1] AS ${field}`).join(", ") || "TRUE"} FROM (${sql}) AS paged`;
+const aggregate = keepingNegativeZero((value) => `signbit(${value})`, "'-0'::DOUBLE", standardAggregate);
+
+/** DuckDB keeps each group's min or max of text outside its memory limit. The forms that give a list count against it. */
+const aggregateOfManyGroups: Dialect["aggregate"] = (name, args, filter, node) =>
+  (name === "min" || name === "max") && (node.type.kind === "text" || node.type.kind === "bytes")
+    ? `(${aggregate(name, [...args, "1"], filter, node)})[1]`
+    : aggregate(name, args, filter, node);
 
 export const DUCKDB: Dialect = {
   name: "DuckDB",
@@ -142,12 +143,14 @@ export const DUCKDB: Dialect = {
     atMin: "arg_min",
     atMax: "arg_max",
   },
-  aggregate: keepingNegativeZero((value) => `signbit(${value})`, "'-0'::DOUBLE", standardAggregate),
+  aggregate,
+  aggregateOfManyGroups,
   rows,
   longestInList: 32,
   // DuckDB rebuilds a selected float from its sort key, which has lost the sign of zero.
   sortKey: (sql, type) => (type.kind === "float" ? `(${sql} + 0)` : sql),
-  fenced,
+  // DuckDB traces only bare columns and their casts, so a value is taken out of a list of one.
+  fenced: (value) => `[${value}][1]`,
   random: "random()",
   page: (limit, offset) => `${limit === undefined ? "" : ` LIMIT ${limit}`}${offset ? ` OFFSET ${offset}` : ""}`,
 };

@@ -7,6 +7,7 @@ import {
   outputField,
   type RowsSource,
   type Select,
+  type SortKey,
   type Source,
   type TableSource,
 } from "../plan.ts";
@@ -20,6 +21,17 @@ import { checkSubqueries, fitsStatement, joinsOnEquality, layered } from "./port
 
 /** The SQL for a table's rows. It may leave out those for which one of the conditions cannot be true. */
 type RelationPrinter = (table: TableSource, conditions: readonly Expr[]) => string;
+
+const MANY_GROUPS = 10_000;
+
+const mayHaveManyGroups = ({ groupBy = [] }: Select): boolean =>
+  groupBy.flatMap(columnsIn).reduce((groups, { distinct = Infinity }) => groups * distinct, 1) > MANY_GROUPS;
+
+/** Whether the source has an outer join, at any depth of its subqueries. */
+function fillsNulls(source: Source): boolean {
+  if (source.kind === "query") return source.branches.some(({ from }) => from.some(fillsNulls));
+  return source.kind === "join" && (source.join !== "inner" || fillsNulls(source.left) || fillsNulls(source.right));
+}
 
 /** Printing is also the test of what a backend can do: it refuses whatever would not be exact. */
 export class Printer {
@@ -40,20 +52,31 @@ export class Printer {
 
   /** Each output has just its type, and a decimal of varying scale is followed by its scales. */
   select(given: Select, sent?: Dialect["sent"]): string {
-    const { limits, name } = this.dialect;
+    const { limits, name, aggregateOfManyGroups: aggregate } = this.dialect;
+    if (aggregate && mayHaveManyGroups(given))
+      return new Printer({ ...this.dialect, aggregate }, this.relation).clauses(given, sent);
     if (!limits) return this.clauses(given, sent);
     const select = layered(given, () => `groups__${++this.layers}`);
     checkSubqueries(select, name);
     return this.fitting(this.clauses(select, sent));
   }
 
+  /** A filter from outside must not reach below a subquery's LIMIT or OFFSET, where it would change the rows that are kept. */
   private subquery(select: Select): string {
+    const { fenced } = this.dialect;
     const sql = this.select(select);
-    if (select.limit === undefined && !select.offset) return sql;
+    if (!fenced || (select.limit === undefined && !select.offset)) return sql;
     const fields = select.outputs.flatMap((output, index) =>
       hasVaryingScale(output) ? [outputField(index), scaleField(outputField(index))] : [outputField(index)],
     );
-    return this.dialect.fenced?.(sql, fields) ?? sql;
+    return `SELECT ${fields.map((field) => `${fenced(field)} AS ${field}`).join(", ") || "TRUE"} FROM (${sql}) AS paged`;
+  }
+
+  /** A top-N's filter must not reach below an outer join, which fills in nulls for the dropped rows, if nulls sort first. */
+  private sortValue({ expr, nullsFirst }: SortKey, { from, limit }: Select): string {
+    const { fenced } = this.dialect;
+    const sql = this.expression(expr);
+    return fenced && nullsFirst && limit !== undefined && from.some(fillsNulls) ? fenced(sql) : sql;
   }
 
   private fitting(sql: string): string {
@@ -81,10 +104,10 @@ export class Printer {
     const groupBy = select.groupBy?.map(dialect.limits ? byPosition : byValue);
     const orderBy = (select.orderBy ?? [])
       .filter(({ expr }) => expr.kind !== "literal")
-      .flatMap(({ expr, descending, nullsFirst }) =>
-        [dialect.sortKey(this.expression(expr), expr.type)]
+      .flatMap((key) =>
+        [dialect.sortKey(this.sortValue(key, select), key.expr.type)]
           .flat()
-          .map((key) => `${key} ${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`),
+          .map((sql) => `${sql} ${key.descending ? "DESC" : "ASC"} NULLS ${key.nullsFirst ? "FIRST" : "LAST"}`),
       );
     const aliases = new Set(select.from.flatMap(leavesOf).map(({ alias }) => alias));
     const derived = select.where

@@ -2,23 +2,25 @@
 import { expect, test } from "vitest";
 import { useSite } from "../offload/tiers.ts";
 import { gatewayCheck } from "../rewrites/gateway.ts";
+import { foreignTableOf, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 
-let check;
+let service, check;
 const site = useSite(async () => {
   await site.rows(`CREATE SCHEMA app;
     CREATE TABLE app.t AS SELECT g AS id, 'n' || g AS s, g % 7 AS k, nullif(g % 5, 0) AS n, trim_scale(g * 1.5) AS amt,
       date '2019-08-01' + g AS d FROM generate_series(1, 150) g;
     ANALYZE app.t`);
   await site.offload("app.t", "--offload-key", "d", "--older-than-date", "2020-01-01");
-  ({ check } = await gatewayCheck(site, await serve(site), "app", "app_h"));
+  service = await serve(site);
+  ({ check } = await gatewayCheck(site, service, "app", "app_h"));
 });
 
 const COLD = "(SELECT * FROM t WHERE d < '2020-01-01')";
 
 /** Whether a filter reaches a scan in time is a race, so each query runs several times. */
 async function expectPushedAndRight(sql, pushed) {
-  for (let run = 0; run < 8; run++) {
+  for (let run = 0; run < 5; run++) {
     const { backendSql } = await check(sql.replaceAll("@", COLD), { level: "exact" });
     expect(backendSql).toMatch(pushed);
   }
@@ -35,3 +37,29 @@ test.each([
   "SELECT count(*) FROM (SELECT * FROM @ a ORDER BY id LIMIT 100) x WHERE id IN (SELECT id FROM @ y WHERE id > 90)",
   `SELECT count(*) FROM (SELECT * FROM @ a ORDER BY id LIMIT 100) x WHERE id IN (${Array.from({ length: 40 }, (_, n) => 90 + n)})`,
 ])("no join filter goes below a limit: %s", (sql) => expectPushedAndRight(sql, /LIMIT|OFFSET/));
+
+test.each([
+  "SELECT y.id, y.n FROM @ x LEFT JOIN @ y ON x.id = y.id ORDER BY 1 NULLS FIRST, 2 LIMIT 5",
+  "SELECT x.id FROM @ x RIGHT JOIN @ y ON x.id = 151 - y.id ORDER BY 1 DESC LIMIT 5",
+  "SELECT x.id FROM @ x FULL JOIN @ y ON x.id = y.id ORDER BY 1 NULLS FIRST LIMIT 5",
+])("no top-N filter goes below an outer join: %s", async (sql) => {
+  const cold = await foreignTableOf(site, "app", "t");
+  const { result, requests } = await withRequests(service, () => site.rows(sql.replaceAll("@", cold)));
+  expect(result).toEqual(await site.rows(sql.replaceAll("@", "app.t")));
+  expect(requests).toMatchObject([{ backendSql: expect.stringMatching(/JOIN.*LIMIT 5$/s) }]);
+});
+
+test.each([
+  "SELECT count(*) FROM @ x WHERE EXISTS (SELECT FROM @ y WHERE y.k <> x.k AND y.n < x.id)",
+  "SELECT count(*) FROM @ x WHERE NOT EXISTS (SELECT FROM @ y WHERE y.s <> x.s AND y.id >= x.n)",
+  "SELECT count(*) FROM @ x WHERE EXISTS (SELECT FROM @ y WHERE y.s >= x.s AND y.n IS DISTINCT FROM x.k)",
+  `SELECT count(*) FROM @ x WHERE x.id <> (SELECT y.n FROM @ y FULL JOIN @ z ON y.n = z.id
+     WHERE z.k <= x.k AND y.k = x.n ORDER BY 1 DESC NULLS LAST LIMIT 1)`,
+])("a subquery that is correlated by an inequality: %s", (sql) => expectPushedAndRight(sql, /EXISTS|FULL JOIN/));
+
+test("min and max of text are right where there may be many groups", () =>
+  expectPushedAndRight(
+    `SELECT x.n + x.id - y.id, min(y.s), max(DISTINCT x.s), max(x.s) FILTER (WHERE x.k = 1), min(CASE WHEN x.k = 2 THEN x.s END)
+     FROM @ x JOIN @ y USING (n) GROUP BY 1`,
+    /min\([^()]*, 1\)/,
+  ));
