@@ -42,7 +42,24 @@ export interface BackendQuery {
   readonly shared?: Bucket | undefined;
 }
 
+/**
+ * How a query uses memory. A `scan` keeps no rows. The others group, sort or join: a `small` one few rows, and a `heavy`
+ * one many.
+ */
+export type Workload = "scan" | "small" | "heavy";
+
+/** The query did not fit in the backend's memory, and could not spill. */
+export class OutOfMemory extends UserError {
+  constructor(cause: string) {
+    super(cause, "Raise OFFLOAD_BACKEND_MEMORY");
+  }
+}
+
 export interface RunOptions {
+  /** Without it, the query may take all of the backend's memory, as a command's only query does. */
+  readonly workload?: Workload | undefined;
+  /** Called before the first rows, if the query may still run out of memory after them. */
+  readonly onMemoryPressure?: (() => void) | undefined;
   /** Aborting stops the backend's work, and the iteration throws. */
   readonly signal?: AbortSignal | undefined;
   /** Asks also for the figures and the plan that cost time to get. */

@@ -5,6 +5,7 @@ import { Printer } from "../../rewrite/print/printer.ts";
 import { fileTest } from "../../rewrite/prune.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { groupFirst } from "../../rewrite/rules/group-first.ts";
+import { mapSelect } from "../../rewrite/transform.ts";
 import { type Backend, type BackendQuery, type FilePart, ROW_SLOT, type Scan } from "../backends/backend.ts";
 import type { DataFile } from "../catalog/manifest.ts";
 import { type Bucket, dealParts, rowsOf, WHOLE } from "./buckets.ts";
@@ -62,10 +63,21 @@ function describePruning({ manifest, sets, rows }: ColdTable, parts: readonly Fi
   };
 }
 
-const keepsRows = ({ from, groupBy, distinct, orderBy, limit }: Select): boolean =>
-  from.length > 1 ||
-  from[0]?.kind !== "table" ||
-  Boolean(groupBy?.length || distinct || (orderBy && (limit === undefined || limit > FEW_ROWS)));
+/** A top-N of no more rows than this holds about as many as a scan does. */
+const FEW_TOP_ROWS = 2048n;
+
+function keepsRows(select: Select): boolean {
+  const { from, groupBy, distinct, orderBy, limit, offset = 0n } = select;
+  let keeps =
+    from.length > 1 ||
+    from[0]?.kind !== "table" ||
+    Boolean(groupBy?.length || distinct || (orderBy && (limit === undefined || limit + offset > FEW_TOP_ROWS)));
+  mapSelect(select, (expr) => {
+    keeps ||= expr.kind === "subquery" || (expr.kind === "aggregate" && expr.distinct);
+    return keeps ? expr : undefined;
+  });
+  return keeps;
+}
 
 /** Prints a select over just the files that it needs. The bucket divides the relation of that alias. */
 export function planBackend(

@@ -1,6 +1,5 @@
-import { total } from "../../report/figures.ts";
 import type { BackendStatistics } from "../../report/profile.ts";
-import type { Backend } from "../backends/backend.ts";
+import { type Backend, OutOfMemory, type Workload } from "../backends/backend.ts";
 import { SPILL_FOLDER } from "../backends/duckdb/database.ts";
 import { openBackend } from "../backends/open.ts";
 import { DataFolder } from "../catalog/data-folder.ts";
@@ -15,9 +14,10 @@ import { type BackendPlan, FEW_ROWS } from "./backend-plan.ts";
 import { CatalogReader } from "./catalog-reader.ts";
 import { ColdTables } from "./cold-tables.ts";
 import { Queue } from "./queue.ts";
-import { Spool } from "./spool.ts";
+import { Spool, type SpoolControls } from "./spool.ts";
 import { StoredTables } from "./stored.ts";
 import { Tickets } from "./tickets.ts";
+import { rowsReadBy, workloadsOf } from "./workload.ts";
 
 /** The backend's own profile costs about a millisecond, which a scan of this many rows does not notice. */
 const ALWAYS_PROFILED_ROWS = 10_000_000;
@@ -38,7 +38,7 @@ export class Engine {
   readonly handBacks = new Queue(HAND_BACKS);
   /** Requests that bring many values, each of which takes several times its size in memory until it has been run. */
   readonly largeRequests = new Queue(LARGE_REQUESTS);
-  private readonly queues: Readonly<Record<"small" | "scan" | "heavy", Queue>>;
+  private readonly queues: Readonly<Record<Workload, Queue>>;
   private readonly spool: Spool | undefined;
   readonly tables: ColdTables;
   readonly stored: StoredTables;
@@ -67,26 +67,15 @@ export class Engine {
     return new Engine(settings, await openBackend(settings));
   }
 
-  /** Runs a plan on the backend, and records what it did. */
+  /** Runs a plan on the backend, and records what it did. It throws OutOfMemory only if it has given no row. */
   async *run(plan: BackendPlan, recording: Recording, signal: AbortSignal): AsyncGenerator<Batch, void> {
     const { profile } = recording;
     profile.backendSql = abridge(profile.backendSql ? `${profile.backendSql};\n${plan.sql}` : plan.sql);
     profile.pruning = [...profile.pruning, ...plan.pruning];
     recording.enter("execute");
-    const rowsRead = total(plan.pruning, "rowsRead");
-    const onQueued = () => recording.waitFor("connection");
-    const size = rowsRead <= FEW_ROWS ? "small" : plan.keepsRows ? "heavy" : "scan";
-    const options = {
-      profiled: recording.monitored || rowsRead >= ALWAYS_PROFILED_ROWS,
-      onQueued,
-      onStatistics: (measured: BackendStatistics) => (profile.backend = measured),
-    };
-    const start = (stop: AbortSignal, isSpooling?: () => boolean) =>
-      this.queues[size].admit(this.backend.run(plan, { ...options, signal: stop }), stop, onQueued, isSpooling);
-    const batches = this.spool?.through(start, size === "heavy" ? SCANS_PER_HEAVY : 1, signal) ?? start(signal);
     let answered = recording.waitFor("backend");
     try {
-      for await (const batch of batches) {
+      for await (const batch of this.retrying(plan, recording, signal)) {
         answered();
         profile.rowsFromBackend += batch.rows;
         for (const { data } of batch.vectors) profile.bytesFromBackend += data.byteLength;
@@ -98,6 +87,45 @@ export class Engine {
       answered();
     }
     recording.enter("fetch");
+  }
+
+  private async *retrying(plan: BackendPlan, recording: Recording, signal: AbortSignal): AsyncGenerator<Batch, void> {
+    const workloads = workloadsOf(plan);
+    let hasGivenRows = false;
+    for (const [attempt, workload] of workloads.entries()) {
+      try {
+        for await (const batch of this.admitted(plan, workload, recording, signal)) {
+          hasGivenRows = true;
+          yield batch;
+        }
+        return;
+      } catch (error) {
+        if (!(error instanceof OutOfMemory)) throw error;
+        // Another run would give those rows a second time, so callers must not take this for a failure to retry.
+        if (hasGivenRows) throw new Error(error.message, { cause: error });
+        if (attempt === workloads.length - 1) throw error;
+      }
+    }
+  }
+
+  private admitted(plan: BackendPlan, workload: Workload, recording: Recording, cancelled: AbortSignal) {
+    const rowsRead = rowsReadBy(plan);
+    const isHeavy = workload === "heavy";
+    const queue = this.queues[!isHeavy && rowsRead <= FEW_ROWS ? "small" : workload];
+    const onQueued = () => recording.waitFor("connection");
+    const start = ({ signal, isSpooling, withhold }: Partial<SpoolControls> & { signal: AbortSignal }) => {
+      const batches = this.backend.run(plan, {
+        signal,
+        workload,
+        profiled: recording.monitored || rowsRead >= ALWAYS_PROFILED_ROWS,
+        onQueued,
+        // A heavy query costs the most to fail, so its rows may take all of the spool.
+        onMemoryPressure: () => withhold?.(isHeavy ? Infinity : undefined),
+        onStatistics: (measured: BackendStatistics) => (recording.profile.backend = measured),
+      });
+      return queue.admit(batches, signal, onQueued, isSpooling);
+    };
+    return this.spool?.through(start, isHeavy ? SCANS_PER_HEAVY : 1, cancelled) ?? start({ signal: cancelled });
   }
 
   async close(): Promise<void> {

@@ -3,6 +3,7 @@ import { outputField } from "../../rewrite/plan.ts";
 import { type SqlType, VERBATIM } from "../../rewrite/types.ts";
 import type { Recording } from "../profiles.ts";
 import type { Batch } from "../rows/batch.ts";
+import { batchOf, textRows } from "../rows/text-rows.ts";
 import { type Bucket, WHOLE } from "./buckets.ts";
 import type { Engine } from "./engine.ts";
 import { readFragment } from "./fragments.ts";
@@ -27,6 +28,16 @@ const shapeIn = (plan: StatementPlan): FragmentShape =>
     ? { types: plan.whole.types, divisible: plan.divisible, runsPay: plan.runsPay }
     : { types: Array(plan.columns).fill(VERBATIM), divisible: false, runsPay: false };
 
+/** A fragment that runs out of memory falls back when its reader already expects the backend's types, and not text. */
+async function* inTypes(batches: AsyncIterable<Batch>, types: readonly SqlType[]): AsyncGenerator<Batch, void> {
+  for await (const batch of batches) {
+    const isText = batch.vectors.some(
+      ({ type }, index) => type.kind === "verbatim" && types[index]?.kind !== "verbatim",
+    );
+    yield isText ? batchOf(types, textRows(batch)) : batch;
+  }
+}
+
 export async function shapeOf(engine: Engine, { request, reader }: WrittenFragment): Promise<FragmentShape> {
   const statement = await readFragment(engine, request, reader);
   const bucket = { ...WHOLE, alias: statement.divided, runLengths: false };
@@ -40,12 +51,10 @@ export async function readFragmentBucket(
   signal: AbortSignal,
 ): Promise<{ columns: { name: string; type: SqlType }[]; batches: AsyncGenerator<Batch, void> }> {
   const statement = await readFragment(engine, fragment.request, fragment.reader);
-  const plan = await planStatement(engine, statement, {
-    bucket: { bucket, buckets, alias: statement.divided, runLengths },
-    signal,
-  });
+  const share = { bucket, buckets, alias: statement.divided, runLengths };
+  const plan = await planStatement(engine, statement, { bucket: share, signal });
   const { types, divisible } = shapeIn(plan);
   if (!divisible && buckets > 1) throw new Error("The fragment cannot be divided into buckets");
   const columns = types.map((type, index) => ({ name: outputField(index), type }));
-  return { columns, batches: runPlan(engine, statement, plan, recording, signal) };
+  return { columns, batches: inTypes(runPlan(engine, statement, plan, recording, signal, share), types) };
 }

@@ -21,11 +21,12 @@ class SpoolFile {
   private handle: FileHandle | undefined;
   private size = 0;
   private failed = false;
+  mostBytes = MOST_FILE_BYTES;
 
   constructor(private readonly disk: Disk) {}
 
   get hasRoom(): boolean {
-    return !this.failed && this.size < MOST_FILE_BYTES && this.disk.freeBytes > 0;
+    return !this.failed && this.size < this.mostBytes && this.disk.freeBytes > 0;
   }
 
   /** Undefined if the file cannot be written. */
@@ -67,6 +68,14 @@ class SpoolFile {
   }
 }
 
+/** What a query that runs through the spool is given. */
+export interface SpoolControls {
+  readonly signal: AbortSignal;
+  isSpooling(): boolean;
+  /** Keeps all rows from the reader until the last has come or the file is full, so that a query that fails can run again. */
+  withhold(mostBytes?: number): void;
+}
+
 /**
  * A query keeps the backend's memory until its last row is taken. So while more are open than fit, the rows that their
  * readers have not taken wait in files.
@@ -84,7 +93,7 @@ export class Spool {
   }
 
   async *through(
-    start: (signal: AbortSignal, isSpooling: () => boolean) => AsyncIterable<Batch>,
+    start: (controls: SpoolControls) => AsyncIterable<Batch>,
     share: number,
     cancelled: AbortSignal,
   ): AsyncGenerator<Batch, void> {
@@ -92,13 +101,21 @@ export class Spool {
     const signal = AbortSignal.any([cancelled, left.signal]);
     const [file, events] = [new SpoolFile(this.disk), new EventEmitter()];
     const ready: Load[] = [];
-    const isSpooling = () => this.room < 0 && file.hasRoom;
+    let withheld = false;
+    const withhold = (mostBytes = MOST_FILE_BYTES) => {
+      withheld = true;
+      file.mostBytes = mostBytes;
+    };
+    const isSpooling = () => (withheld || this.room < 0) && file.hasRoom;
     const fill = async () => {
-      for await (const batch of start(signal, isSpooling)) {
+      for await (const batch of start({ signal, isSpooling, withhold })) {
         let parked: Load | undefined;
         while (!parked && ready.length >= AHEAD_BATCHES) {
           if (isSpooling()) parked = await file.park(batch);
-          else await once(events, "room", { signal });
+          else if (withheld) {
+            withheld = false;
+            events.emit("filled");
+          } else await once(events, "room", { signal });
         }
         ready.push(parked ?? (async () => batch));
         events.emit("filled");
@@ -108,7 +125,9 @@ export class Spool {
     if (this.room < 0) for (const other of this.open) other.emit("room");
     this.open.add(events);
     const filling = fill();
-    const settled = Promise.allSettled([filling]).then(() => {
+    const settled = Promise.allSettled([filling]).then(([{ status }]) => {
+      if (status === "rejected") ready.length = 0;
+      withheld = false;
       this.room += share;
       this.open.delete(events);
       events.emit("filled");
@@ -116,7 +135,7 @@ export class Spool {
     try {
       while (ready.length > 0 || this.open.has(events)) {
         signal.throwIfAborted();
-        const load = ready.shift();
+        const load = withheld ? undefined : ready.shift();
         events.emit("room");
         if (load) yield await load();
         else await once(events, "filled");

@@ -33,6 +33,8 @@ export interface StatementInput {
   readonly disabledRules: ReadonlySet<string> | undefined;
   /** Why nothing is to be pushed, if planning that in full was given up. */
   readonly unpushed?: string | undefined;
+  /** Why the backend is to run only the statement's scans, with their filters. */
+  readonly refusal?: string | undefined;
   /** The alias is that of the relation which buckets may divide. */
   readonly bucket?: (Bucket & { readonly alias: string | undefined; readonly runLengths: boolean }) | undefined;
 }
@@ -63,7 +65,7 @@ function bareScans(select: SelectStmt, context: ReadContext, reason: string): Sp
   return { reason, scans, verdicts: [] };
 }
 
-function split({ sql, backend, locale, versions, unpushed, ...input }: StatementInput) {
+function split({ sql, backend, locale, versions, unpushed, refusal, ...input }: StatementInput) {
   const select = parseSelect(sql);
   const tables: Tables = new Map(input.tables.map(readShared).map((table) => [table.version, table]));
   const table = (reference: RangeVar) => {
@@ -75,7 +77,7 @@ function split({ sql, backend, locale, versions, unpushed, ...input }: Statement
   const context = { locale: localeOf(locale), table, isFragment: versions !== undefined };
   const parts = unpushed
     ? bareScans(select, context, unpushed)
-    : splitStatement(select, context, DIALECTS[backend.name]);
+    : splitStatement(select, context, DIALECTS[backend.name], refusal);
   return { select, tables, parts };
 }
 
@@ -98,9 +100,13 @@ export function planStatement(input: StatementInput): StatementPlan<PortablePlan
   const { select, tables, parts } = split(input);
   const columns = targetsOf(select).length;
   if (!("whole" in parts)) {
+    // Other buckets may have run in the backend, so this one must still read only its own share.
+    const share = bucket?.alias !== undefined && bucket.buckets > 1 ? { ...bucket, alias: bucket.alias } : undefined;
+    const shared = parts.scans.filter(({ select: { from } }) => from.some((source) => holds(source, share?.alias)));
+    if (share && shared.length !== 1) throw new Error("The fragment cannot be divided into buckets");
     const scans = parts.scans.map(({ select: scan, ...header }) => ({
       ...header,
-      plan: packPlan(backend, tables, (packing) => planBackend(packing, scan, tables)),
+      plan: packPlan(backend, tables, (packing) => planBackend(packing, scan, tables, share)),
     }));
     return { columns, verdicts: parts.verdicts, reason: parts.reason, scans };
   }

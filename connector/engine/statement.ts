@@ -1,3 +1,4 @@
+import { OutOfMemory } from "../backends/backend.ts";
 import { Budget, inThread, PlanningStopped, planningBudgetMs, type TaskOptions } from "../planning/pool.ts";
 import { share } from "../planning/protocol.ts";
 import type { Recording } from "../profiles.ts";
@@ -43,18 +44,18 @@ const inputOf = ({ backend: { name, divides } }: Engine, statement: ColdStatemen
   tables: [...tables.values()].map(share),
 });
 
-type PlanOptions = TaskOptions & Pick<Tasks.StatementInput, "bucket" | "unpushed">;
+type PlanOptions = TaskOptions & Pick<Tasks.StatementInput, "bucket" | "unpushed" | "refusal">;
 
 export type StatementPlan = Tasks.StatementPlan<BackendPlan>;
 
 export async function planStatement(
   engine: Engine,
   statement: ColdStatement,
-  { bucket, unpushed, ...options }: PlanOptions,
+  { bucket, unpushed, refusal, ...options }: PlanOptions,
 ): Promise<StatementPlan> {
   const tables = await tablesOf(engine, statement, options.signal);
   const stored = await engine.stored.over(tables);
-  const input = { ...inputOf(engine, statement, tables), stored: stored.map(share), bucket, unpushed };
+  const input = { ...inputOf(engine, statement, tables), stored: stored.map(share), bucket, unpushed, refusal };
   const plan = await withLocaleFacts(engine, statement.timeZone, (locale) =>
     runTask("planStatement", { ...input, locale }, options),
   );
@@ -94,7 +95,26 @@ export async function* runStatement(
   yield* runPlan(engine, statement, plan, recording, signal);
 }
 
+/** A statement that does not fit in the backend's memory falls back on PostgreSQL, which can spill whatever it runs. */
 export async function* runPlan(
+  engine: Engine,
+  statement: ColdStatement,
+  plan: StatementPlan,
+  recording: Recording,
+  signal: AbortSignal,
+  bucket?: PlanOptions["bucket"],
+): AsyncGenerator<Batch, void> {
+  try {
+    yield* runAsPlanned(engine, statement, plan, recording, signal);
+  } catch (error) {
+    if (!(error instanceof OutOfMemory)) throw error;
+    const refusal = "it does not fit in OFFLOAD_BACKEND_MEMORY";
+    const fallback = await planStatement(engine, statement, { refusal, bucket, signal });
+    yield* runAsPlanned(engine, statement, fallback, recording, signal);
+  }
+}
+
+async function* runAsPlanned(
   engine: Engine,
   { sql, timeZone }: ColdStatement,
   plan: StatementPlan,

@@ -1,11 +1,10 @@
 import { mkdir } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import duckdb from "@duckdb/node-bindings";
 import { TEXT } from "../../../rewrite/types.ts";
 import { type DataFolder, newId } from "../../catalog/data-folder.ts";
-import { UserError } from "../../errors.ts";
 import { isNull } from "../../rows/cells.ts";
 import type { Environment } from "../../settings.ts";
+import { type Allowance, divideMemory, MEGABYTE, type MemoryDivision } from "./memory.ts";
 import { limitReadAhead } from "./read-ahead.ts";
 import { onThread } from "./threads.ts";
 import { readVector } from "./vectors.ts";
@@ -13,23 +12,15 @@ import { readVector } from "./vectors.ts";
 export const SPILL_FOLDER = "spill";
 
 const MAX_IDLE_CONNECTIONS = 16;
-/** What DuckDB's guide asks for each thread. */
-const MEGABYTES_PER_THREAD = 128;
-/** The caller counts as one, and a polled query needs another. */
-const MIN_THREADS = 2;
+/** The allocator gives freed memory back once it holds this part of an instance's size. Its own thresholds are fixed and large. */
+const FREED_SHARE = 1 / 16;
 
-/** Sorting and encoding Parquet take over half as much again as DuckDB counts against its limit. */
-const WRITING_SHARE = 5 / 8;
-/** DuckDB counts whole blocks for each column of a table or a grouping, and touches little of them. */
-const MEGABYTES_PER_COLUMN = 1;
-
-function memoryMegabytes(environment: Environment): number {
-  const text = environment.OFFLOAD_BACKEND_MEMORY || "512MB";
-  const [, amount, unit] = /^(\d{1,7}) ?([MG])i?B?$/i.exec(text) ?? [];
-  const megabytes = Number(amount) * (unit?.toUpperCase() === "G" ? 1024 : 1);
-  if (megabytes >= MIN_THREADS * MEGABYTES_PER_THREAD) return megabytes;
-  throw new UserError(`OFFLOAD_BACKEND_MEMORY is "${text}"`, "Set it to a size of 256MB or more, such as 4GB");
-}
+const FAULTY_OPTIMIZERS = [
+  // It loses the matches of an EXISTS that is correlated by both <> and <.
+  "deliminator",
+  // It raises an internal error on a correlated ORDER BY … LIMIT 1 over a full join.
+  "top_n_window_elimination",
+];
 
 /** One in-memory DuckDB and its pool of connections. */
 export class Database {
@@ -40,36 +31,47 @@ export class Database {
   private constructor(
     private readonly handle: duckdb.Database,
     private readonly folder: DataFolder,
-    private readonly megabytes: number,
+    readonly memory: MemoryDivision,
+    private readonly allowance: Allowance,
   ) {}
 
   static async open(folder: DataFolder, environment: Environment): Promise<Database> {
-    return Database.start(folder, memoryMegabytes(environment));
+    const memory = divideMemory(environment);
+    return Database.start(folder, memory, memory.whole);
   }
 
-  /** As it is set. */
+  /** What this instance is meant to use. */
   get memoryBytes(): number {
-    return this.megabytes * 2 ** 20;
+    return this.allowance.megabytes * MEGABYTE;
   }
 
-  /** Another DuckDB, to write files of this many columns in about the memory that is set. */
-  openForWriting(columns: number): Promise<Database> {
-    const share = Math.max(MIN_THREADS * MEGABYTES_PER_THREAD, Math.floor(this.megabytes * WRITING_SHARE));
-    return Database.start(this.folder, this.megabytes, share + columns * MEGABYTES_PER_COLUMN);
+  openAnother(allowance: Allowance): Promise<Database> {
+    return Database.start(this.folder, this.memory, allowance);
   }
 
-  private static async start(folder: DataFolder, megabytes: number, limit = megabytes): Promise<Database> {
-    const threads = Math.min(availableParallelism(), Math.floor(megabytes / MEGABYTES_PER_THREAD));
+  /** Whether its queries hold over half of its memory, counting what they have spilled. */
+  async isUnderPressure(): Promise<boolean> {
+    const sql = "SELECT sum(memory_usage_bytes + temporary_storage_bytes)::VARCHAR FROM duckdb_memory()";
+    return Number((await this.rows(sql))[0]?.[0]) > this.memoryBytes / 2;
+  }
+
+  private static async start(folder: DataFolder, memory: MemoryDivision, allowance: Allowance): Promise<Database> {
+    const freed = `${Math.ceil(allowance.megabytes * FREED_SHARE)}MiB`;
     // A data folder that is absent or read-only can still be queried, short of spilling.
     await mkdir(folder.resolve(SPILL_FOLDER), { mode: 0o750 }).catch(() => {});
     const config = duckdb.create_config();
     const options = {
       autoinstall_known_extensions: false,
       autoload_known_extensions: false,
-      memory_limit: `${limit}MiB`,
+      disabled_optimizers: FAULTY_OPTIMIZERS.join(),
+      memory_limit: `${allowance.limitMegabytes}MiB`,
+      allocator_flush_threshold: freed,
+      allocator_bulk_deallocation_flush_threshold: freed,
+      // Without them, the memory that a query has freed stays resident while the process is idle.
+      allocator_background_threads: true,
       // Nothing is stored, and a checkpoint that runs out of memory leaves the database unusable.
       checkpoint_threshold: "1000TB",
-      threads: Math.max(MIN_THREADS, threads),
+      threads: allowance.threads,
       temp_directory: folder.resolve(`${SPILL_FOLDER}/${newId()}`),
       preserve_insertion_order: false,
       // Threads take queries in turns, so a long scan does not keep one to itself.
@@ -78,7 +80,7 @@ export class Database {
       enable_external_file_cache: false,
     };
     for (const [name, value] of Object.entries(options)) duckdb.set_config(config, name, String(value));
-    const database = new Database(await duckdb.open(":memory:", config), folder, megabytes);
+    const database = new Database(await duckdb.open(":memory:", config), folder, memory, allowance);
     // These belong to extensions, which load after the configuration is read. The locale may imply another calendar.
     await database.rows(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_geoparquet_conversion = false`);

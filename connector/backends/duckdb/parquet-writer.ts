@@ -187,6 +187,6 @@ export async function writeParquet(
   target: ParquetTarget,
 ): Promise<ChunkWriter> {
   await folder.makeFolder(SPILL_FOLDER);
-  const own = await database.openForWriting(storedColumns(target.columns).length);
+  const own = await database.openAnother(database.memory.writer(storedColumns(target.columns).length));
   return new ParquetWriter(own, folder, target, await Stage.create(own, target.columns));
 }

@@ -1,8 +1,9 @@
 import duckdb from "@duckdb/node-bindings";
 import { DUCKDB } from "../../../rewrite/print/duckdb.ts";
 import { BIGINT, type SqlType } from "../../../rewrite/types.ts";
+import { messageOf } from "../../errors.ts";
 import type { Batch, Vector } from "../../rows/batch.ts";
-import type { BackendQuery, RunOptions } from "../backend.ts";
+import { type BackendQuery, OutOfMemory, type RunOptions } from "../backend.ts";
 import type { Database } from "./database.ts";
 import { Profiler } from "./profiler.ts";
 import { limitReadAhead, longRowBytes } from "./read-ahead.ts";
@@ -83,13 +84,14 @@ function batchReader(result: duckdb.Result, query: BackendQuery): (chunk: duckdb
 /** Node's bindings do not give the message of an error that follows the first rows. Running the query again does. */
 async function failureOf(connection: duckdb.Connection, sql: string): Promise<never> {
   await onThread(() => duckdb.query(connection, `EXPLAIN ANALYZE ${sql}`));
-  throw new Error("The backend failed before the last row");
+  // A wrong value fails every run, whereas memory runs out in some runs only.
+  throw new OutOfMemory("The backend failed before the last row");
 }
 
 export async function* stream(
   database: Database,
   query: BackendQuery,
-  { signal, profiled, onQueued, onStatistics }: RunOptions = {},
+  { signal, workload, onMemoryPressure, profiled, onQueued, onStatistics }: RunOptions = {},
 ): AsyncGenerator<Batch, void> {
   const started = performance.now();
   const admitted = onQueued?.();
@@ -116,6 +118,8 @@ export async function* stream(
     duckdb.bind_varchar(statement, 1, query.sql);
     const result = await execute(statement);
     const read = batchReader(result, query);
+    // A small query shares its instance, which another may fill at any time.
+    if (workload === "small" || (workload === "heavy" && (await database.isUnderPressure()))) onMemoryPressure?.();
     const fetch = () => onThread(() => duckdb.fetch_chunk(result));
     for (ahead = fetch(); ; ) {
       const chunk: duckdb.DataChunk | null = await ahead;
@@ -135,6 +139,9 @@ export async function* stream(
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof Error) error.message = error.message.split(`\n\nLINE 1: ${BY_PARAMETER}`, 1).join("");
+    // The lines after the first advise on DuckDB's own settings, which a user cannot change.
+    const [shortage] = /Out of Memory Error: .*/.exec(messageOf(error)) ?? [];
+    if (shortage) throw new OutOfMemory(shortage);
     throw error;
   } finally {
     signal?.removeEventListener("abort", interrupt);
