@@ -1,11 +1,12 @@
 import type { Pruning } from "../../report/profile.ts";
-import { and } from "../../rewrite/expressions/logic.ts";
+import { estimateRows } from "../../rewrite/estimate.ts";
+import { and, conjunctsOf } from "../../rewrite/expressions/logic.ts";
 import type { Expr, Select } from "../../rewrite/plan.ts";
 import { Printer } from "../../rewrite/print/printer.ts";
 import { fileTest } from "../../rewrite/prune.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { groupFirst } from "../../rewrite/rules/group-first.ts";
-import { mapSelect } from "../../rewrite/transform.ts";
+import { columnsIn, mapSelect } from "../../rewrite/transform.ts";
 import { type Backend, type BackendQuery, type FilePart, ROW_SLOT, type Scan } from "../backends/backend.ts";
 import type { DataFile } from "../catalog/manifest.ts";
 import { type Bucket, dealParts, rowsOf, WHOLE } from "./buckets.ts";
@@ -17,6 +18,8 @@ export interface BackendPlan extends BackendQuery {
   readonly pruning: readonly Pruning[];
   /** It groups, sorts or joins, so its memory may grow with the rows that it reads. */
   readonly keepsRows: boolean;
+  /** An estimate of how many of the rows that it reads pass their own table's filters. */
+  readonly filteredRows: number;
 }
 
 /** What planning needs of a backend. */
@@ -88,6 +91,7 @@ export function planBackend(
 ): BackendPlan {
   const pruning = new Map<string, Pruning>();
   const scans: Scan[] = [];
+  let filteredRows = 0;
   const bySlot = backend.divides === "results" && divided && divided.buckets > 1 ? divided : undefined;
   const relation = ({ alias, version }: { alias: string; version: string }, conditions: readonly Expr[]) => {
     const table = tableOf(tables, version);
@@ -98,6 +102,11 @@ export function planBackend(
     const bucket = divided?.alias === alias && !bySlot ? divided : WHOLE;
     const parts = dealParts(files, hash, bucket, backend.divides === "rows").filter(({ file }) => mayMatch(file));
     pruning.set(alias, { ...describePruning(table, parts), ...layoutHints(table, alias, select, conditions) });
+    const where = conditions
+      .flatMap(conjunctsOf)
+      .filter((each) => columnsIn(each).every(({ source }) => source === alias));
+    const passing = estimateRows({ outputs: [], from: [{ kind: "table", alias, version }], where }, () => table.rows);
+    filteredRows += Math.min(passing, pruning.get(alias)?.rowsRead ?? 0);
     const sets = table.sets.map(({ types, files: own }) => {
       const members = new Set(own);
       return { types, parts: parts.filter(({ file }) => members.has(file)) };
@@ -118,5 +127,6 @@ export function planBackend(
     types: select.outputs.map(({ type }) => type),
     pruning: [...pruning.values()],
     keepsRows: keepsRows(select),
+    filteredRows,
   };
 }

@@ -1,3 +1,4 @@
+import { total } from "../../report/figures.ts";
 import type { BackendStatistics } from "../../report/profile.ts";
 import { type Backend, OutOfMemory, type Workload } from "../backends/backend.ts";
 import { SPILL_FOLDER } from "../backends/duckdb/database.ts";
@@ -17,7 +18,7 @@ import { Queue } from "./queue.ts";
 import { Spool, type SpoolControls } from "./spool.ts";
 import { StoredTables } from "./stored.ts";
 import { Tickets } from "./tickets.ts";
-import { rowsReadBy, workloadsOf } from "./workload.ts";
+import { workloadsOf } from "./workload.ts";
 
 /** The backend's own profile costs about a millisecond, which a scan of this many rows does not notice. */
 const ALWAYS_PROFILED_ROWS = 10_000_000;
@@ -109,9 +110,9 @@ export class Engine {
   }
 
   private admitted(plan: BackendPlan, workload: Workload, recording: Recording, cancelled: AbortSignal) {
-    const rowsRead = rowsReadBy(plan);
+    const rowsRead = total(plan.pruning, "rowsRead");
     const isHeavy = workload === "heavy";
-    const queue = this.queues[!isHeavy && rowsRead <= FEW_ROWS ? "small" : workload];
+    const queue = this.queues[isHeavy ? "heavy" : rowsRead > FEW_ROWS ? "scan" : "small"];
     const onQueued = () => recording.waitFor("connection");
     const start = ({ signal, isSpooling, withhold }: Partial<SpoolControls> & { signal: AbortSignal }) => {
       const batches = this.backend.run(plan, {

@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { OutOfMemory } from "../../connector/backends/backend.ts";
 import { useSite } from "../offload/tiers.ts";
-import { gatewayCheck } from "../rewrites/gateway.ts";
 import { preprocessorCheck } from "../rewrites/preprocessor.ts";
 import { answerOf, foreignTableOf, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
@@ -68,6 +67,7 @@ test("a count(DISTINCT) of more wide text than fits is answered, and no query be
 test.each([
   ["SELECT count(DISTINCT name) FROM @", "heavy"],
   ["SELECT id FROM @ ORDER BY name LIMIT 1 OFFSET 50000", "heavy"],
+  ["SELECT count(DISTINCT name) FROM @ WHERE id < 500", "small"],
   ["SELECT id FROM @ ORDER BY name LIMIT 10", "scan"],
   ["SELECT max(name) FROM @", "scan"],
 ])("%s runs as %s", async (sql, workload) => {
@@ -99,13 +99,12 @@ test("a query that fills its memory says so before its first rows, and one that 
   expect([await warningsOf(500_000), await warningsOf(10_000)]).toEqual([1, 0]);
 });
 
-const groupedBy = (key) =>
-  `SELECT ${key}, max(name), sum(amount), bool_and(even), min(at) FROM t WHERE k < 3 GROUP BY 1`;
-
 test("rows are withheld under pressure, so a late failure falls back and gives each row once", async () => {
-  const { check } = await gatewayCheck(site, service, "sh", "sh_h");
-  runOutOfMemory(({ workload }) => workload === "heavy", { after: 12, warns: true });
-  await check(groupedBy("id"), { handedBack: FELL_BACK, rowsFromBackend: 55_715 });
+  runOutOfMemory(({ workload }) => workload === "heavy", { after: 40, warns: true });
+  const sql = "SELECT count(*), sum(id), sum(n) FROM (SELECT id, count(*) AS n FROM @ GROUP BY id OFFSET 0) groups";
+  const { result, requests } = await withRequests(service, () => site.rows(sql.replace("@", cold)));
+  expect(result).toEqual(await site.rows(sql.replace("@", "sh.t")));
+  expect(requests).toMatchObject([{ handedBack: FELL_BACK }]);
 });
 
 test("a failure after rows were sent fails the statement, and is not tried again", async () => {
@@ -123,6 +122,9 @@ test("one bucket of the preprocessor falls back on its own share of the rows", a
     first ??= query;
     return workload !== "scan" && query === first;
   });
-  const { profiles } = await check(groupedBy("k"), { doors: "preprocessor" });
+  const { profiles } = await check(
+    "SELECT k, max(name), sum(amount), bool_and(even), min(at) FROM t WHERE k < 3 GROUP BY k",
+    { doors: "preprocessor" },
+  );
   expect(profiles.map(({ handedBack }) => handedBack).sort()).toEqual([FELL_BACK, undefined]);
 });
