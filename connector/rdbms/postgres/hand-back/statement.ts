@@ -1,4 +1,5 @@
 import type { Node, ScanToken, TypeCast } from "libpg-query";
+import { channelWidth } from "../../../../rewrite/gateway/channels.ts";
 import { outputField } from "../../../../rewrite/plan.ts";
 import { typeNameOf } from "../../../../rewrite/postgres/casts.ts";
 import { parseWithinLimits } from "../../../../rewrite/postgres/limits.ts";
@@ -7,15 +8,7 @@ import type { PushedScan } from "../../../../rewrite/postgres/split-statement.ts
 import { bodyOf, findAll, walk } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
-import { UserError } from "../../../errors.ts";
-import { CHANNEL_WIDTHS, SCHEMA } from "../names.ts";
-
-/** The narrowest of the foreign tables that carry any rows as text. */
-export function channelWidth(columns: number): number {
-  const width = CHANNEL_WIDTHS.find((most) => columns <= most);
-  if (width) return width;
-  throw new UserError(`The statement needs ${columns} columns of one table`, `Select at most ${CHANNEL_WIDTHS.at(-1)}`);
-}
+import { SCHEMA } from "../names.ts";
 
 /**
  * Under the fixed search path, only a type outside pg_catalog is declared with a schema. Reading one would run its owner's
