@@ -5,6 +5,15 @@ export class UserError extends Error {
   }
 }
 
+/** A request that the connector cannot serve. Its SQLSTATE is feature_not_supported. */
+export class RequestError extends Error {
+  readonly code = "0A000";
+}
+
+export function failRequest(message: string): never {
+  throw new RequestError(message);
+}
+
 export function messageOf(error: unknown): string {
   // A refused connection to a name with several addresses arrives as an AggregateError with no message.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);

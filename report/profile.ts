@@ -1,5 +1,17 @@
 import type { PlanLine } from "../rewrite/oracle/plan-lines.ts";
+import { describeReason } from "../rewrite/reason.ts";
 import type { Verdict } from "../rewrite/verdict.ts";
+
+/** A verdict as profiles keep it and JSON shows it, with its reason in words. */
+export interface RecordedVerdict extends Pick<Verdict, "subject" | "outcome"> {
+  readonly reason?: string;
+  /** Absent in the profiles that release 0.1 archived. */
+  readonly topic?: Verdict["topic"] | "condition";
+}
+
+export function recordVerdict({ subject, outcome, reason, topic }: Verdict): RecordedVerdict {
+  return { subject, outcome, reason: reason && describeReason(reason), topic: topic ?? "condition" };
+}
 
 /** What a backend measured of one query. A figure that it does not give is absent. */
 export interface BackendStatistics {
@@ -112,7 +124,7 @@ export interface RequestProfile {
   readonly state: "running" | "done" | "closed" | "failed";
   readonly error?: string;
   readonly backendSql?: string;
-  readonly verdicts: readonly Verdict[];
+  readonly verdicts: readonly RecordedVerdict[];
   /** Why the RDBMS had to finish the statement. */
   readonly handedBack?: string;
   readonly pruning: readonly Pruning[];
@@ -140,7 +152,7 @@ export interface Rewrite {
   /** Absent where the statement ran as written. */
   readonly sql?: string;
   /** `exact`: the rule was applied. `refused`: it declined, for that reason. */
-  readonly decisions: readonly Verdict[];
+  readonly decisions: readonly RecordedVerdict[];
   /** It comes before the statement's own time. */
   readonly elapsedMs: number;
 }

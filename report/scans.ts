@@ -1,4 +1,4 @@
-import type { Verdict } from "../rewrite/verdict.ts";
+import type { Reason } from "../rewrite/reason.ts";
 import { formatAmount, formatBytes, formatCount, greatest, orBlank, sumOf, total } from "./figures.ts";
 import { planOf } from "./plan.ts";
 import {
@@ -6,7 +6,9 @@ import {
   type Pruning,
   type Pulldown,
   type QueryProfile,
+  type RecordedVerdict,
   type RequestProfile,
+  recordVerdict,
   STAGES,
   type Stage,
   scanKey,
@@ -20,7 +22,7 @@ export interface Scan {
   readonly requests: readonly RequestProfile[];
   /** The plan's lines that made it. */
   readonly lines: readonly PlanStep[];
-  readonly verdicts: readonly Verdict[];
+  readonly verdicts: readonly RecordedVerdict[];
 }
 
 export const OUTCOMES = {
@@ -28,9 +30,13 @@ export const OUTCOMES = {
   superset: "Pushed, and checked again",
   refused: "Kept in the database",
 };
-/** The subjects of verdicts that are about a rule, and not about a condition. */
-export const RULE =
-  /^(rewriting|join (filter|pushdown)|aggregation|DISTINCT|top-N|data movement|branch pruning|summary|materialized join)( |$)/i;
+const RULES_OF_0_1 =
+  /^(rewriting|join pushdown|aggregation|DISTINCT|top-N|data movement|branch pruning|summary|materialized join)( |$)/i;
+
+/** Release 0.1 archived no topic, so in its profiles the subject is all that tells a rule from a condition. */
+export const topicOf = ({ topic, subject }: RecordedVerdict): RecordedVerdict["topic"] =>
+  topic ?? (subject.startsWith("join filter") ? "joinFilter" : RULES_OF_0_1.test(subject) ? "rule" : "condition");
+
 const DOORS = { fdw: "the foreign data wrapper", gateway: "the gateway", preprocessor: "the preprocessor" };
 
 function linesOf({ oracle, cursor, pruning, buckets }: RequestProfile, free: readonly PlanStep[]): PlanStep[] {
@@ -42,14 +48,14 @@ function linesOf({ oracle, cursor, pruning, buckets }: RequestProfile, free: rea
 }
 
 /** The conditions that the plan shows the connector was never sent. */
-function keptIn(lines: readonly PlanStep[], { door }: RequestProfile, { rewrite }: QueryProfile): Verdict[] {
+function keptIn(lines: readonly PlanStep[], { door }: RequestProfile, { rewrite }: QueryProfile): RecordedVerdict[] {
   const kept = [...new Set(lines.flatMap(({ external }) => external?.kept ?? []))];
-  if (door === "preprocessor" && !rewrite?.sql)
-    return kept.map((subject) => ({ subject, outcome: "refused", reason: "it is not in the location file" }));
+  const refused = (reason: Reason) => kept.map((subject) => recordVerdict({ subject, outcome: "refused", reason }));
+  if (door === "preprocessor" && !rewrite?.sql) return refused({ kind: "notInLocationFile" });
   // The rewriter spells a condition as its writer did, and knows why. With one of each, they are the same.
-  const declined = rewrite?.decisions.filter(({ subject, outcome }) => outcome === "refused" && !RULE.test(subject));
+  const declined = rewrite?.decisions.filter((one) => one.outcome === "refused" && topicOf(one) === "condition");
   if (kept.length === 1 && declined?.length === 1) return declined;
-  return kept.map((subject) => ({ subject, outcome: "refused", reason: "PostgreSQL does not send it" }));
+  return refused({ kind: "notSent" });
 }
 
 export function scansOf(query: QueryProfile): Scan[] {

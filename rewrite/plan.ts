@@ -1,5 +1,6 @@
 // The typed plan tree. Every door reads its request into it, and every backend is printed from it. A node means the
 // same whatever RDBMS it came from: a reader spells its own dialect's quirks out in these operations.
+import type { Reason } from "./reason.ts";
 import type { SqlType } from "./types.ts";
 import type { ValueList } from "./value-list.ts";
 
@@ -85,7 +86,7 @@ export interface Call extends Facts {
   readonly operation: Operation;
   readonly args: readonly Expr[];
   /** The backend's result may differ from the RDBMS's in the rows where `when` is true. */
-  readonly doubt?: { readonly when: Expr; readonly reason: string } | undefined;
+  readonly doubt?: { readonly when: Expr; readonly reason: Reason } | undefined;
   /** Text that spells a timestamp, starting with these units in order, so that its value bounds the timestamp. */
   readonly spells?: { readonly timestamp: Expr; readonly prefix: RegExp } | undefined;
 }
@@ -123,7 +124,7 @@ export interface Subquery extends Facts {
 /** A condition that the reader could not put in these terms. */
 interface Opaque extends Facts {
   readonly kind: "opaque";
-  readonly reason: string;
+  readonly reason: Reason;
 }
 
 export type Expr = ColumnRef | Literal | Call | InList | Aggregate | Subquery | Opaque;

@@ -48,7 +48,7 @@ export function pushFilter(condition: Expr, dialect: Dialect): PushedFilter {
   const refusal = refusalOf(condition);
   if (!refusal) return { outcome: "exact", filter: condition };
   const filter = relax(condition, true);
-  return { outcome: isTruth(filter, true) ? "refused" : "superset", reason: refusal.message, filter };
+  return { outcome: isTruth(filter, true) ? "refused" : "superset", reason: refusal.reason, filter };
 }
 
 /** Of filters that the RDBMS checks again, as many as one statement has room for. */

@@ -1,21 +1,33 @@
+import { describeReason, type Reason } from "./reason.ts";
+
 /** What became of one predicate or operation on its way to the backend. */
 export interface Verdict {
   /** The predicate's text, or the operation's name. */
   readonly subject: string;
   /** `superset`: the backend keeps too many rows, and the RDBMS checks again. */
   readonly outcome: "exact" | "superset" | "refused";
-  readonly reason?: string;
+  readonly reason?: Reason;
+  /** Absent where the subject is a condition. */
+  readonly topic?: "rule" | "joinFilter";
 }
 
-/** Thrown by translation for what it cannot do exactly. The message is the reason that users read. */
-export class Refusal extends Error {}
+/** Thrown by translation for what it cannot do exactly. If it escapes, users read its reason as the message. */
+export class Refusal extends Error {
+  constructor(readonly reason: Reason) {
+    super(describeReason(reason));
+  }
+}
 
 /** For input past one of the stated limits. */
 export class PastLimit extends Refusal {
   readonly code = "54000";
+
+  constructor(message: string) {
+    super({ kind: "error", message });
+  }
 }
 
-export function refuse(reason: string): never {
+export function refuse(reason: Reason): never {
   throw new Refusal(reason);
 }
 

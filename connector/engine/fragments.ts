@@ -1,8 +1,9 @@
 // A fragment is the cold side of a rewritten statement. Any role can write one, so nothing in it is trusted: it may read
 // only the tables that it holds tickets for, and only compute on their rows.
+
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { refuse } from "../../rewrite/verdict.ts";
+import { failRequest } from "../errors.ts";
 import { secretsMatch } from "../secret.ts";
 import type { Engine } from "./engine.ts";
 import { type ColdStatement, parseColdStatement } from "./statement.ts";
@@ -51,7 +52,7 @@ export async function readFragment(engine: Engine, request: string, reader: stri
       .then(JSON.parse)
       .catch(() => undefined),
   );
-  if (!data) refuse("the fragment has no valid header");
+  if (!data) failRequest("the fragment has no valid header");
   if (data.tickets.length === 0) throw permissionDenied("the fragment holds no ticket");
   const versions = new Map<string, string>();
   for (const ticket of data.tickets) {

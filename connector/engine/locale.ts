@@ -21,9 +21,9 @@ export const localeOf = ({ defaultCollation, sessionZone, zones }: LocaleFacts):
     if (UTC_NAMES.test(name)) return UTC;
     // AT TIME ZONE reads CET as a fixed abbreviation, and the TimeZone setting reads it as a region.
     if (given !== undefined && !/^[A-Za-z]+(\/[\w+-]+)+$/.test(name))
-      refuse(`the time zone ${name} is not a region's name`);
+      refuse({ kind: "mismatch", what: `the time zone ${name}`, expected: "a region's name" });
     if (!zones.has(name)) throw new MissingFact(name);
-    return zones.get(name) ?? refuse(`the offsets of the time zone ${name} are not known`);
+    return zones.get(name) ?? refuse({ kind: "timeZone", zone: name });
   },
 });
 

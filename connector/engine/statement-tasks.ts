@@ -1,4 +1,5 @@
 // The planning of a SELECT on cold tables, as tasks for a planning thread.
+
 import type { RangeVar, SelectStmt } from "libpg-query";
 import { estimateRows } from "../../rewrite/estimate.ts";
 import { groupRuns } from "../../rewrite/group-runs.ts";
@@ -10,7 +11,8 @@ import { SelectReader } from "../../rewrite/postgres/read-select.ts";
 import { type PushedScan, type SplitStatement, splitStatement } from "../../rewrite/postgres/split-statement.ts";
 import { findAll, namesOf, targetsOf } from "../../rewrite/postgres/syntax.ts";
 import { tableColumn } from "../../rewrite/table.ts";
-import { refuse, type Verdict } from "../../rewrite/verdict.ts";
+import type { Verdict } from "../../rewrite/verdict.ts";
+import { failRequest } from "../errors.ts";
 import { DIALECTS } from "../planning/dialects.ts";
 import { readShared, type Shared } from "../planning/protocol.ts";
 import { overTickets } from "../rdbms/postgres/hand-back/statement.ts";
@@ -71,7 +73,7 @@ function split({ sql, backend, locale, versions, unpushed, refusal, ...input }: 
   const table = (reference: RangeVar) => {
     const name = coldTableName(reference);
     const version = versions ? versions.get(name) : name;
-    return tableOf(tables, version ?? refuse(`permission denied: there is no ticket for ${name}`));
+    return tableOf(tables, version ?? failRequest(`permission denied: there is no ticket for ${name}`));
   };
   for (const reference of findAll(select, "RangeVar")) table(reference);
   const context = { locale: localeOf(locale), table, isFragment: versions !== undefined };

@@ -1,3 +1,4 @@
+import { recordVerdict } from "../../report/profile.ts";
 import { OutOfMemory } from "../backends/backend.ts";
 import { Budget, inThread, PlanningStopped, planningBudgetMs, type TaskOptions } from "../planning/pool.ts";
 import { share } from "../planning/protocol.ts";
@@ -121,7 +122,7 @@ async function* runAsPlanned(
   recording: Recording,
   signal: AbortSignal,
 ): AsyncGenerator<Batch, void> {
-  recording.profile.verdicts = plan.verdicts;
+  recording.profile.verdicts = plan.verdicts.map(recordVerdict);
   if ("whole" in plan) return yield* engine.run(plan.whole, recording, signal);
 
   recording.profile.handedBack = plan.reason;

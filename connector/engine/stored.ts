@@ -1,3 +1,4 @@
+import { recordVerdict } from "../../report/profile.ts";
 import type { Stored } from "../../rewrite/derived/shapes.ts";
 import type { Select } from "../../rewrite/plan.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
@@ -57,9 +58,9 @@ export function withStoredWhereUseful(
 ): { select: Select; verdicts: readonly Verdict[] } {
   if (candidates.length === 0) return { select, verdicts: [] };
   return useStored(select, candidates, dialect, (rule) => {
-    if (disabledRules?.has(rule)) return "the rule is switched off";
+    if (disabledRules?.has(rule)) return { kind: "switchedOff" };
     // One might be stored between two buckets' requests, which would then divide different files.
-    return divided && divided.buckets > 1 ? "the rows are read in buckets" : undefined;
+    return divided && divided.buckets > 1 ? { kind: "unsupported", what: "its use for a read in buckets" } : undefined;
   });
 }
 
@@ -73,6 +74,6 @@ export async function planWithStored(
 ): Promise<BackendPlan> {
   const candidates = await stored.over(tables);
   const used = withStoredWhereUseful(select, candidates, backend.dialect, options);
-  profile.verdicts = [...profile.verdicts, ...used.verdicts];
+  profile.verdicts = [...profile.verdicts, ...used.verdicts.map(recordVerdict)];
   return planBackend(backend, used.select, withStoredTables(tables, candidates), options.divided);
 }

@@ -1,7 +1,9 @@
 // What passes between the main thread and a planning thread. A task is a pure function of plain data.
+
 import { deserialize, serialize } from "node:v8";
 import { LRUCache } from "lru-cache";
-import { PastLimit, Refusal } from "../../rewrite/verdict.ts";
+import type { Reason } from "../../rewrite/reason.ts";
+import { Refusal } from "../../rewrite/verdict.ts";
 import { codeOf, messageOf } from "../errors.ts";
 
 export interface TaskCall {
@@ -14,23 +16,23 @@ export type TaskReply = { readonly result: unknown } | { readonly error: PackedE
 /** A task does no I/O. It throws this for a fact that its caller must fetch before running it again. */
 export class MissingFact extends Error {}
 
-/** A copy between threads keeps neither an error's class nor its code. Each class comes before the one that it extends. */
-const ERROR_CLASSES = [PastLimit, Refusal, MissingFact];
-
+/** A copy between threads keeps neither an error's class nor its own fields. */
 interface PackedError {
-  readonly classIndex: number;
+  readonly reason: Reason | undefined;
+  readonly isMissingFact: boolean;
   readonly message: string;
   readonly code: string | undefined;
 }
 
 export const packError = (error: unknown): PackedError => ({
-  classIndex: ERROR_CLASSES.findIndex((errorClass) => error instanceof errorClass),
+  reason: error instanceof Refusal ? error.reason : undefined,
+  isMissingFact: error instanceof MissingFact,
   message: messageOf(error),
   code: codeOf(error),
 });
 
-export const unpackError = ({ classIndex, message, code }: PackedError): Error =>
-  Object.assign(new (ERROR_CLASSES[classIndex] ?? Error)(message), code && { code });
+export const unpackError = ({ reason, isMissingFact, message, code }: PackedError): Error =>
+  Object.assign(reason ? new Refusal(reason) : new (isMissingFact ? MissingFact : Error)(message), code && { code });
 
 /** A large value that never changes, such as a table's list of files. Each thread decodes it once. */
 export interface Shared<T> {

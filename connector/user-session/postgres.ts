@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import pg from "pg";
+import { recordVerdict } from "../../report/profile.ts";
 import { patternFor } from "../doors/gateway/rewriting/hybrid-names.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { planningThreads } from "../planning/pool.ts";
@@ -98,7 +99,7 @@ export async function openPostgresUserSession(settings: Settings): Promise<UserS
       const { rewriteIn } = await import("./own-rewriter.ts");
       outcome = await rewriteIn(client, settings, sql, preprocessor).catch(fail);
       const elapsedMs = performance.now() - started;
-      return outcome && { sql: outcome.rewritten?.sql, decisions: outcome.decisions, elapsedMs };
+      return outcome && { sql: outcome.rewritten?.sql, decisions: outcome.decisions.map(recordVerdict), elapsedMs };
     },
     async *run(sql) {
       yield* run(client, sql);

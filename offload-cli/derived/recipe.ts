@@ -61,7 +61,7 @@ function planSummary({ dimensions, measures }: SummaryDefinition, table: ColdTab
 async function planJoin(engine: Engine, definition: JoinDefinition, tables: readonly ColdTable[]) {
   const { tables: members } = definition;
   if (members.some(({ filter }) => filter) && members.some(({ join }) => join !== "inner")) {
-    refuse("it has both filter-clauses and an outer join");
+    refuse({ kind: "unsupported", what: "an outer join with filter-clauses" });
   }
   const reference = ({ alias, column }: AliasedColumn) => {
     const index = members.findIndex((member) => member.alias === alias);
@@ -109,7 +109,7 @@ export async function planRecipe(job: Job, engine: Engine, derived: Derived): Pr
   const layouts: Layout[] = [];
   for (const name of baseTablesOf(derived)) {
     const { version, content } = await baseOf(job, name);
-    if (content.kind === "presented") refuse(`${displayTable(name)} is presented, so its data can change unnoticed`);
+    if (content.kind === "presented") refuse({ kind: "presented", table: displayTable(name) });
     tables.push(await engine.tables.get(version));
     layouts.push(content.layout);
   }

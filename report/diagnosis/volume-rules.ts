@@ -1,7 +1,7 @@
 // Rules about how many rows cross from the backend to the RDBMS, and how.
 import { formatBytes, formatCount, formatNumber, formatShare, greatest, orBlank, sumOf, total } from "../figures.ts";
 import type { RequestProfile } from "../profile.ts";
-import { RULE } from "../scans.ts";
+import { topicOf } from "../scans.ts";
 import { MANY_ROWS, ofScan, type Rule, tierline } from "./finding.ts";
 
 const MOVERS = ["rdbms", "connector", "transfer"] as const;
@@ -47,7 +47,7 @@ export const skew: Rule = {
 export const keptPredicate: Rule = {
   parties: [...MOVERS, "backend"],
   find: ofScan(({ first, requests, lines, verdicts }) => {
-    const inexact = verdicts.filter(({ subject, outcome }) => outcome !== "exact" && !RULE.test(subject));
+    const inexact = verdicts.filter((one) => one.outcome !== "exact" && topicOf(one) === "condition");
     const blocker = inexact.find(({ outcome }) => outcome === "refused") ?? (first.oracle ? undefined : inexact[0]);
     const moved = total(requests, first.oracle ? "rowsSent" : "rowsFromBackend");
     const inPlan = sumOf(lines.map(({ external }) => external?.rowsRemoved)) ?? 0;

@@ -1,6 +1,5 @@
-import type { Verdict } from "../../rewrite/verdict.ts";
-import type { OracleProfile, QueryProfile } from "../profile.ts";
-import { describePulldown, OUTCOMES, type Scan, titleOf } from "../scans.ts";
+import type { OracleProfile, QueryProfile, RecordedVerdict } from "../profile.ts";
+import { describePulldown, OUTCOMES, type Scan, titleOf, topicOf } from "../scans.ts";
 import { type Content, html, table } from "./html.ts";
 import { titled, toggles } from "./page.ts";
 import { efforts, funnel, pruning, stageTiles, timeline } from "./scan-figures.ts";
@@ -9,7 +8,7 @@ const MOST_TEXTS = 8;
 
 const note = (text: Content) => html`<p class="faint">${text}</p>`;
 
-export const verdictTable = (heading: string, verdicts: readonly Verdict[], outcomes: typeof OUTCOMES) =>
+export const verdictTable = (heading: string, verdicts: readonly RecordedVerdict[], outcomes: typeof OUTCOMES) =>
   table(
     "words",
     [heading, "Verdict", "Reason"],
@@ -31,7 +30,7 @@ function texts({ requests }: Scan, textOf: (request: Scan["first"]) => string | 
 }
 
 function joinFilters({ first }: Scan, { rewrite }: QueryProfile): Content {
-  const decisions = rewrite?.decisions.filter(({ subject }) => subject.startsWith("join filter")) ?? [];
+  const decisions = rewrite?.decisions.filter((one) => topicOf(one) === "joinFilter") ?? [];
   const pulldowns = first.oracle?.pulldowns ?? [];
   if (decisions.length > 0) return verdictTable("Join", decisions, RULE_OUTCOMES);
   if (pulldowns.length === 0) return note("No join was used to narrow this scan.");

@@ -25,7 +25,7 @@ export function summaryRecipe(
   wanted: readonly { readonly function: StoredMeasure["function"]; readonly column: ColumnRef | undefined }[],
 ): Recipe {
   const float = dimensions.find(({ type }) => type.kind === "float");
-  if (float) refuse(`grouping by ${float.field} would take -0 for 0`);
+  if (float) refuse({ kind: "inexact", what: `grouping by ${float.field}, which has both -0 and 0,` });
   let prefix = "m";
   while (dimensions.some(({ field }) => field.startsWith(`${prefix}_`))) prefix += "m";
   const measures = wanted.map(({ function: name, column }) => ({

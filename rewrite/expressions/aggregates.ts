@@ -29,11 +29,13 @@ export function count(operand: Expr | undefined, options: AggregateOptions = {})
 export function sum(operand: Expr, options: AggregateOptions = {}): Expr {
   const { type } = operand;
   if (type.kind === "float") {
-    if (type.bits === 32) refuse("the backend sums REAL in double precision");
+    if (type.bits === 32)
+      refuse({ kind: "backendDiffers", backend: "the backend", behaviour: "sums REAL in double precision" });
     return node("sum", [operand], { type }, options);
   }
-  if (!isExactNumber(operand)) refuse(`a ${type.kind} has no sum`);
-  if (options.distinct && hasVaryingScale(operand)) refuse("equal values print with different scales");
+  if (!isExactNumber(operand)) refuse({ kind: "missing", owner: `a ${type.kind}`, what: "sum" });
+  if (options.distinct && hasVaryingScale(operand))
+    refuse({ kind: "inexact", what: "the printed scale of equal values" });
   const max = magnitudeOf(rangeOf(operand)) * MOST_ROWS;
   const range = { min: -max, max };
   if (type.kind === "integer" && type.bits < 64) {

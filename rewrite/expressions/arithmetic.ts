@@ -50,7 +50,7 @@ function mayBeZero(divisor: Expr): boolean {
 }
 
 function decimalArithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr {
-  if (operation === "divide") refuse("decimal division stays in the RDBMS, which chooses its scale");
+  if (operation === "divide") refuse({ kind: "inexact", what: "the scale of a decimal division" });
   const [leftScale, rightScale] = [scaleOfType(left.type), scaleOfType(right.type)];
   const common = operation === "multiply" ? undefined : Math.max(leftScale, rightScale);
   const [a, b] = [toDecimal(left, common), toDecimal(right, common)];
@@ -63,14 +63,14 @@ function decimalArithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr
 
 export function arithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr {
   const dividing = operation === "divide" || operation === "remainder";
-  if (dividing && mayBeZero(right)) refuse("the divisor may be zero");
+  if (dividing && mayBeZero(right)) refuse({ kind: "zeroDivisor", certain: false });
   if (isExactNumber(left) && isExactNumber(right) && [left, right].some(({ type }) => type.kind === "decimal")) {
     return decimalArithmetic(operation, left, right);
   }
   const { type } = unify([left, right]).facts;
   if (isNullLiteral(left) || isNullLiteral(right)) return nullLiteral(type);
   if (type.kind === "float" && operation !== "remainder") return call(operation, [left, right], { type });
-  if (type.kind !== "integer") refuse(`${operation} is not pushed for a ${type.kind}`);
+  if (type.kind !== "integer") refuse({ kind: "unsupported", what: `${operation} of a ${type.kind}` });
   if (dividing) fittingInteger(type, resultRange("divide", rangeOf(left), rangeOf(right)));
   return call(operation, [left, right], fittingInteger(type, resultRange(operation, rangeOf(left), rangeOf(right))));
 }
@@ -78,7 +78,7 @@ export function arithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr
 export function signChange(operation: "negate" | "abs", operand: Expr): Expr {
   const { type } = operand;
   if (type.kind === "float") return call(operation, [operand], { type });
-  if (!isExactNumber(operand)) refuse(`a ${type.kind} has no sign`);
+  if (!isExactNumber(operand)) refuse({ kind: "missing", owner: `a ${type.kind}`, what: "sign" });
   const { min, max } = rangeOf(operand);
   const range = operation === "negate" ? { min: -max, max: -min } : { min: 0n, max: magnitudeOf({ min, max }) };
   const facts: Facts = type.kind === "integer" ? fittingInteger(type, range) : { type, range };

@@ -21,12 +21,12 @@ export const COMMON_ERA: Range = { min: monthStart(1, 1), max: monthStart(10_000
 /** Engines agree on the calendar in these years. Outside them they differ on year zero, infinity and overflow. */
 function inCommonEra(range: Range, unit = 1n): Range {
   const micros = mapRange(range, (value) => value * unit);
-  return within(micros, COMMON_ERA) ? range : refuse("some dates lie outside the years 1 to 9999");
+  return within(micros, COMMON_ERA) ? range : refuse({ kind: "dateRange", outside: "commonEra" });
 }
 
 function calendarRange(operand: Expr): Range {
   if (operand.type.kind !== "timestamp" && operand.type.kind !== "date")
-    refuse(`a ${operand.type.kind} has no calendar`);
+    refuse({ kind: "mismatch", what: `a ${operand.type.kind}`, expected: "a date" });
   return inCommonEra(rangeOf(toTemporal(operand, TIMESTAMP)));
 }
 
@@ -85,7 +85,7 @@ export const weekday = (operand: Expr): Expr =>
 
 function shifted(operand: Expr, amount: Expr): Range {
   const [from, by] = [rangeOf(operand), rangeOf(amount)];
-  if (amount.type.kind !== "integer") refuse(`a ${amount.type.kind} is not a count`);
+  if (amount.type.kind !== "integer") refuse({ kind: "mismatch", what: `a ${amount.type.kind}`, expected: "a count" });
   calendarRange(operand);
   return { min: from.min + by.min, max: from.max + by.max };
 }
@@ -142,7 +142,7 @@ const MASK_ELEMENT = /YYYY(?![Y,])|YYYY(?=,[^Y])|HH24|DDD|MM|DD|MI|SS(?!S)|Q|D(?
 export function formatTimestamp(operand: Expr, mask: string, type: TextType): Expr {
   const elements = mask.toUpperCase().match(MASK_ELEMENT) ?? [];
   if (elements.join("") !== mask.toUpperCase() || mask === "" || /[a-z].*[A-Z]|[A-Z].*[a-z]/.test(mask)) {
-    refuse(`the mask '${mask}' has an element that is not pushed`);
+    refuse({ kind: "unsupported", what: `an element of the mask '${mask}'` });
   }
   const parts = elements.map((element) => {
     if (element === "D") return integerToText(arithmetic("add", weekday(operand), integerLiteral(1)), type);

@@ -22,10 +22,10 @@ export const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
 /** The form of a value in which the backend finds equal what the RDBMS does, and with `ordered`, sorts as it does. */
 export function comparable(operand: Expr, ordered: boolean): Expr {
   const { type } = operand;
-  if (type.kind === "verbatim") refuse("the value is stored verbatim");
+  if (type.kind === "verbatim") refuse({ kind: "verbatim" });
   if (type.kind !== "text") return operand;
-  if (!type.collation.deterministic) refuse("the collation finds different bytes equal");
-  if (ordered && !type.collation.byteOrder) refuse("the collation does not sort by bytes");
+  if (!type.collation.deterministic) refuse({ kind: "collation", problem: "equality" });
+  if (ordered && !type.collation.byteOrder) refuse({ kind: "collation", problem: "order" });
   return withoutPadding(operand);
 }
 
@@ -97,7 +97,7 @@ function valuesFor(operand: Expr, candidates: readonly Literal[]): string[] {
     }
     const [same, value] = comparablePair(operand, candidate, false);
     if (same?.type.kind !== operand.type.kind || value?.kind !== "literal")
-      refuse("the list's type is not the operand's");
+      refuse({ kind: "mismatch", what: "the list's type", expected: "the operand's" });
     return value.value === null ? [] : [value.value];
   });
 }

@@ -16,7 +16,8 @@ export function choose(conditions: readonly Expr[], results: readonly Expr[]): E
     const condition = conditions[index];
     return condition ? [asCondition(condition), result] : [result];
   });
-  if (args.reduce((size, arg) => size + sizeOf(arg), 0) > LARGEST_CHOICE) refuse("the expression would grow too large");
+  if (args.reduce((size, arg) => size + sizeOf(arg), 0) > LARGEST_CHOICE)
+    refuse({ kind: "tooLarge", what: "the expression" });
   return call("case", args, facts);
 }
 

@@ -12,21 +12,21 @@ const cast = (operand: Expr, facts: Facts): Expr =>
 
 /** The RDBMS raises an error where an integer overflows, so only what cannot overflow is pushed. */
 export function fittingInteger(type: IntegerType, range: Range): Facts {
-  if (!within(range, rangeOf({ type }))) refuse(`the result may overflow a ${type.bits}-bit integer`);
+  if (!within(range, rangeOf({ type }))) refuse({ kind: "overflow", type: `a ${type.bits}-bit integer` });
   return { type, range };
 }
 
 export function toInteger(operand: Expr, type: IntegerType): Expr {
-  if (!isExactNumber(operand) || scaleOfType(operand.type) > 0) refuse("rounding stays in the RDBMS");
+  if (!isExactNumber(operand) || scaleOfType(operand.type) > 0) refuse({ kind: "rounding", what: "the value" });
   if (operand.type.kind === "integer" && operand.type.bits === type.bits) return operand;
   return cast(operand, fittingInteger(type, rangeOf(operand)));
 }
 
 /** A decimal stored at this scale or, by default, its own. It prints as before. */
 export function toDecimal(operand: Expr, scale = scaleOfType(operand.type)): Expr {
-  if (!isExactNumber(operand)) refuse(`a ${operand.type.kind} does not become a decimal exactly`);
+  if (!isExactNumber(operand)) refuse({ kind: "inexact", what: `a ${operand.type.kind} as a decimal` });
   const added = scale - scaleOfType(operand.type);
-  if (added < 0) refuse("rounding stays in the RDBMS");
+  if (added < 0) refuse({ kind: "rounding", what: "the value" });
   if (added === 0 && operand.type.kind === "decimal") return operand;
   const range = mapRange(rangeOf(operand), (value) => value * pow10(added));
   const varying = !isNullLiteral(operand) && (added > 0 || hasVaryingScale(operand));
@@ -38,14 +38,14 @@ const DIGITS_OF_A_DOUBLE = 15;
 
 export function toFloat(operand: Expr, type: FloatType): Expr {
   if (operand.type.kind === "float") {
-    if (operand.type.bits > type.bits) refuse("rounding stays in the RDBMS");
+    if (operand.type.bits > type.bits) refuse({ kind: "rounding", what: "the value" });
     return operand.type.bits === type.bits ? operand : cast(operand, { type });
   }
-  if (!isExactNumber(operand)) refuse(`a ${operand.type.kind} does not become a float`);
+  if (!isExactNumber(operand)) refuse({ kind: "unsupported", what: `a ${operand.type.kind} as a float` });
   if (operand.kind === "literal") return literal(type, operand.value);
   const digits = decimalFor(rangeOf(operand), scaleOfType(operand.type)).precision;
   if (operand.type.kind === "decimal" && (type.bits === 32 || digits > DIGITS_OF_A_DOUBLE)) {
-    refuse("the backend may round this decimal to another float");
+    refuse({ kind: "inexact", what: "this decimal as a float" });
   }
   return cast(operand, { type });
 }
@@ -54,24 +54,26 @@ export function toFloat(operand: Expr, type: FloatType): Expr {
 export function toTemporal(operand: Expr, type: SqlType): Expr {
   if (operand.type.kind === type.kind) return operand;
   const [from, to] = [infinityOf(operand.type), infinityOf(type)];
-  if (from === undefined || to === undefined) refuse(`a ${operand.type.kind} does not become a ${type.kind}`);
+  if (from === undefined || to === undefined)
+    refuse({ kind: "unsupported", what: `a ${operand.type.kind} as a ${type.kind}` });
   const range = mapRange(rangeOf(operand), (value) => {
-    if (value === from || value === -from) refuse("the backend may treat infinity differently");
+    if (value === from || value === -from) refuse({ kind: "inexact", what: "infinity" });
     if (type.kind === "date") return floorDivide(value, MICROS_PER_DAY);
     return operand.type.kind === "date" ? value * MICROS_PER_DAY : value;
   });
-  if (range.max >= to) refuse("the date lies past the backend's timestamps");
+  if (range.max >= to) refuse({ kind: "dateRange", outside: "timestamps" });
   return cast(operand, { type, range });
 }
 
 export const integerToText = (operand: Expr, type: TextType = TEXT): Expr =>
   operand.type.kind === "integer"
     ? cast(operand, { type, ascii: true })
-    : refuse(`a ${operand.type.kind} prints otherwise`);
+    : refuse({ kind: "inexact", what: `the text of a ${operand.type.kind}` });
 
 /** What holds whichever of the operands' collations wins. A literal's yields to any other. */
 export function commonText(operands: readonly Expr[]): TextType {
-  const typeOf = ({ type }: Expr) => (type.kind === "text" ? type : refuse(`a ${type.kind} is not text`));
+  const typeOf = ({ type }: Expr) =>
+    type.kind === "text" ? type : refuse({ kind: "mismatch", what: `a ${type.kind}`, expected: "text" });
   const all = operands.map(typeOf);
   const deciding = operands.some(({ kind }) => kind !== "literal")
     ? operands.filter(({ kind }) => kind !== "literal").map(typeOf)
@@ -93,7 +95,7 @@ export function commonText(operands: readonly Expr[]): TextType {
 export function unify(operands: readonly Expr[]): { operands: readonly Expr[]; facts: Facts } {
   const types = operands.map(({ type }) => type);
   const [first] = types;
-  if (!first) refuse("there is no operand");
+  if (!first) refuse({ kind: "missing", owner: "the call", what: "operand" });
   const ranged = (type: SqlType, converted: readonly Expr[]) => ({
     operands: converted,
     facts: { type, range: unionOf(converted.map(rangeOf)) },
@@ -111,10 +113,12 @@ export function unify(operands: readonly Expr[]): { operands: readonly Expr[]; f
     (type) =>
       type.kind === first.kind && (type.kind !== "float" || (first.kind === "float" && type.bits === first.bits)),
   );
-  if (types.some(({ kind }) => kind === "verbatim")) refuse("the value is stored verbatim");
-  if (!alike) refuse(`${[...new Set(types.map(({ kind }) => kind))].join(" and ")} have no common type`);
+  if (types.some(({ kind }) => kind === "verbatim")) refuse({ kind: "verbatim" });
+  if (!alike)
+    refuse({ kind: "unsupported", what: `mixing ${[...new Set(types.map(({ kind }) => kind))].join(" and ")}` });
   if (first.kind === "text") {
-    if (types.some((type) => type.kind === "text" && !type.padded !== !first.padded)) refuse("CHAR is mixed with text");
+    if (types.some((type) => type.kind === "text" && !type.padded !== !first.padded))
+      refuse({ kind: "unsupported", what: "CHAR mixed with text" });
     const type = { ...first, collation: commonText(operands).collation };
     return { operands, facts: { type, ascii: operands.every(({ ascii }) => ascii) } };
   }

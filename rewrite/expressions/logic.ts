@@ -7,7 +7,9 @@ export const isTruth = (expr: Expr, truth: boolean): boolean =>
   expr.kind === "literal" && expr.value === booleanLiteral(truth).value;
 
 export const asCondition = (expr: Expr): Expr =>
-  expr.type.kind === "boolean" ? expr : refuse(`a ${expr.type.kind} is not a condition`);
+  expr.type.kind === "boolean"
+    ? expr
+    : refuse({ kind: "mismatch", what: `a ${expr.type.kind}`, expected: "a condition" });
 
 function junction(operation: "and" | "or", terms: readonly Expr[]): Expr {
   const neutral = operation === "and";

@@ -32,7 +32,7 @@ export const nullLiteral = (type: SqlType): Literal => ({
 
 /** A decimal with just the digits and scale that it is written with. */
 export function decimalLiteral(text: string): Literal {
-  const decimal = parseDecimal(text) ?? refuse(`${text} is not a finite decimal`);
+  const decimal = parseDecimal(text) ?? refuse({ kind: "mismatch", what: text, expected: "a finite decimal" });
   const range = { min: decimal.unscaled, max: decimal.unscaled };
   return { kind: "literal", type: decimalFor(range, decimal.scale), value: formatDecimal(decimal), range };
 }
@@ -57,7 +57,7 @@ export function literal(type: SqlType, text: string | null): Literal {
   const ordinal = toOrdinal(type, text);
   if (ordinal !== undefined) return ordinalLiteral(type, ordinal);
   if (!CANONICAL_FORMS[type.kind]?.test(text) || (type.kind === "float" && overflowsFloat(type.bits, text))) {
-    refuse(`'${text}' is not a ${type.kind} in a form that the backend reads exactly`);
+    refuse({ kind: "inexact", what: `'${text}' as a ${type.kind}` });
   }
   return { kind: "literal", type, value: text, ascii: /^[\0-\x7f]*$/.test(text) };
 }

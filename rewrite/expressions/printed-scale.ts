@@ -43,5 +43,5 @@ export function printedScale(expr: Expr, groupKeys: readonly Expr[] = []): Expr 
         return extreme(">=", args.map(inner));
     }
   }
-  return refuse("the value's printed scale is not known");
+  return refuse({ kind: "unknown", what: "the value's printed scale" });
 }

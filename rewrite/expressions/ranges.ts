@@ -40,12 +40,14 @@ export function typeRange(type: SqlType): Range | undefined {
 }
 
 export const rangeOf = (facts: Facts): Range =>
-  facts.range ?? typeRange(facts.type) ?? refuse(`a ${facts.type.kind} is not a number or a date`);
+  facts.range ??
+  typeRange(facts.type) ??
+  refuse({ kind: "mismatch", what: `a ${facts.type.kind}`, expected: "a number or a date" });
 
 /** The narrowest decimal that holds a range. */
 export function decimalFor(range: Range, scale: number, varyingScale = false): DecimalType {
   const precision = Math.max(magnitudeOf(range).toString().length, scale);
-  if (precision > MAX_DECIMAL_DIGITS) refuse(`the number may need more than ${MAX_DECIMAL_DIGITS} digits`);
+  if (precision > MAX_DECIMAL_DIGITS) refuse({ kind: "overflow", type: `${MAX_DECIMAL_DIGITS} digits` });
   return { kind: "decimal", precision, scale, ...(varyingScale && { varyingScale }) };
 }
 

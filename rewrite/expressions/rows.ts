@@ -23,7 +23,7 @@ export interface Listed {
 }
 
 export const textOf = (value: Expr): string | null =>
-  value.kind === "literal" ? value.value : refuse("a moved value is not a literal");
+  value.kind === "literal" ? value.value : refuse({ kind: "notConstant", what: "a moved value" });
 
 /** A table made of literals, and what is true of each of its columns. Short columns end in nulls. */
 export function rowsSource(alias: string, given: readonly Listed[]): { source: RowsSource; facts: Facts[] } {

@@ -16,7 +16,7 @@ function textCall(operation: Operation, texts: readonly Expr[], numbers: readonl
 
 /** Searching is by bytes, which only a deterministic collation allows. */
 function searchable(texts: readonly Expr[]): readonly Expr[] {
-  return commonText(texts).collation.deterministic ? texts : refuse("the collation finds different bytes equal");
+  return commonText(texts).collation.deterministic ? texts : refuse({ kind: "collation", problem: "equality" });
 }
 
 /** Null where any part is. */
@@ -54,7 +54,7 @@ export const position = (haystack: Expr, needle: Expr): Expr => textCount("posit
 
 /** Code points, from position 1. Positions before the first count towards the length. */
 export function substring(operand: Expr, start: number, count = Number.POSITIVE_INFINITY): Expr {
-  if (count < 0) refuse("the length is negative");
+  if (count < 0) refuse({ kind: "unsupported", what: "a negative length" });
   const first = Math.min(Math.max(start, 1), LONGEST_TEXT);
   return textCall("substring", [operand], [first, Math.min(Math.max(start + count - first, 0), LONGEST_TEXT - 1)]);
 }
@@ -79,7 +79,7 @@ export const zeroPad = (digits: Expr, width: number): Expr => textCall("padStart
 export function changeCase(direction: "upper" | "lower", operand: Expr): Expr {
   const type = commonText([operand]);
   const { caseMapping } = type.collation;
-  if (caseMapping === "other") refuse("the collation has case rules of its own");
+  if (caseMapping === "other") refuse({ kind: "collation", problem: "caseRules" });
   if (operand.ascii) {
     if (operand.kind !== "literal") return textCall(direction, [operand]);
     const { value } = operand;
@@ -90,14 +90,20 @@ export function changeCase(direction: "upper" | "lower", operand: Expr): Expr {
     return textCall("translate", [operand, ...(direction === "upper" ? letters : letters.reverse())]);
   }
   const when = call("<>", [lengthOf("length", operand), lengthOf("byteLength", operand)], { type: BOOLEAN });
-  return call(direction, [operand], { type, doubt: { when, reason: "the backend may map case otherwise past ASCII" } });
+  return call(direction, [operand], {
+    type,
+    doubt: {
+      when,
+      reason: { kind: "backendDiffers", backend: "the backend", behaviour: "may map case otherwise past ASCII" },
+    },
+  });
 }
 
 /** The call's pattern escapes with a backslash, and only `%`, `_` and the backslash itself. */
 export function like(operand: Expr, pattern: Expr, escapeWith: string): Expr {
   searchable([operand, pattern]);
   if (isNullLiteral(pattern)) return nullLiteral(BOOLEAN);
-  if (pattern.kind !== "literal" || pattern.value === null) refuse("the pattern is not a constant");
+  if (pattern.kind !== "literal" || pattern.value === null) refuse({ kind: "notConstant", what: "the pattern" });
   let normal = "";
   let escaped = false;
   for (const character of pattern.value) {
@@ -105,6 +111,6 @@ export function like(operand: Expr, pattern: Expr, escapeWith: string): Expr {
     if (!escaping) normal += character === "\\" || (escaped && "%_".includes(character)) ? `\\${character}` : character;
     escaped = escaping;
   }
-  if (escaped) refuse("the pattern ends in its escape character");
+  if (escaped) refuse({ kind: "unsupported", what: "a pattern that ends in its escape character" });
   return call("like", [operand, textLiteral(normal)], { type: BOOLEAN });
 }

@@ -27,7 +27,7 @@ export const UTC: TimeZone = { offsets: [{ from: 0n, east: 0n }] };
 
 function offsetAt(timestamp: Expr, offsets: readonly Offset[]): Expr {
   const half = offsets.length >> 1;
-  const middle = offsets[half] ?? refuse("the time zone has no offset");
+  const middle = offsets[half] ?? refuse({ kind: "timeZone" });
   if (half === 0) return ordinalLiteral(BIGINT, middle.east);
   const halves = [offsets.slice(0, half), offsets.slice(half)].map((part) => offsetAt(timestamp, part));
   return choose([compare("<", timestamp, ordinalLiteral(TIMESTAMP, middle.from))], halves);
@@ -36,7 +36,7 @@ function offsetAt(timestamp: Expr, offsets: readonly Offset[]): Expr {
 /** The offsets that hold for some value of a timestamp. */
 export function offsetsOver(timestamp: Expr, { offsets, known }: TimeZone): readonly Offset[] {
   const range = rangeOf(timestamp);
-  if (known && !within(range, known)) refuse("some times lie outside the years whose offsets are known");
+  if (known && !within(range, known)) refuse({ kind: "dateRange", outside: "zoneRules" });
   return offsets.filter(
     ({ from }, index) => (index === 0 || from <= range.max) && (offsets[index + 1]?.from ?? range.max + 1n) > range.min,
   );

@@ -1,4 +1,4 @@
-import { refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
 
 /** The numbers of columns of the foreign tables that carry any rows as text. */
 export const CHANNEL_WIDTHS = [8, 64, 1597] as const;

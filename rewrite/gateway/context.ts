@@ -3,8 +3,10 @@ import type { Locale } from "../postgres/operand.ts";
 import type { Aliases } from "../postgres/qualify.ts";
 import { findAll, freeColumns } from "../postgres/syntax.ts";
 import type { Dialect } from "../print/dialect.ts";
+import type { Reason } from "../reason.ts";
 import type { TableFacts } from "../table.ts";
 import type { Column, TableName } from "../types.ts";
+import { tagged } from "../untagged.ts";
 import type { Verdict } from "../verdict.ts";
 import type { RuleName, Switches } from "./switches.ts";
 
@@ -109,13 +111,25 @@ export class Rewriting {
 
   decide(...verdicts: readonly Verdict[]): void {
     const isNew = (verdict: Verdict) =>
-      !this.decisions.some((made) => made.subject === verdict.subject && made.reason === verdict.reason);
+      !this.decisions.some(
+        (made) => made.subject === verdict.subject && JSON.stringify(made.reason) === JSON.stringify(verdict.reason),
+      );
     for (const verdict of verdicts) if (isNew(verdict)) this.decisions.push(verdict);
   }
 }
 
-export const applied = (subject: string, reason?: string): Verdict => ({ subject, outcome: "exact", reason });
+export const applied = (subject: string, reason?: string): Verdict => ({
+  subject,
+  topic: "rule",
+  outcome: "exact",
+  reason: reason ? tagged(reason) : undefined,
+});
 
-export const declined = (subject: string, reason: string): Verdict => ({ subject, outcome: "refused", reason });
+export const declined = (subject: string, reason: Reason | string): Verdict => ({
+  subject,
+  topic: "rule",
+  outcome: "refused",
+  reason: tagged(reason),
+});
 
 export const switchedOff = (rule: RuleName): string => `tierline.${rule} is off`;

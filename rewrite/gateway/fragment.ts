@@ -1,5 +1,6 @@
 // Turns a part into the request that reads its cold side. PostgreSQL writes the request out when the statement runs,
 // with that moment's values, keys and moved rows in it.
+
 import type { Node, SelectStmt } from "libpg-query";
 import { type Placement, placementsOf } from "../postgres/joins.ts";
 import { checkRoomForValues } from "../postgres/limits.ts";
@@ -7,7 +8,8 @@ import { printStatement, splitAtParameters } from "../postgres/parse.ts";
 import { columnNode, conjunction, findAll, required, transform } from "../postgres/syntax.ts";
 import { derivedTable, expression, plainSelect, query, tableNode, unionAll } from "../postgres/template.ts";
 import { displayTable, quoteName, quoteText } from "../quote.ts";
-import { refuse, type Verdict } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
+import type { Verdict } from "../verdict.ts";
 import { applied, type HybridTable, type Rewriting, switchedOff } from "./context.ts";
 import { overColdRows } from "./fallback.ts";
 import { andWhere, editFrom } from "./from-clause.ts";

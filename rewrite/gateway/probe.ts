@@ -8,7 +8,8 @@ import { expression, query } from "../postgres/template.ts";
 import { Printer } from "../print/printer.ts";
 import { type PushedFilter, pushFilter } from "../push-filter.ts";
 import type { TableFacts } from "../table.ts";
-import { attempt, Refusal, refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
+import { attempt, Refusal } from "../verdict.ts";
 import type { Rewriting } from "./context.ts";
 import { hasUserCollation, isValue, tableItemsIn } from "./inspect.ts";
 

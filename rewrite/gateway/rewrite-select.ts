@@ -1,9 +1,11 @@
 // Applies the rules to each query in a statement, from the outside in.
+
 import type { Node, SelectStmt } from "libpg-query";
 import { holdsDeferred } from "../postgres/deferred.ts";
 import { type Placement, placementsOf, selectsIn } from "../postgres/joins.ts";
 import { aliasesIn, bodyOf, findAll, freeAliases, isSetOperation, ownCalls, transform } from "../postgres/syntax.ts";
-import { Refusal, refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
+import { Refusal } from "../verdict.ts";
 import { declined, type Rewriting } from "./context.ts";
 import { withGuardedValues } from "./guarded-values.ts";
 import { aliasOfItem, isAggregateCall, isGrouped, readsHybrid } from "./inspect.ts";

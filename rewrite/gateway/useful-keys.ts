@@ -51,11 +51,10 @@ export function usefulKeys(rewriting: Rewriting, choice: Choice, sources: readon
             ? "finding the keys would cost more than it saves"
             : refusalOf(rewriting, anchor.item, source);
     const subject = `join filter pulldown from ${source.alias} to ${describeSyntax(source.key)}`;
-    rewriting.decide(
-      reason
-        ? declined(subject, reason)
-        : applied(subject, source.offloaded ? "as a subquery in the backend" : undefined),
-    );
+    const verdict = reason
+      ? declined(subject, reason)
+      : applied(subject, source.offloaded ? "as a subquery in the backend" : undefined);
+    rewriting.decide({ ...verdict, topic: "joinFilter" });
     return reason ? [] : [{ ...source, rangeOnly }];
   });
 }

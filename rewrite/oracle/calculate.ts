@@ -8,22 +8,23 @@ import { floatArithmetic, numberArithmetic, numberFrom } from "./numbers.ts";
 import { exactly, type Session, type Value } from "./value.ts";
 
 function momentArithmetic(operation: Arithmetic, moment: Value, other: Value, session: Session): Value {
-  if (operation !== "add" && operation !== "subtract") refuse(`a date has no ${operation}`);
+  if (operation !== "add" && operation !== "subtract") refuse({ kind: "missing", owner: "a date", what: operation });
   const sign = operation === "add" ? 1n : -1n;
   const amount = sign * (ordinalOf(other.expr) ?? 0n);
   if (other.kind === "months") {
-    if (moment.kind === "zoned") refuse("months are not added to a timestamp with a time zone");
+    if (moment.kind === "zoned") refuse({ kind: "unsupported", what: "adding months to a timestamp with a time zone" });
     return plusMonths(moment, Number(amount), false);
   }
   if (other.kind === "days") {
-    if (moment.kind === "date" && amount % SECOND !== 0n) refuse("a DATE has no fraction");
+    if (moment.kind === "date" && amount % SECOND !== 0n)
+      refuse({ kind: "missing", owner: "a DATE", what: "fraction" });
     return shifted(moment, amount);
   }
   if (sign > 0n || moment.kind !== "date" || other.kind !== "date") {
     return plusDays(toLocalMoment(moment, session), toNumber(other, session), sign);
   }
   const [later, earlier] = [moment, other].map((date) => ordinalOf(gregorian(exactly(date))));
-  if (later === undefined || earlier === undefined) refuse("the days between two dates would be rounded");
+  if (later === undefined || earlier === undefined) refuse({ kind: "rounding", what: "the days between two dates" });
   return numberArithmetic("divide", numberFrom(String(later - earlier)), numberFrom(String(MICROS_PER_DAY)));
 }
 

@@ -18,9 +18,10 @@ export function oneOf(candidates: readonly Value[], session: Session, pick: (exp
   // Oracle converts the others to the first one's type, where comparison would go by precedence.
   const lossless = (value: Value) => (isText(first) ? isText(value) : isText(value) || value.kind === first.kind);
   if (!given.every(lossless) && !(first.kind === "timestamp" && given.every(({ kind }) => kind !== "zoned"))) {
-    refuse("the results are of different types");
+    refuse({ kind: "unsupported", what: "a choice between types" });
   }
-  if (given.some(({ offset }) => offset !== first.offset)) refuse("the results are in different time zones");
+  if (given.some(({ offset }) => offset !== first.offset))
+    refuse({ kind: "unsupported", what: "a choice between time zones" });
   const exprs = alike(candidates, session).map((value) => {
     const expr = exactly(nullIfEmpty(value));
     return isMoment(value) ? toTemporal(expr, TIMESTAMP) : expr;

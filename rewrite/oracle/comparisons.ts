@@ -3,6 +3,7 @@ import { and, isNull, not, or } from "../expressions/logic.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
 import { concat, like, textLiteral, trim } from "../expressions/text.ts";
 import type { Comparison, Expr } from "../plan.ts";
+import type { Reason } from "../reason.ts";
 import { BOOLEAN } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { alike, toText } from "./convert.ts";
@@ -10,7 +11,7 @@ import { constantOf, nullIfEmpty, requireConstant, type Session, type Value } fr
 
 const UNKNOWN = nullLiteral(BOOLEAN);
 
-export const opaque = (reason: string): Expr => ({ kind: "opaque", type: BOOLEAN, reason });
+export const opaque = (reason: Reason): Expr => ({ kind: "opaque", type: BOOLEAN, reason });
 
 /** A CHAR's length in characters, where all its values have the same. */
 function lengthOf(value: Value): number | undefined {
@@ -31,12 +32,12 @@ function blankPadded(operator: Comparison, pair: readonly Value[]): Expr[] {
       return blanks ? concat([value.expr, textLiteral(blanks)]) : value.expr;
     });
   }
-  if (operator !== "=" && operator !== "<>") refuse("the length of the blank padding is not known");
+  if (operator !== "=" && operator !== "<>") refuse({ kind: "padding" });
   return pair.map(({ expr }) => trim("trimEnd", expr));
 }
 
 /** True where it is whatever the values are, false where it cannot be, and left to Oracle between. */
-function unsureComparison(operator: Comparison, left: Value, right: Value, reason: string): Expr {
+function unsureComparison(operator: Comparison, left: Value, right: Value, reason: Reason): Expr {
   if (operator === "<>") return not(unsureComparison("=", left, right, reason));
   if (operator.startsWith(">")) return unsureComparison(MIRRORED[operator], right, left, reason);
   const [leftMost, rightMost] = [left.unsure?.upTo ?? left.expr, right.unsure?.upTo ?? right.expr];
@@ -47,7 +48,8 @@ function unsureComparison(operator: Comparison, left: Value, right: Value, reaso
 
 /** No stored timestamp has nanoseconds. */
 function nanosComparison(operator: Comparison, left: Value, right: Value): Expr {
-  if (left.nanosAfter && right.nanosAfter) refuse("the backend has no nanoseconds");
+  if (left.nanosAfter && right.nanosAfter)
+    refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" });
   if (left.nanosAfter) return nanosComparison(MIRRORED[operator], right, left);
   const [below, above] = [compare("<=", left.expr, right.expr), compare(">", left.expr, right.expr)];
   if (operator === "=" || operator === "<>") return (operator === "=" ? and : or)([below, above]);
@@ -91,13 +93,13 @@ export const nullTest = (value: Value): Expr => isNull(nullIfEmpty(value).expr);
 
 /** A plan shows a linguistic `=` as NLSSORT, but shows LIKE, LEAST and TRIM the same in every session. */
 export function requireBinary({ nls }: Session): void {
-  if (!nls.comparesBinary) refuse("the session may ignore case or accents (OFFLOAD_NLS_COMP)");
+  if (!nls.comparesBinary) refuse({ kind: "collation", problem: "linguistic" });
 }
 
 export function likeTest([operand, pattern, escapeWith]: readonly [Value, Value, Value?], session: Session): Expr {
   requireBinary(session);
   if ([operand, pattern, escapeWith].some((value) => value?.kind === "null")) return UNKNOWN;
   const character = escapeWith ? requireConstant(toText(escapeWith, session), "the escape character") : "";
-  if ([...character].length > 1) refuse("the escape is longer than one character");
+  if ([...character].length > 1) refuse({ kind: "mismatch", what: "the escape", expected: "one character" });
   return like(nullIfEmpty(toText(operand, session)).expr, toText(pattern, session).expr, character);
 }

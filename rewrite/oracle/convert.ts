@@ -19,12 +19,16 @@ const KIND_NAMES: Partial<Record<Value["kind"], string>> = {
 const inconvertible = ({ kind, expr }: Value, wanted: string): never =>
   refuse(
     expr.type.kind === "verbatim"
-      ? "the value is stored verbatim"
-      : `a ${KIND_NAMES[kind] ?? (kind === "opaque" ? expr.type.kind : kind)} is not read as ${wanted}`,
+      ? { kind: "verbatim" }
+      : {
+          kind: "mismatch",
+          what: `a ${KIND_NAMES[kind] ?? (kind === "opaque" ? expr.type.kind : kind)}`,
+          expected: `read as ${wanted}`,
+        },
   );
 
 const dateFormat = ({ nls }: Session): string =>
-  nls.dateFormat ?? refuse("the session's date format is not known (OFFLOAD_NLS_DATE_FORMAT)");
+  nls.dateFormat ?? refuse({ kind: "unknown", what: "the session's date format", setting: "OFFLOAD_NLS_DATE_FORMAT" });
 
 export function toNumber(value: Value, { nls }: Session): Value {
   if (value.kind === "number") return value;
@@ -41,16 +45,16 @@ export const toFloatKind = (kind: FloatKind, value: Value, session: Session): Va
 const LONGEST_NUMBER_TEXT = 40;
 
 export function toText(value: Value, session: Session): Value {
-  if (value.otherUnits) refuse("text in this character set is only compared");
+  if (value.otherUnits) refuse({ kind: "collation", problem: "characterSet" });
   if (isText(value)) return value;
   if (value.kind === "date") return formatDate(value, dateFormat(session), session);
   if (value.kind !== "number") inconvertible(value, "text");
   if (constantOf(value) === undefined) return { kind: "varchar", expr: integerToText(value.expr) };
   const text = numberText(value);
-  if (text.length > LONGEST_NUMBER_TEXT) refuse("the number would be written with an exponent");
+  if (text.length > LONGEST_NUMBER_TEXT) refuse({ kind: "unsupported", what: "a number with an exponent" });
   const separator = () =>
     session.nls.decimalSeparator ??
-    refuse("the session's decimal separator is not known (OFFLOAD_NLS_NUMERIC_CHARACTERS)");
+    refuse({ kind: "unknown", what: "the session's decimal separator", setting: "OFFLOAD_NLS_NUMERIC_CHARACTERS" });
   return textValue(text.replace(".", separator));
 }
 

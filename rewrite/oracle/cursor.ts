@@ -13,7 +13,7 @@ export class Cursor {
   at = 0;
 
   constructor(private readonly source: string) {
-    if (source.includes("<not feasible>")) refuse("Oracle stopped writing the text at <not feasible>");
+    if (source.includes("<not feasible>")) refuse({ kind: "planText", problem: "notFeasible" });
     this.tokens = tokenize(source);
   }
 
@@ -42,9 +42,9 @@ export class Cursor {
 
   unexpected(): never {
     const token = this.peek();
-    if (token?.kind === "word" && token.value === "SELECT") refuse("it holds a subquery");
-    if (!token) refuse("the text stops short");
-    return refuse(`the text cannot be read from ${this.source.slice(token.start, token.start + 20)}`);
+    if (token?.kind === "word" && token.value === "SELECT") refuse({ kind: "planText", problem: "subquery" });
+    if (!token) refuse({ kind: "planText", problem: "stopsShort" });
+    return refuse({ kind: "unreadable", from: this.source.slice(token.start, token.start + 20) });
   }
 
   /** From that token to the last one passed. */
@@ -53,7 +53,7 @@ export class Cursor {
   }
 
   nested<T>(parse: () => T): T {
-    if (++this.open > DEEPEST) refuse("it is nested too deeply");
+    if (++this.open > DEEPEST) refuse({ kind: "tooDeep", what: "it" });
     const parsed = parse();
     this.open--;
     return parsed;
@@ -63,7 +63,7 @@ export class Cursor {
   apply(first: number, name: string, args: readonly Syntax[]): Apply {
     const node: Apply = { kind: "apply", name, args, text: this.textFrom(first) };
     const height = args.reduce((most, arg) => Math.max(most, this.heights.get(arg) ?? 0), 0) + 1;
-    if (height > DEEPEST) refuse("it is nested too deeply");
+    if (height > DEEPEST) refuse({ kind: "tooDeep", what: "it" });
     this.heights.set(node, height);
     return node;
   }

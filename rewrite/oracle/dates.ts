@@ -7,6 +7,7 @@ import { fold } from "../expressions/fold.ts";
 import { integerLiteral, ordinalLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { pow10, rangeOf } from "../expressions/ranges.ts";
 import type { CalendarUnit, Expr } from "../plan.ts";
+import type { Reason } from "../reason.ts";
 import { BIGINT, TIMESTAMP } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
@@ -26,14 +27,14 @@ export const momentValue = (kind: "date" | "timestamp" | "zoned", micros: bigint
 /** Before then Oracle counts days by the Julian calendar, and a backend does not. */
 export function gregorian(expr: Expr): Expr {
   const { min } = rangeOf(toTemporal(expr, TIMESTAMP));
-  return min < GREGORIAN_START ? refuse("some dates lie before 15 October 1582") : expr;
+  return min < GREGORIAN_START ? refuse({ kind: "dateRange", outside: "gregorian" }) : expr;
 }
 
 export const shifted = (value: Value, micros: bigint): Value =>
   micros === 0n ? value : rising(value, (expr) => gregorian(addMicros(gregorian(expr), micros)));
 
 /** Somewhere from this much earlier to this much later. */
-export function blurred(value: Value, earlier: bigint, later: bigint, reason: string): Value {
+export function blurred(value: Value, earlier: bigint, later: bigint, reason: Reason): Value {
   const upTo = fold(addMicros(value.unsure?.upTo ?? value.expr, later));
   return { ...value, expr: fold(addMicros(value.expr, -earlier)), unsure: { upTo, reason }, nanosAfter: false };
 }
@@ -46,7 +47,7 @@ const WIDEST_ZONE = 16n * HOUR;
 
 /** Between the session's time zone and UTC, in either direction. */
 export function throughSessionZone(kind: "timestamp" | "zoned", value: Value, { inUtc }: Session): Value {
-  const moved = inUtc ? value : blurred(value, WIDEST_ZONE, WIDEST_ZONE, "the session's time zone is not known");
+  const moved = inUtc ? value : blurred(value, WIDEST_ZONE, WIDEST_ZONE, { kind: "timeZone" });
   return { ...moved, kind, offset: inUtc && kind === "zoned" ? 0n : undefined };
 }
 
@@ -87,7 +88,7 @@ function keepingMonthEnd(date: Expr, months: number): Expr {
 
 /** `ADD_MONTHS` keeps month ends. An interval keeps the day, and Oracle fails where the month has no such day. */
 export function plusMonths(value: Value, months: number, keepMonthEnd: boolean): Value {
-  if (Math.abs(months) > 120_000) refuse("the date would lie outside the years 1 to 9999");
+  if (Math.abs(months) > 120_000) refuse({ kind: "dateRange", outside: "commonEra" });
   const move = (date: Expr) => gregorian((keepMonthEnd ? keepingMonthEnd : addMonths)(gregorian(date), months));
   if (!value.unsure) return rising(value, move);
   // Several days may go to one, so only whole days keep their order.
@@ -96,7 +97,8 @@ export function plusMonths(value: Value, months: number, keepMonthEnd: boolean):
 }
 
 export const startOfWeek = ({ nls }: Session): number =>
-  nls.startOfWeek ?? refuse("the session's first day of the week is not known (OFFLOAD_START_OF_WEEK)");
+  nls.startOfWeek ??
+  refuse({ kind: "unknown", what: "the session's first day of the week", setting: "OFFLOAD_START_OF_WEEK" });
 
 const TRUNC_UNITS: readonly (readonly [RegExp, CalendarUnit])[] = [
   [/^(S?YYYY|S?YEAR|Y{1,3})$/, "year"],
@@ -111,7 +113,7 @@ export function truncateByMask(value: Value, mask: string, session: Session): Va
   const element = mask.toUpperCase().replace(/^FM/, "");
   const unit = TRUNC_UNITS.find(([form]) => form.test(element))?.[1];
   if (unit) return truncated(unit, value);
-  if (!/^(IW|DAY|DY|D)$/.test(element)) refuse(`TRUNC to '${mask}' is not pushed`);
+  if (!/^(IW|DAY|DY|D)$/.test(element)) refuse({ kind: "unsupported", what: `TRUNC to '${mask}'` });
   const beforeMonday = BigInt(element === "IW" ? 0 : (8 - startOfWeek(session)) % 7) * MICROS_PER_DAY;
   const monday = truncated("week", shifted(value, beforeMonday));
   gregorian(monday.expr);
@@ -137,7 +139,7 @@ export function intervalValue(text: string, first: string, last = first): Value 
   const parts = digits.split(/[- :]/);
   const fits =
     parts.length === units.length && inMonths === names.indexOf(last) < 2 && (!fraction || last === "SECOND");
-  if (!digits || !fits) refuse(`the interval '${text}' is not pushed`);
+  if (!digits || !fits) refuse({ kind: "unsupported", what: `the interval '${text}'` });
   const size = units.reduce((sum, unit, at) => sum + unit * BigInt(parts[at] ?? 0), BigInt(fraction.padEnd(6, "0")));
   return { kind: inMonths ? "months" : "days", expr: ordinalLiteral(BIGINT, sign === "-" ? -size : size) };
 }

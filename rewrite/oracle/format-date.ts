@@ -24,7 +24,8 @@ const FINEST_UNITS: readonly (readonly [RegExp, CalendarUnit])[] = [
 ];
 
 function monthName(moment: Expr, element: string, { nls }: Session): Expr {
-  if (!nls.englishMonths) refuse("the session's language is not known (OFFLOAD_NLS_DATE_LANGUAGE)");
+  if (!nls.englishMonths)
+    refuse({ kind: "unknown", what: "the session's language", setting: "OFFLOAD_NLS_DATE_LANGUAGE" });
   const spelt = (name: string) =>
     element.startsWith("MO")
       ? name
@@ -56,7 +57,7 @@ function pieceOf(moment: Expr, piece: string, session: Session): Expr {
 /** TO_CHAR of a date or a timestamp. */
 export function formatDate(value: Value, mask: string, session: Session): Value {
   const pieces = mask.match(PIECE) ?? [];
-  if (pieces.join("") !== mask) refuse(`the mask '${mask}' has an element that is not pushed`);
+  if (pieces.join("") !== mask) refuse({ kind: "unsupported", what: `an element of the mask '${mask}'` });
   const moment = settled(FINEST_UNITS.find(([form]) => form.test(mask))?.[1] ?? "year", value);
   const [first, ...rest] = pieces.map((piece) => pieceOf(moment, piece, session));
   const expr = first && rest.length === 0 ? first : concat([first ?? textLiteral(""), ...rest]);

@@ -43,10 +43,10 @@ const parsing = (kind: "date" | "timestamp") =>
   takes(1, 3, (session, text, mask?: Value, settings?: Value) => {
     const usual = /^( *NLS_(CALENDAR *= *GREGORIAN|DATE_LANGUAGE *= *(AMERICAN|ENGLISH)))+ *$/i;
     if (settings && !usual.test(constantText(settings, "the NLS setting", session)))
-      refuse("the NLS setting is not pushed");
+      refuse({ kind: "unsupported", what: "the NLS setting" });
     if (mask)
       return readDate(kind, constantText(text, "the text", session), constantText(mask, "the mask", session), session);
-    if (kind === "timestamp") refuse("the session's timestamp format is not known");
+    if (kind === "timestamp") refuse({ kind: "unknown", what: "the session's timestamp format" });
     return toLocalMoment(toText(text, session), session);
   });
 
@@ -66,9 +66,9 @@ const trimming = (...sides: ("trimStart" | "trimEnd")[]) =>
 
 const extracting = (field: "year" | "month" | "day" | "hour" | "minute") =>
   takes(1, 1, (session, value) => {
-    if (!isMoment(value)) refuse("EXTRACT is pushed for dates and timestamps");
+    if (!isMoment(value)) refuse({ kind: "mismatch", what: "EXTRACT's operand", expected: "a date" });
     if (value.kind === "date" && (field === "hour" || field === "minute"))
-      refuse(`Oracle extracts no ${field} from a DATE`);
+      refuse({ kind: "missing", owner: "a DATE", what: field });
     // From a timestamp with a zone of its own, Oracle extracts in UTC.
     const moment = value.offset === undefined ? toLocalMoment(value, session) : value;
     return { kind: "number", expr: extract(field, dates.settled(field, moment)) };
@@ -105,11 +105,8 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
   TO_BINARY_DOUBLE: takes(1, 1, (session, value) => toFloatKind("binaryDouble", value, session)),
   TO_BINARY_FLOAT: takes(1, 1, (session, value) => toFloatKind("binaryFloat", value, session)),
   TO_CHAR: takes(1, 2, (session, value, mask?: Value) => {
-    if (!mask)
-      return value.kind === "char"
-        ? refuse("TO_CHAR of a CHAR may or may not keep its padding")
-        : toText(value, session);
-    if (!isMoment(value)) refuse("a mask is pushed for dates and timestamps");
+    if (!mask) return value.kind === "char" ? refuse({ kind: "padding" }) : toText(value, session);
+    if (!isMoment(value)) refuse({ kind: "unsupported", what: "a mask for a number or text" });
     return formatDate(toLocalMoment(value, session), constantText(mask, "the mask", session), session);
   }),
   TO_DATE: parsing("date"),
@@ -128,7 +125,9 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
     return { ...dates.shifted(value, -offset), kind: "zoned", offset };
   }),
   SYSTIMESTAMP: takes(0, 1, ({ now }, precision?: Value) =>
-    precision && wholeOf(precision, "the precision") < 6 ? refuse("a rounded SYSTIMESTAMP is not pushed") : now,
+    precision && wholeOf(precision, "the precision") < 6
+      ? refuse({ kind: "unsupported", what: "a rounded SYSTIMESTAMP" })
+      : now,
   ),
   SYSDATE: takes(0, 0, (session) => dates.wholeSeconds(dates.wallClock(session.now, session))),
   CURRENT_DATE: takes(0, 0, (session) =>
@@ -179,6 +178,6 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
   SYS_CONTEXT: takes(2, 2, (session, namespace, attribute) =>
     constantText(namespace, "the namespace", session).toUpperCase() === "USERENV"
       ? userenv(attribute, session)
-      : refuse("the connector cannot see a session's application context"),
+      : refuse({ kind: "sessionState", what: "application context" }),
   ),
 };

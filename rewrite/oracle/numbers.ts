@@ -16,7 +16,7 @@ export const roundedQuotient = (dividend: bigint, divisor: bigint): bigint =>
 /** Oracle keeps twenty pairs of digits, paired from the point, and no zero at the end. */
 function asStored({ unscaled, scale }: Decimal): Decimal {
   const whole = abs(unscaled).toString().length - scale;
-  if (unscaled !== 0n && (whole > 126 || whole < -129)) refuse("the number is past the range of NUMBER");
+  if (unscaled !== 0n && (whole > 126 || whole < -129)) refuse({ kind: "overflow", type: "NUMBER" });
   const unit = pow10(Math.max(scale - 40 + 2 * Math.ceil(whole / 2), 0));
   let stored = { unscaled: roundedQuotient(unscaled, unit) * unit, scale };
   while (stored.scale > 0 && stored.unscaled % 10n === 0n) {
@@ -33,7 +33,9 @@ function numberValue(decimal: Decimal): Value {
 }
 
 export const numberFrom = (text: string): Value =>
-  numberValue(parseDecimal(text.replace(/^ +| +$/g, "")) ?? refuse(`'${text}' is not a number`));
+  numberValue(
+    parseDecimal(text.replace(/^ +| +$/g, "")) ?? refuse({ kind: "mismatch", what: `'${text}'`, expected: "a number" }),
+  );
 
 export const decimalOf = (value: Value, what: string): Decimal => parseDecimal(requireConstant(value, what)) as Decimal;
 
@@ -62,7 +64,7 @@ function constantResult(operation: Arithmetic, left: Decimal, right: Decimal): D
     case "remainder":
       return { unscaled: a % b, scale };
     case "divide":
-      if (b === 0n) refuse("the divisor is zero");
+      if (b === 0n) refuse({ kind: "zeroDivisor", certain: true });
       return { unscaled: (a * pow10(QUOTIENT_DIGITS)) / b, scale: QUOTIENT_DIGITS };
   }
 }
@@ -76,7 +78,7 @@ export function numberArithmetic(operation: Arithmetic, left: Value, right: Valu
   if (operation === "divide" && b) {
     const inverse = numberArithmetic("divide", ONE, right);
     const { unscaled, scale } = decimalOf(inverse, "the divisor");
-    if (unscaled * b.unscaled !== pow10(scale + b.scale)) refuse("the quotient would be rounded");
+    if (unscaled * b.unscaled !== pow10(scale + b.scale)) refuse({ kind: "rounding", what: "the quotient" });
     return numberArithmetic("multiply", left, inverse);
   }
   // No NUMBER overflows as an integer does.
@@ -108,6 +110,6 @@ const FLOAT_OPERATIONS: Partial<Record<Arithmetic, (a: number, b: number) => num
 export function floatArithmetic(operation: Arithmetic, kind: FloatKind, left: Value, right: Value): Value {
   const round = kind === "binaryFloat" ? Math.fround : Number;
   const [a = 0, b = 0] = [left, right].map((value) => round(Number(requireConstant(value, "a float's operand"))));
-  const apply = FLOAT_OPERATIONS[operation] ?? refuse("MOD of floats is not pushed");
+  const apply = FLOAT_OPERATIONS[operation] ?? refuse({ kind: "unsupported", what: "MOD of floats" });
   return floatValue(kind, String(round(apply(a, b))));
 }

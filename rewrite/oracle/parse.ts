@@ -26,7 +26,7 @@ class Parser extends Cursor {
         return this.joined(start, "AND", factors);
       });
       // Oracle brackets each list, so one without brackets has lost some.
-      if (this.fromPlan && mixed && terms.length > 1) refuse("AND and OR stand together without brackets");
+      if (this.fromPlan && mixed && terms.length > 1) refuse({ kind: "planText", problem: "unbracketed" });
       return this.joined(first, "OR", terms);
     });
   }

@@ -24,13 +24,13 @@ export const aliasOf = (objectAlias: string): string => objectAlias.replace(/@[^
 const LONGEST_WHOLE_TEXT = 3900;
 
 const whole = (text: string): string =>
-  new TextEncoder().encode(text).length < LONGEST_WHOLE_TEXT ? text : refuse("the text may have been cut");
+  new TextEncoder().encode(text).length < LONGEST_WHOLE_TEXT ? text : refuse({ kind: "cut", what: "the text" });
 
 export const predicatesOf = ({ access, filter }: PlanLine): Syntax[] =>
   [access, filter].flatMap((text) => (text ? conjunctsIn(parseCondition(whole(text), { fromPlan: true })) : []));
 
 export const projectionOf = ({ projection }: PlanLine): Projection =>
-  parseProjection(whole(projection ?? refuse("it has no projection")));
+  parseProjection(whole(projection ?? refuse({ kind: "missing", owner: "it", what: "projection" })));
 
 /** They hand on their one input's rows, all of them and unchanged. */
 export const PASSING =

@@ -6,7 +6,7 @@ import { quoteName, quoteText } from "../quote.ts";
 import type { SqlType } from "../types.ts";
 import { refuse } from "../verdict.ts";
 
-const unwritten = (): never => refuse("it is not written for Oracle");
+const unwritten = (): never => refuse({ kind: "backendLacks", backend: "Oracle", feature: "form of it" });
 
 function literal(type: SqlType, text: string): string {
   if (type.kind === "boolean") return text === "t" ? "(1 = 1)" : "(1 = 0)";

@@ -45,8 +45,10 @@ export class ConditionReader {
   }
 
   private condition(node: Syntax): Expr {
-    const read = attempt(() => (node.kind === "apply" ? this.test(node) : refuse(`${node.text} is not a condition`)));
-    return read instanceof Refusal ? opaque(read.message) : fold(read);
+    const read = attempt(() =>
+      node.kind === "apply" ? this.test(node) : refuse({ kind: "mismatch", what: node.text, expected: "a condition" }),
+    );
+    return read instanceof Refusal ? opaque(read.reason) : fold(read);
   }
 
   private test({ name, args, text }: Apply): Expr {
@@ -63,7 +65,9 @@ export class ConditionReader {
       case "NOT":
         return not(and(conditions()));
       case "LNNVL":
-        return args.length === 1 ? not(isTrue(and(conditions()))) : refuse("LNNVL takes one condition");
+        return args.length === 1
+          ? not(isTrue(and(conditions())))
+          : refuse({ kind: "unsupported", what: "LNNVL of several conditions" });
       case "IS NULL":
         return nullTest(values()[0]);
       case "LIKE":
@@ -77,9 +81,13 @@ export class ConditionReader {
         return and([comparison(">=", operand, low, session), comparison("<=", operand, high, session)]);
       }
       case "INTERNAL_FUNCTION":
-        return refuse("the plan hides the values of this IN list");
+        return refuse({ kind: "hiddenByPlan", what: "the values of this IN list" });
       default:
-        return refuse(Object.hasOwn(FUNCTIONS, name) ? `${text} is not a condition` : `${name} is not pushed`);
+        return refuse(
+          Object.hasOwn(FUNCTIONS, name)
+            ? { kind: "mismatch", what: text, expected: "a condition" }
+            : { kind: "unsupported", what: name },
+        );
     }
   }
 
@@ -97,7 +105,7 @@ export class ConditionReader {
         return columnValue(this.column(node));
       case "apply": {
         const built = this.applied(node);
-        if (sizeOf(built.expr) > MOST_NODES) refuse("the expression is too large");
+        if (sizeOf(built.expr) > MOST_NODES) refuse({ kind: "tooLarge", what: "the expression" });
         const value = rising(built, (expr) => expr);
         if (value.expr.kind !== "literal") return value;
         return value.expr.value ? { ...value, mayBeEmpty: false } : NULL;
@@ -113,16 +121,16 @@ export class ConditionReader {
       const value = this.converted(first);
       return value.kind === "date"
         ? value
-        : blurred(value, SECOND, SECOND, "the plan hides how a timestamp is converted");
+        : blurred(value, SECOND, SECOND, { kind: "hiddenByPlan", what: "how a timestamp is converted" });
     }
     if (name.startsWith("INTERVAL ") && first) {
       const [, from = "", , to] = name.split(" ");
       return intervalValue(requireConstant(this.value(first), "the interval"), from, to);
     }
     const known = Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
-    if (!known) refuse(`${name} is not pushed`);
+    if (!known) refuse({ kind: "unsupported", what: name });
     if (args.length < known.arity[0] || args.length > known.arity[1])
-      refuse(`${name} is not pushed with these arguments`);
+      refuse({ kind: "unsupported", what: `${name} with these arguments` });
     const values = args.map((arg) =>
       CALENDAR_FUNCTIONS.test(name) && isApply(arg, "INTERNAL_FUNCTION") && arg.args[0]
         ? this.converted(arg.args[0])
@@ -134,7 +142,9 @@ export class ConditionReader {
   /** The operand of a conversion that the plan does not name. Only one among dates and timestamps is known. */
   private converted(operand: Syntax): Value {
     const value = this.value(operand);
-    return value.kind === "date" || value.kind === "timestamp" ? value : refuse("the plan hides a conversion");
+    return value.kind === "date" || value.kind === "timestamp"
+      ? value
+      : refuse({ kind: "hiddenByPlan", what: "a conversion" });
   }
 
   private caseValue(args: readonly Syntax[]): Value {
@@ -142,7 +152,7 @@ export class ConditionReader {
     const tests = args.filter(isTest).map((arg) => this.condition(arg));
     const results = args.filter((arg, index) => !isTest(arg, index)).map((arg) => this.value(arg));
     if (results.some(({ kind }) => kind === "char") && !results.some(({ kind }) => kind === "varchar")) {
-      refuse("a CASE of CHAR values may or may not be compared with padding");
+      refuse({ kind: "padding" });
     }
     return oneOf(results, this.session, (exprs) => choose(tests, exprs));
   }

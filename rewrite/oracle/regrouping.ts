@@ -21,13 +21,14 @@ export function checkRegrouped(plan: Plan, scan: PlanLine, measures: readonly Me
   const measuresIn = (node: Syntax) => columnsIn(node).flatMap(({ name }) => findColumn(measures, name) ?? []);
   const ancestors = plan.ancestorsOf(scan);
   const grouping =
-    ancestors.find(({ operation }) => GROUPING.test(operation)) ?? refuse("no line groups its rows again");
+    ancestors.find(({ operation }) => GROUPING.test(operation)) ??
+    refuse({ kind: "regrouping", what: "its rows", problem: "absent" });
   for (const line of [scan, ...ancestors.slice(0, ancestors.indexOf(grouping))]) {
     if (line !== scan && ![PASSING, JOINING, ROW_BY_ROW].some((kind) => kind.test(line.operation))) {
-      refuse(`${line.operation} comes before the grouping`);
+      refuse({ kind: "regrouping", what: line.operation, problem: "early" });
     }
     const tested = predicatesOf(line).find((predicate) => measuresIn(predicate).length > 0);
-    if (tested) refuse(`${tested.text} tests a measure`);
+    if (tested) refuse({ kind: "regrouping", what: tested.text, problem: "tested" });
   }
   const { keys, items } = projectionOf(grouping);
   const combined = items.flatMap((item, index) => {
@@ -40,8 +41,8 @@ export function checkRegrouped(plan: Plan, scan: PlanLine, measures: readonly Me
     // Oracle rewrites the sum of a dimension as that of the dimension times the count.
     const factors = combining === "SUM" ? operands.flatMap(factorsOf) : operands;
     const bare = factors.some((factor) => factor.kind === "column" && measuresIn(factor).length > 0);
-    return bare ? [measure] : refuse(`${item.text} depends on how the rows are grouped`);
+    return bare ? [measure] : refuse({ kind: "regrouping", what: item.text, problem: "sensitive" });
   });
   const lost = measures.find((measure) => !combined.includes(measure));
-  if (lost) refuse(`the plan does not show how ${lost.name} is combined`);
+  if (lost) refuse({ kind: "regrouping", what: lost.name, problem: "lost" });
 }

@@ -21,20 +21,21 @@ export interface ExternalTable {
 
 /** Refuses where anything about the line is in doubt, since a column that is left out makes Oracle lose every row. */
 export function readScanLine(plan: Plan, line: PlanLine, table: ExternalTable, session: Session): ScanLine {
-  if (!line.operation.startsWith("EXTERNAL TABLE ACCESS")) refuse(`${line.operation} is not a plain scan`);
+  if (!line.operation.startsWith("EXTERNAL TABLE ACCESS"))
+    refuse({ kind: "mismatch", what: line.operation, expected: "a plain scan" });
   // The plan leaves a subquery out of the text, with the columns that it reads.
-  if (plan.childrenOf(line).length > 0) refuse("its filter has a subquery");
+  if (plan.childrenOf(line).length > 0) refuse({ kind: "planText", problem: "filterSubquery" });
   const predicates = predicatesOf(line);
   const projected = projectionOf(line).items.flatMap((item) => {
     if (item.kind === "column" && item.name === "ROWID") return [];
     const field = item.kind === "column" ? findColumn(table.fields, item.name) : undefined;
-    return field ?? refuse(`it projects ${item.text}, which is not a column`);
+    return field ?? refuse({ kind: "mismatch", what: `it projects ${item.text}, which`, expected: "a column" });
   });
   const tested = predicates.flatMap(columnsIn).flatMap(({ name }) => findColumn(table.fields, name) ?? []);
   const column = ({ qualifier, name, text }: ColumnName) => {
     const own = plan.owns(line, qualifier) && findColumn(table.fields, name);
-    if (!own) refuse(`${text} may be another table's`);
-    return findColumn(table.columns, name) ?? refuse(`${text} is known only after grouping`);
+    if (!own) refuse({ kind: "foreignColumn", what: text });
+    return findColumn(table.columns, name) ?? refuse({ kind: "unknown", what: `${text} before grouping` });
   };
   const reader = new ConditionReader(session, column);
   return {

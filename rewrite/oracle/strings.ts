@@ -36,12 +36,13 @@ export function inBytes(text: Value, result: Value): Value {
   if (text.expr.ascii || isTruth(when, false) || result.expr.kind !== "call") return result;
   return {
     ...result,
-    expr: { ...result.expr, doubt: { when, reason: "bytes past ASCII are not counted as Oracle does" } },
+    expr: { ...result.expr, doubt: { when, reason: { kind: "inexact", what: "the count of bytes past ASCII" } } },
   };
 }
 
 export function trimmed(sides: readonly ("trimStart" | "trimEnd")[], { expr }: Value, characters: string): Value {
-  if (sides.length > 1 && [...characters].length > 1) refuse("TRIM takes one character");
+  if (sides.length > 1 && [...characters].length > 1)
+    refuse({ kind: "unsupported", what: "TRIM of several characters" });
   return varchar(sides.reduce((text, side) => trim(side, text, characters), expr));
 }
 

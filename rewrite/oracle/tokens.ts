@@ -30,7 +30,7 @@ function stringValue(text: string): string {
   const body = text.slice(text.indexOf("'") + 1, -1).replaceAll("''", "'");
   if (!/^U/i.test(text)) return body;
   return body.replace(/\\(\\|[0-9A-F]{4})?/gi, (_, code: string | undefined) => {
-    if (code === undefined) refuse("a national string has a stray backslash");
+    if (code === undefined) refuse({ kind: "unsupported", what: "a stray backslash in a national string" });
     return code === "\\" ? code : String.fromCharCode(Number.parseInt(code, 16));
   });
 }
@@ -39,7 +39,7 @@ export function tokenize(text: string): Token[] {
   const tokens: Token[] = [];
   for (let start = 0; start < text.length; start = TOKEN.lastIndex) {
     TOKEN.lastIndex = start;
-    const { groups = {} } = TOKEN.exec(text) ?? refuse(`the text cannot be read from ${text.slice(start, start + 20)}`);
+    const { groups = {} } = TOKEN.exec(text) ?? refuse({ kind: "unreadable", from: text.slice(start, start + 20) });
     const [kind, found] = Object.entries(groups).find(([, part]) => part !== undefined) ?? [];
     if (found === undefined) continue;
     const value = kind === "string" ? stringValue(found) : kind === "name" ? found : found.toUpperCase();

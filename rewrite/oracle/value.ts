@@ -5,6 +5,7 @@ import { fold } from "../expressions/fold.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
 import { textLiteral } from "../expressions/text.ts";
 import type { ColumnRef, Expr } from "../plan.ts";
+import type { Reason } from "../reason.ts";
 import { TEXT, type TextType, TIMESTAMP } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { type DeclaredColumn, type Family, oracleTypeOf, parseOracleType } from "./column-types.ts";
@@ -16,7 +17,7 @@ export interface Value {
   /** A `zoned` one is a timestamp in UTC, `days` are microseconds. */
   readonly expr: Expr;
   /** It is only known to lie from `expr` up to this. */
-  readonly unsure?: { readonly upTo: Expr; readonly reason: string } | undefined;
+  readonly unsure?: { readonly upTo: Expr; readonly reason: Reason } | undefined;
   /** The expression may give an empty string, which Oracle takes for null. */
   readonly mayBeEmpty?: boolean | undefined;
   /** Oracle may count its characters or bytes otherwise than UTF-8 does. */
@@ -61,10 +62,14 @@ export const constantOf = ({ expr, unsure }: Value): string | undefined =>
   (expr.kind === "literal" && !unsure && expr.value) || undefined;
 
 export const requireConstant = (value: Value, what: string): string =>
-  constantOf(value) ?? refuse(`${what} is not a constant`);
+  constantOf(value) ?? refuse({ kind: "notConstant", what });
 
 export const exactly = ({ expr, unsure, nanosAfter }: Value): Expr =>
-  unsure ? refuse(unsure.reason) : nanosAfter ? refuse("the backend has no nanoseconds") : expr;
+  unsure
+    ? refuse(unsure.reason)
+    : nanosAfter
+      ? refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" })
+      : expr;
 
 /** Applies what never decreases, so that it holds of a value that is only known to lie between two. */
 export function rising(value: Value, apply: (expr: Expr) => Expr): Value {
@@ -78,7 +83,7 @@ export function rising(value: Value, apply: (expr: Expr) => Expr): Value {
 export function nullIfEmpty(value: Value): Value {
   const { expr, mayBeEmpty } = value;
   if (!mayBeEmpty) return value;
-  if (expr.type.kind !== "text") refuse("an empty value cannot be told from a null");
+  if (expr.type.kind !== "text") refuse({ kind: "ambiguous", what: "an empty value, which may be a null," });
   return { ...value, expr: nullWhere(compare("=", expr, textLiteral("")), expr), mayBeEmpty: false };
 }
 

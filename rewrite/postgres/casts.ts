@@ -49,7 +49,10 @@ export function readType(name: TypeName, locale: Locale): SqlType {
   if (builtIn === "text") return defaultText(locale);
   if (builtIn === "varchar") return { ...defaultText(locale), variant: "varchar" };
   if (builtIn === "bpchar") return { ...defaultText(locale), padded: true };
-  return TYPES.get(builtIn) ?? refuse(`the type ${namesOf(name.names).at(-1)} has no exact backend type`);
+  return (
+    TYPES.get(builtIn) ??
+    refuse({ kind: "backendLacks", backend: "the backend", feature: `exact type for ${namesOf(name.names).at(-1)}` })
+  );
 }
 
 /** PostgreSQL's name for the type of a computed value. */
@@ -57,7 +60,7 @@ export function typeNameOf(type: SqlType): string {
   if (type.kind === "text") return type.padded ? "bpchar" : type.variant === "varchar" ? "varchar" : "text";
   const same = (other: SqlType) =>
     other.kind === type.kind && (!("bits" in other) || ("bits" in type && other.bits === type.bits));
-  return [...TYPES].find(([, other]) => same(other))?.[0] ?? refuse("the value is stored verbatim");
+  return [...TYPES].find(([, other]) => same(other))?.[0] ?? refuse({ kind: "verbatim" });
 }
 
 function toText(operand: Expr, type: TextType): Expr {
@@ -82,7 +85,9 @@ export function convert(operand: Expr, type: SqlType, locale: Locale): Expr {
     case "timestamp":
       return toTemporal(operand.type.kind === "timestamptz" ? toLocal(operand, locale.timeZone()) : operand, type);
     default:
-      return operand.type.kind === type.kind ? operand : refuse(`the cast to ${type.kind} is not pushed`);
+      return operand.type.kind === type.kind
+        ? operand
+        : refuse({ kind: "unsupported", what: `the cast to ${type.kind}` });
   }
 }
 
@@ -105,7 +110,7 @@ function constrain(value: Expr, [size = 0, scale = 0]: readonly number[]): Expr 
       return ordinalLiteral({ kind: "decimal", precision: size, scale }, ordinal * pow10(scale - scaleOfType(type)));
     }
   }
-  return refuse("the cast may round or cut the value");
+  return refuse({ kind: "unsupported", what: "a cast that may round or cut the value" });
 }
 
 /** By the mask that the grammar gives `INTERVAL '3' MONTH` and its kin. */
@@ -119,13 +124,17 @@ const INTERVAL_FIELDS = new Map([
 ]);
 
 export function readCast(operand: Operand, name: TypeName, locale: Locale): Operand {
-  const modifiers = (name.typmods ?? []).map((modifier) => integerOf(modifier) ?? refuse("the type has a modifier"));
+  const modifiers = (name.typmods ?? []).map(
+    (modifier) => integerOf(modifier) ?? refuse({ kind: "notConstant", what: "the type's modifier" }),
+  );
   if (builtInName(name.names) === "interval" && operand.kind === "untyped") {
     // Any interval gives the same types, and a null one is rare enough to leave to the RDBMS.
-    const text = operand.text ?? refuse("the interval is null");
+    const text = operand.text ?? refuse({ kind: "unsupported", what: "a null interval" });
     if (modifiers.length === 0) return parseInterval(text);
     const unit = modifiers.length === 1 && /^[+-]?\d+$/.test(text) && INTERVAL_FIELDS.get(modifiers[0] ?? 0);
-    return unit ? parseInterval(`${text} ${unit}`) : refuse("the interval's fields are restricted");
+    return unit
+      ? parseInterval(`${text} ${unit}`)
+      : refuse({ kind: "unsupported", what: "an interval with restricted fields" });
   }
   const type = readType(name, locale);
   const value = convert(resolve(operand, locale, type), type, locale);

@@ -26,7 +26,7 @@ class Arguments {
   }
 
   at(index: number): Operand {
-    return this.all[index] ?? refuse("an argument is missing");
+    return this.all[index] ?? refuse({ kind: "missing", owner: "the call", what: `argument ${index + 1}` });
   }
 
   value(index: number): Expr {
@@ -40,13 +40,15 @@ class Arguments {
   word(index: number): string {
     const text = this.text(index);
     const known = text.kind === "literal" && text.type.kind === "text" ? text.value : null;
-    return known ?? refuse(`argument ${index + 1} is not constant text`);
+    return known ?? refuse({ kind: "mismatch", what: `argument ${index + 1}`, expected: "constant text" });
   }
 
   integer(index: number): number {
     const value = this.value(index);
     const ordinal = value.type.kind === "integer" ? ordinalOf(value) : undefined;
-    return ordinal === undefined ? refuse(`argument ${index + 1} is not a constant integer`) : Number(ordinal);
+    return ordinal === undefined
+      ? refuse({ kind: "mismatch", what: `argument ${index + 1}`, expected: "a constant integer" })
+      : Number(ordinal);
   }
 
   /** A date or timestamp as the session's clock reads it. */
@@ -67,8 +69,9 @@ const FIELDS = new Map<string, CalendarField>([
 function readField(args: Arguments): Expr {
   const name = args.word(0).toLowerCase();
   if (name === "dow") return weekday(args.localTime(1));
-  const field = FIELDS.get(name) ?? refuse(`the field ${name} is not pushed`);
-  if (isTimeOfDay(field) && args.value(1).type.kind === "date") refuse(`a date has no ${name}`);
+  const field = FIELDS.get(name) ?? refuse({ kind: "unsupported", what: `the field ${name}` });
+  if (isTimeOfDay(field) && args.value(1).type.kind === "date")
+    refuse({ kind: "missing", owner: "a date", what: name });
   return extract(field, args.localTime(1));
 }
 
@@ -80,7 +83,8 @@ function zonedTime(args: Arguments, index: number): Expr {
 
 function readTruncation(args: Arguments): Expr {
   const name = args.word(0).toLowerCase();
-  const unit = CALENDAR_UNITS.find((known) => known === name) ?? refuse(`the unit ${name} is not pushed`);
+  const unit =
+    CALENDAR_UNITS.find((known) => known === name) ?? refuse({ kind: "unsupported", what: `the unit ${name}` });
   const value = args.value(1);
   if (value.type.kind === "timestamp") return truncate(unit, value);
   const zone = args.locale.timeZone();
@@ -91,7 +95,8 @@ function readTruncation(args: Arguments): Expr {
   const [odd = 0n, another] = new Set(
     offsetsOver(instant, zone).map(({ east }) => ((east % unitMicros) + unitMicros) % unitMicros),
   );
-  if (another !== undefined) refuse(`the time zone's offset changes by part of an ${unit}`);
+  if (another !== undefined)
+    refuse({ kind: "unsupported", what: `a time zone whose offset changes by part of an ${unit}` });
   return toTemporal(addMicros(truncate(unit, addMicros(instant, odd)), -odd), TIMESTAMPTZ);
 }
 
@@ -126,7 +131,7 @@ function readScale(args: Arguments): Expr {
 
 /** The cast to a length that no value reaches, by which a hybrid view reads a VARCHAR. */
 function readUnboundedVarchar(args: Arguments): Expr {
-  if (args.integer(1) < 2 ** 30) refuse("the cast may cut the value");
+  if (args.integer(1) < 2 ** 30) refuse({ kind: "unsupported", what: "a cast that may cut the value" });
   return convert(args.text(0), { ...defaultText(args.locale), variant: "varchar" }, args.locale);
 }
 
@@ -169,6 +174,6 @@ export const isPushedFunction = (name: string): boolean =>
 
 export function readFunction(name: string, operands: readonly Operand[], locale: Locale): Expr {
   const [most, read] = (Object.hasOwn(FUNCTIONS, name) && FUNCTIONS[name]) || [0, undefined];
-  if (!read || operands.length > most) refuse(`the function ${name} is not pushed`);
+  if (!read || operands.length > most) refuse({ kind: "unsupported", what: `the function ${name}` });
   return read(new Arguments(operands, locale));
 }

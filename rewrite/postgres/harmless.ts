@@ -45,26 +45,26 @@ const HARMLESS_NODES = new Set<NodeKind>([
  */
 export function checkHarmless(tree: unknown, functions: ReadonlySet<string>): void {
   const builtIn = (names: Parameters<typeof builtInName>[0]) =>
-    builtInName(names) ?? refuse(`${namesOf(names).join(".")} is not built in`);
+    builtInName(names) ?? refuse({ kind: "mismatch", what: `${namesOf(names).join(".")}`, expected: "built in" });
   walk(tree, (node) => {
-    if (!HARMLESS_NODES.has(kindOf(node))) refuse(`a ${kindOf(node)} is not allowed`);
+    if (!HARMLESS_NODES.has(kindOf(node))) refuse({ kind: "notAllowed", what: `a ${kindOf(node)}` });
     if ("SelectStmt" in node) {
       for (const { lockingClause, intoClause, withClause } of selectsIn(node.SelectStmt)) {
-        if (lockingClause) refuse("cold rows cannot be locked");
-        if (intoClause || withClause) refuse("INTO and WITH are not allowed");
+        if (lockingClause) refuse({ kind: "error", message: "cold rows cannot be locked" });
+        if (intoClause || withClause) refuse({ kind: "notAllowed", what: "INTO or WITH" });
       }
     }
     if ("FuncCall" in node && !functions.has(builtIn(node.FuncCall.funcname))) {
-      refuse(`the function ${builtIn(node.FuncCall.funcname)} may depend on more than its arguments`);
+      refuse({ kind: "volatile", what: `the function ${builtIn(node.FuncCall.funcname)}` });
     }
     if ("A_Indirection" in node && !node.A_Indirection.indirection?.every((step) => "A_Indices" in step))
-      refuse("a field is selected");
+      refuse({ kind: "notAllowed", what: "selecting a field" });
     if ("A_Expr" in node) builtIn(node.A_Expr.name);
     if ("SubLink" in node && node.SubLink.operName) builtIn(node.SubLink.operName);
     if ("SortBy" in node && node.SortBy.useOp) builtIn(node.SortBy.useOp);
     if ("TypeCast" in node) builtIn(node.TypeCast.typeName?.names);
     if ("SQLValueFunction" in node && !/DATE|TIME/.test(node.SQLValueFunction.op ?? ""))
-      refuse("it asks about the session");
+      refuse({ kind: "notAllowed", what: "an expression that asks about the session" });
     return true;
   });
 }

@@ -25,7 +25,7 @@ const tooDeep = () => new PastLimit(`the statement nests more than ${MOST_LEVELS
 /** Refuses a fragment that might pass the limits once its values, keys and rows are written into it. */
 export function checkRoomForValues(statement: Node, sql: string): void {
   if (sql.length > MOST_CHARACTERS / 2 || isDeeper(statement, (MOST_LEVELS - LEVELS_PER_VALUE) * OBJECTS_PER_LEVEL))
-    refuse("a request would be too long or nest too deep for the connector");
+    refuse({ kind: "tooLarge", what: "a request to the connector" });
 }
 
 export function parseWithinLimits(sql: string): Node[] {

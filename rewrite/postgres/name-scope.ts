@@ -39,19 +39,24 @@ export const joinOffers = (offers: readonly Offer[]): Offer => ({
 
 export function onlyColumn(columns: readonly VisibleColumn[], name: string): VisibleColumn | undefined {
   const [found, another] = columns.filter((column) => column.name === name);
-  return another ? refuse(`the column name ${name} is ambiguous`) : found;
+  return another ? refuse({ kind: "ambiguous", what: `the column name ${name}` }) : found;
 }
 
 export function findRelation(scope: NameScope | undefined, [name, schema]: readonly string[]): VisibleRelation {
-  if (!scope) return refuse(`no table is named ${name}`);
+  if (!scope) return refuse({ kind: "unknown", what: `the table ${name}` });
   const found = scope.relations.filter((relation) => relation.name === name && (!schema || relation.schema === schema));
-  if (found.length > 1) refuse(`the table name ${name} is ambiguous`);
+  if (found.length > 1) refuse({ kind: "ambiguous", what: `the table name ${name}` });
   return found[0] ?? findRelation(scope.outer, schema ? [name ?? "", schema] : [name ?? ""]);
 }
 
 export function findColumn(scope: NameScope | undefined, names: readonly string[]): Node {
   const [name = "", ...qualifiers] = names.toReversed();
-  const unknown = () => refuse(name === "*" ? "a whole row is used as a value" : `no column is named ${name}`);
+  const unknown = () =>
+    refuse(
+      name === "*"
+        ? { kind: "unsupported", what: "a whole row as a value" }
+        : { kind: "missing", owner: "the query", what: `column ${name}` },
+    );
   if (qualifiers.length) return (onlyColumn(findRelation(scope, qualifiers).columns, name) ?? unknown()).node;
   return scope ? (onlyColumn(scope.columns, name)?.node ?? findColumn(scope.outer, names)) : unknown();
 }

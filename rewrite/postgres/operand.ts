@@ -38,7 +38,7 @@ const BOOLEAN_WORDS = new Map([
 ]);
 
 function typedLiteral(text: string | null, type: SqlType, locale: Locale): Expr {
-  if (type.kind === "verbatim") refuse("the value is stored verbatim");
+  if (type.kind === "verbatim") refuse({ kind: "verbatim" });
   if (text === null) return literal(type, null);
   if (type.kind === "timestamptz" && toOrdinal(type, text) === undefined) {
     return fromLocal(literal(TIMESTAMP, text), locale.timeZone());
@@ -49,7 +49,8 @@ function typedLiteral(text: string | null, type: SqlType, locale: Locale): Expr 
 
 /** An operand as an expression. A bare literal takes the given type, or else text. */
 export function resolve(operand: Operand, locale: Locale, type: SqlType = defaultText(locale)): Expr {
-  if (operand.kind === "interval") refuse("an interval is pushed only when it is added to a date or timestamp");
+  if (operand.kind === "interval")
+    refuse({ kind: "unsupported", what: "an interval that is not added to a date or timestamp" });
   return operand.kind === "untyped" ? typedLiteral(operand.text, type, locale) : operand;
 }
 
@@ -75,10 +76,10 @@ export function operatorOperands(left: Operand, right: Operand, locale: Locale):
   const [a, b] = pair.map((side) => {
     if (widen) return toFloat(side, DOUBLE);
     if (!padded || side.type.kind !== "text" || !side.type.variant) return side;
-    if (side.type.variant === "domain") refuse("a domain is compared with CHAR");
+    if (side.type.variant === "domain") refuse({ kind: "unsupported", what: "comparing a domain with CHAR" });
     return { ...side, type: { ...side.type, padded: true } };
   });
-  return a && b ? [a, b] : refuse("an operand is missing");
+  return a && b ? [a, b] : refuse({ kind: "missing", owner: "the operator", what: "second operand" });
 }
 
 const NUMBER_RANK = { integer: 1, decimal: 100, float: 200 };

@@ -53,7 +53,7 @@ function readArithmetic(operation: Arithmetic, left: Operand, right: Operand, lo
 export function readLike(name: string, left: Operand, right: Operand, escapeWith: string, locale: Locale): Expr {
   let [text, pattern] = [resolve(left, locale), asText(right, locale)];
   if (name.endsWith("*")) {
-    if (!pattern.ascii || /[a-z]/i.test(escapeWith)) refuse("the pattern's case cannot be folded exactly");
+    if (!pattern.ascii || /[a-z]/i.test(escapeWith)) refuse({ kind: "inexact", what: "the pattern's folded case" });
     [text, pattern] = [changeCase("lower", text), changeCase("lower", pattern)];
   }
   const matches = like(text, pattern, escapeWith);
@@ -64,13 +64,15 @@ export const isLikeOperator = (name: string): boolean => /^!?~~\*?$/.test(name);
 
 export function readOperator(name: string, left: Operand | undefined, right: Operand, locale: Locale): Expr {
   if (!left)
-    return name === "-" ? signChange("negate", resolve(right, locale)) : refuse(`the prefix ${name} is not pushed`);
+    return name === "-"
+      ? signChange("negate", resolve(right, locale))
+      : refuse({ kind: "unsupported", what: `the prefix ${name}` });
   const comparison = COMPARISONS.find((operator) => operator === name);
   if (comparison) return compare(comparison, ...operatorOperands(left, right, locale));
   const operation = ARITHMETIC.get(name);
   if (operation) return readArithmetic(operation, left, right, locale);
   if (isLikeOperator(name)) return readLike(name, left, right, "\\", locale);
-  if (name !== "||") refuse(`the operator ${name} is not pushed`);
+  if (name !== "||") refuse({ kind: "unsupported", what: `the operator ${name}` });
   const parts = [asText(left, locale), asText(right, locale)];
   return concat(parts.map((part) => (part.type.kind === "text" ? part : integerToText(part, defaultText(locale)))));
 }

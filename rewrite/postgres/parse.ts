@@ -16,7 +16,8 @@ const selectOf = (val: Node): Node => ({
 export function parseExpression(text: string, parse = parseStatements): Node {
   const statements = parse(`SELECT ${text}`);
   const [target] = targetsOf(bodyOf(statements[0], "SelectStmt") ?? {});
-  if (!target?.val || syntaxKey(statements) !== syntaxKey([selectOf(target.val)])) refuse("it is not one expression");
+  if (!target?.val || syntaxKey(statements) !== syntaxKey([selectOf(target.val)]))
+    refuse({ kind: "mismatch", what: "it", expected: "one expression" });
   return target.val;
 }
 
@@ -39,7 +40,7 @@ export function printStatement(given: Node): string {
   const sql = describeSyntax(statement);
   return syntaxKey(parseStatements(sql)) === syntaxKey([statement])
     ? sql
-    : refuse("its SQL could not be written back exactly");
+    : refuse({ kind: "unsupported", what: "SQL that cannot be written back exactly" });
 }
 
 export const printExpression = (node: Node): string => printStatement(selectOf(node)).slice("SELECT ".length);

@@ -3,10 +3,11 @@
 // - no node stands in two conditions, so a rule can drop one by its identity;
 // - stars and USING are spelled out, and a subquery in FROM names its columns by `outputField`;
 // - GROUP BY holds expressions, and ORDER BY holds a position wherever it meant an output column.
+
 import type { CommonTableExpr, JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
 import { outputField } from "../plan.ts";
 import type { TableName } from "../types.ts";
-import { refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
 import {
   findColumn,
   findQuery,

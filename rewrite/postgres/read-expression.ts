@@ -6,8 +6,9 @@ import { and, asCondition, isNull, isTrue, not, or } from "../expressions/logic.
 import { booleanLiteral, decimalLiteral, integerLiteral, literal, nullLiteral } from "../expressions/nodes.ts";
 import type { Expr, Select } from "../plan.ts";
 import { BIGINT, BOOLEAN, BYTEWISE, INTEGER } from "../types.ts";
+import { refuse } from "../untagged.ts";
 import { toOrdinal } from "../values.ts";
-import { attempt, Refusal, refuse } from "../verdict.ts";
+import { attempt, Refusal } from "../verdict.ts";
 import { readCast } from "./casts.ts";
 import { DEFERRED_REASON, isDeferred } from "./deferred.ts";
 import { readFunction } from "./functions.ts";
@@ -65,7 +66,7 @@ export class ExpressionReader {
       const terms = required(junction.args).map((term) => this.condition(term));
       return junction.boolop === "AND_EXPR" ? and(terms) : junction.boolop === "OR_EXPR" ? or(terms) : not(and(terms));
     });
-    return read instanceof Refusal ? { kind: "opaque", type: BOOLEAN, reason: read.message } : read;
+    return read instanceof Refusal ? { kind: "opaque", type: BOOLEAN, reason: read.reason } : read;
   }
 
   operand(given: Node | undefined): Operand {

@@ -17,7 +17,7 @@ import {
 } from "../plan.ts";
 import { type TableFacts, tableColumn } from "../table.ts";
 import type { Column } from "../types.ts";
-import { refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
 import { readType } from "./casts.ts";
 import { MOST_MOVED_ROWS } from "./limits.ts";
 import { readList } from "./lists.ts";

@@ -6,7 +6,8 @@ import { Printer } from "../print/printer.ts";
 import { fittingFilters, pushFilter } from "../push-filter.ts";
 import { tableColumn } from "../table.ts";
 import type { Column } from "../types.ts";
-import { attempt, Refusal, refuse, type Verdict } from "../verdict.ts";
+import { refuse, tagged } from "../untagged.ts";
+import { attempt, Refusal, type Verdict } from "../verdict.ts";
 import { allConditions, placementsOf, selectsIn } from "./joins.ts";
 import { describeSyntax } from "./parse.ts";
 import { qualify } from "./qualify.ts";
@@ -73,7 +74,10 @@ function pushScans(statement: SelectStmt, qualified: SelectStmt | undefined, con
     const pushed = own.map((node) => ({ node, ...pushFilter(reader.expressions.condition(node), dialect) }));
     const filters = pushed.map(({ filter }) => filter).filter((filter) => !isTruth(filter, true));
     const where = fittingFilters(filters, dialect);
-    const crowdedOut = { outcome: "refused", reason: `the statement would be too long for ${dialect.name}` } as const;
+    const crowdedOut = {
+      outcome: "refused",
+      reason: tagged(`the statement would be too long for ${dialect.name}`),
+    } as const;
     for (const { node, filter, ...outcome } of pushed) {
       outcomes.set(node, filters.includes(filter) && !where.includes(filter) ? crowdedOut : outcome);
     }
@@ -120,7 +124,7 @@ export function splitStatement(
     return { whole, verdicts: subjects.map((subject) => ({ subject, outcome: "exact" })) };
   }
   const { scans, outcomes } = pushScans(statement, qualified, context, dialect);
-  const kept = { outcome: "refused", reason: "its join or subquery runs in the RDBMS" } as const;
+  const kept = { outcome: "refused", reason: tagged("its join or subquery runs in the RDBMS") } as const;
   const verdicts = conditions.map((node) => ({ subject: subjectOf(node, oneTable), ...(outcomes.get(node) ?? kept) }));
   return { reason: whole.message, scans, verdicts };
 }

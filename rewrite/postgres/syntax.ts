@@ -14,7 +14,8 @@ export function kindOf(node: object): NodeKind {
 export const bodyOf = <Kind extends NodeKind>(node: Node | undefined, kind: Kind): Body<Kind> | undefined =>
   (node as Partial<Record<Kind, Body<Kind>>> | undefined)?.[kind];
 
-export const required = <T>(part: T | undefined): T => part ?? refuse("the statement has an unexpected form");
+export const required = <T>(part: T | undefined): T =>
+  part ?? refuse({ kind: "unsupported", what: "a statement of this form" });
 
 function isNode(value: object): value is Node {
   const initial = Array.isArray(value) ? 0 : kindOf(value).charCodeAt(0);

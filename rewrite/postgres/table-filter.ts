@@ -2,7 +2,7 @@ import type { Node } from "libpg-query";
 import type { Expr } from "../plan.ts";
 import type { TableFacts } from "../table.ts";
 import type { TableName } from "../types.ts";
-import { refuse } from "../verdict.ts";
+import { refuse } from "../untagged.ts";
 import { replaceConstants } from "./constants.ts";
 import { parseWithinLimits } from "./limits.ts";
 import type { Locale } from "./operand.ts";

@@ -7,7 +7,7 @@ const ARRAY_ELEMENT = /\s*(?:"([^"\\]*(?:\\.[^"\\]*)*)"|([^\s"\\,{}]+(?: +[^\s"\
 /** One dimension only. */
 export function parseArray(text: string, most = Number.POSITIVE_INFINITY): (string | null)[] {
   if (text === "{}") return [];
-  const tooMany = () => refuse(`the list has more than ${most} values`);
+  const tooMany = () => refuse({ kind: "pastLimit", what: "the list", most, unit: "values" });
   if (/^\{[-\d.,]+\}$/.test(text) && !/[{,][,}]/.test(text)) {
     const numbers = text.slice(1, -1).split(",", Math.min(most + 1, text.length));
     return numbers.length > most ? tooMany() : numbers;
@@ -24,7 +24,7 @@ export function parseArray(text: string, most = Number.POSITIVE_INFINITY): (stri
     if (elements.length > most) tooMany();
     if (end === "}") return elements;
   }
-  return refuse("the array is not a plain list");
+  return refuse({ kind: "mismatch", what: "the array", expected: "a plain list" });
 }
 
 const SECOND = 1_000_000n;
@@ -43,7 +43,7 @@ const INTERVAL_PART = / *([+-]?)(?:(\d{1,6}) *([a-z]+)|(\d{1,6}):([0-5]\d):([0-5
 
 export function parseInterval(text: string): Interval {
   const parts = [...text.toLowerCase().matchAll(INTERVAL_PART)];
-  const unclear = () => refuse(`the interval '${text}' is not in a form that is pushed`);
+  const unclear = () => refuse({ kind: "unsupported", what: `the interval '${text}'` });
   if (!parts.length || parts.map(([part]) => part).join("").length !== text.length) unclear();
   // Under IntervalStyle sql_standard, a lone leading minus covers every part.
   if (parts.length > 1 && parts[0]?.[1] === "-" && parts.slice(1).every(([, sign]) => !sign)) unclear();

@@ -47,7 +47,9 @@ const roomFor = (result: SqlType, sql = "", operand?: SqlType) =>
   result.kind === "decimal" && operand && typeName(operand) !== "BIGNUMERIC" ? cast(sql, result) : sql;
 
 const noSingleFloat = (type: SqlType) =>
-  type.kind === "float" && type.bits === 32 && refuse("BigQuery computes only in double precision");
+  type.kind === "float" &&
+  type.bits === 32 &&
+  refuse({ kind: "backendDiffers", backend: "BigQuery", behaviour: "computes only in double precision" });
 
 const arithmetic =
   (operator: string, forExact?: string): CallPrinter =>

@@ -114,7 +114,11 @@ function checkCorrelated(subquery: Subquery, isCondition: boolean, name: string)
   const shaped = form === "exists" ? !select.groupBy : form === "scalar" && select.groupBy?.length === 0;
   const plain = !select.having && !select.distinct && select.limit === undefined && !select.offset;
   if (!isCondition || !shaped || !plain || looksOut({ ...select, where: others })) {
-    refuse(`${name} runs a correlated subquery only as a condition that joins by equality`);
+    refuse({
+      kind: "backendDiffers",
+      backend: name,
+      behaviour: "runs a correlated subquery only as a condition that joins by equality",
+    });
   }
 }
 
@@ -127,7 +131,8 @@ export function checkSubqueries(select: Select, name: string): void {
   const inWhere = new Set(select.where.flatMap(descendantsOf));
   for (const expr of ownExpressions(select).flatMap(descendantsOf)) {
     if (expr.kind !== "subquery") continue;
-    if (expr.form !== "scalar" && !inWhere.has(expr)) refuse(`${name} takes IN and EXISTS subqueries only in WHERE`);
+    if (expr.form !== "scalar" && !inWhere.has(expr))
+      refuse({ kind: "backendDiffers", backend: name, behaviour: "takes IN and EXISTS subqueries only in WHERE" });
     checkCorrelated(expr, conditions.has(expr), name);
   }
 }

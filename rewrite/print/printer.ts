@@ -81,7 +81,7 @@ export class Printer {
 
   private fitting(sql: string): string {
     if (this.relation || fitsStatement(this.dialect, [sql])) return sql;
-    return refuse(`the statement would be too long for ${this.dialect.name}`);
+    return refuse({ kind: "tooLarge", what: `for ${this.dialect.name}, the statement` });
   }
 
   private clauses(select: Select, sent: NonNullable<Dialect["sent"]> = (sql) => sql): string {
@@ -128,7 +128,7 @@ export class Printer {
 
   expression(expr: Expr): string {
     const { dialect } = this;
-    const lacks = (what: string) => refuse(`${dialect.name} has no exact ${what}`);
+    const lacks = (what: string) => refuse({ kind: "backendLacks", backend: dialect.name, feature: `exact ${what}` });
     switch (expr.kind) {
       case "column":
         return `${dialect.quoteName(expr.source)}.${dialect.quoteName(expr.field)}`;
@@ -170,7 +170,8 @@ export class Printer {
 
   private sought(operand: Expr): string {
     const { limits, name } = this.dialect;
-    if (operand.type.kind === "float" && limits?.nanMatches === false) refuse(`${name} does not find NaN with IN`);
+    if (operand.type.kind === "float" && limits?.nanMatches === false)
+      refuse({ kind: "backendDiffers", backend: name, behaviour: "does not find NaN with IN" });
     return this.expression(operand);
   }
 
@@ -211,7 +212,11 @@ export class Printer {
       case "join": {
         const { join, on } = source;
         if (join !== "inner" && this.dialect.limits?.joinsOnAnything === false && !joinsOnEquality(source)) {
-          refuse(`${this.dialect.name} makes an outer join only on an equality`);
+          refuse({
+            kind: "backendDiffers",
+            backend: this.dialect.name,
+            behaviour: "makes an outer join only on an equality",
+          });
         }
         const forSide = (kept: string, filled: string) =>
           join === "inner" ? [...conditions, on] : join === kept ? conditions : join === filled ? [on] : [];

@@ -34,7 +34,7 @@ export function heldRange({ kind }: SqlType): Range | undefined {
 function inputText(type: SqlType, text: string): string {
   const held = heldRange(type);
   const ordinal = toOrdinal(type, text) ?? 0n;
-  if (held && !within({ min: ordinal, max: ordinal }, held)) refuse("some dates lie outside the years 1 to 9999");
+  if (held && !within({ min: ordinal, max: ordinal }, held)) refuse({ kind: "dateRange", outside: "commonEra" });
   switch (type.kind) {
     case "boolean":
       return String(text === "t");
@@ -91,7 +91,7 @@ export const quoteEscaping = (text: string): string =>
 
 /** Nesting would multiply an operand that is printed several times. */
 export const repeatable = (sql = ""): string =>
-  sql.length > 4000 ? refuse("the expression would grow too large") : sql;
+  sql.length > 4000 ? refuse({ kind: "tooLarge", what: "the expression" }) : sql;
 
 /** For a backend in which NaN compares with nothing. In the RDBMS it equals itself, and exceeds every number. */
 export function comparisonsWithNan(isNan: string, compared = (sql: string) => sql): Dialect["operations"] {

@@ -27,7 +27,8 @@ function typeName(type: SqlType): string {
     case "float":
       return "DOUBLE";
     case "decimal":
-      if (type.scale > MOST_SCALE) refuse(`Snowflake holds at most ${MOST_SCALE} digits after the point`);
+      if (type.scale > MOST_SCALE)
+        refuse({ kind: "pastLimit", what: "the decimal", most: MOST_SCALE, unit: "digits after the point" });
       return `DECIMAL(${type.precision},${type.scale})`;
     case "text":
     case "verbatim":
@@ -48,16 +49,23 @@ const cast = (sql: string | undefined, type: SqlType) => `CAST(${sql} AS ${typeN
 const arithmetic =
   (print: (a: string, b: string) => string): CallPrinter =>
   ([a = "", b = ""], { type, args }) => {
-    if (type.kind === "float") refuse("Snowflake raises no error where a float overflows");
+    if (type.kind === "float")
+      refuse({ kind: "backendDiffers", backend: "Snowflake", behaviour: "raises no error where a float overflows" });
     if (scaleOfType(type) > Math.max(PRODUCT_SCALE, ...args.map((arg) => scaleOfType(arg.type)))) {
-      refuse(`Snowflake rounds a product to ${PRODUCT_SCALE} digits after the point`);
+      refuse({
+        kind: "backendDiffers",
+        backend: "Snowflake",
+        behaviour: `rounds a product to ${PRODUCT_SCALE} digits after the point`,
+      });
     }
     return cast(print(a, b), type);
   };
 
 function conversion([operand]: readonly string[], { args: [from], type }: Parameters<CallPrinter>[1]): string {
-  if (type.kind === "float" && type.bits === 32) refuse("Snowflake computes only in double precision");
-  if (type.kind === "float" && from?.type.kind === "decimal") refuse("Snowflake may round a decimal to another float");
+  if (type.kind === "float" && type.bits === 32)
+    refuse({ kind: "backendDiffers", backend: "Snowflake", behaviour: "computes only in double precision" });
+  if (type.kind === "float" && from?.type.kind === "decimal")
+    refuse({ kind: "backendDiffers", backend: "Snowflake", behaviour: "may round a decimal to another float" });
   return cast(operand, type);
 }
 

@@ -37,7 +37,7 @@ export function checkedFloat(
   { isInfinite, fail }: { isInfinite: string; fail: string },
 ): string {
   const result = `(${a} ${operator} ${b})`;
-  if (result.length > 2000) refuse("the float expression is too deep to check for overflow");
+  if (result.length > 2000) refuse({ kind: "tooDeep", what: "the float expression" });
   const underflow = "*/".includes(operator)
     ? ` WHEN ${result} = 0 AND ${a} <> 0 AND ${b} <> 0 AND NOT ${isInfinite}(${b}) THEN ${fail}('value out of range: underflow')`
     : "";

@@ -84,7 +84,10 @@ export const TRINO: RemoteDialect = {
     multiply: arithmetic("*"),
     divide: arithmetic("/"),
     remainder: arithmetic("%"),
-    concat: (args, call) => (args.length > 100 ? refuse("Trino joins at most 100 texts") : infix("||")(args, call)),
+    concat: (args, call) =>
+      args.length > 100
+        ? refuse({ kind: "pastLimit", what: "the concatenation", most: 100, unit: "texts" })
+        : infix("||")(args, call),
     byteLength: ([operand]) => `length(to_utf8(${operand}))`,
     // Trino finds the empty text between any two characters.
     replace: ([operand, from, to], call) =>
@@ -97,7 +100,7 @@ export const TRINO: RemoteDialect = {
     addMicros: ([timestamp, micros], { args }) =>
       isWholeMilliseconds(args[1])
         ? `date_add('millisecond', ${micros} / 1000, ${timestamp})`
-        : refuse("Trino adds only whole milliseconds"),
+        : refuse({ kind: "backendLacks", backend: "Trino", feature: "intervals below a millisecond" }),
     daysBetween: ([later, earlier]) => `date_diff('day', ${earlier}, ${later})`,
     ...calendarOperations(
       (field, sql) => `${FIELD_FUNCTIONS[field] ?? field}(${sql})`,
@@ -124,7 +127,8 @@ export const TRINO: RemoteDialect = {
   // It sorts NaN beside the nulls.
   sortKey: (sql, type) => (type.kind === "float" ? [`is_nan(${sql})`, unsignedZero(sql)] : sql),
   page(limit, offset = 0n) {
-    if ((limit ?? 0n) + offset > MOST_PAGED_ROWS) refuse(`Trino pages through at most ${MOST_PAGED_ROWS} rows`);
+    if ((limit ?? 0n) + offset > MOST_PAGED_ROWS)
+      refuse({ kind: "pastLimit", what: "the page", most: Number(MOST_PAGED_ROWS), unit: "rows" });
     return `${offset ? ` OFFSET ${offset}` : ""}${limit === undefined ? "" : ` LIMIT ${limit}`}`;
   },
   random: "random()",

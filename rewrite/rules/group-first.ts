@@ -39,11 +39,12 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
   const groupBy = [...dimensions.values()];
   // Grouping takes -0 for 0, and 1.5 for 1.50.
   if (groupBy.length === 0 || groupBy.some((column) => column.type.kind === "float" || hasVaryingScale(column)))
-    refuse("no exact groups");
+    refuse({ kind: "inexact", what: "the grouping" });
   const ranges = above.where.flatMap(derivedConditions).filter(isOwn);
   const scan: Select = { outputs: [], from: [table], where: [...inside, ...ranges] };
   const rows = estimateRows(scan, tableRows);
-  if (estimateRows({ ...scan, groupBy }, tableRows) * LEAST_REDUCTION > rows) refuse("too many groups");
+  const groupCount = estimateRows({ ...scan, groupBy }, tableRows);
+  if (groupCount * LEAST_REDUCTION > rows) refuse({ kind: "notWorthIt", rows: groupCount, of: rows });
 
   const outputs = new Map<string, Expr>();
   const output = (value: Expr): Expr => {
@@ -57,7 +58,7 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
   const rolled = rollUp(above, table.alias, {
     dimensions: [...dimensions.keys()],
     measure(name, operand) {
-      if (operand && !isOwn(operand)) refuse("a measure uses another table");
+      if (operand && !isOwn(operand)) refuse({ kind: "foreignColumn", what: "a measure's column" });
       if (!operand || name === "count") return output(count(operand));
       return output(name === "sum" ? sum(operand) : extremeOf(name, operand));
     },

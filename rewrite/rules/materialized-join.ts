@@ -1,4 +1,5 @@
 // Reads a stored join in the place of its tables.
+
 import {
   branchConditions,
   chainMatch,
@@ -12,6 +13,7 @@ import { aliasFor, type Site, sitesOf } from "../derived/join-sites.ts";
 import type { JoinShape, Stored } from "../derived/shapes.ts";
 import { FALSE } from "../expressions/nodes.ts";
 import { type ColumnRef, type Expr, outputField, type Select, type Source, type TableSource } from "../plan.ts";
+import type { Reason } from "../reason.ts";
 import { leavesOf, mapExpr, mapLeaves, mapSelect, nodesIn, type Replace } from "../transform.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 
@@ -98,7 +100,8 @@ class Substitution {
     if (opened) return mapExpr(opened, this.toStored);
     const member = this.stored.shape.members[this.members.findIndex(({ table }) => table.alias === expr.source)];
     if (!member) return undefined;
-    const [, field] = member.fields.find(([own]) => own === expr.field) ?? refuse(`it does not hold ${expr.field}`);
+    const [, field] =
+      member.fields.find(([own]) => own === expr.field) ?? refuse({ kind: "notStored", column: expr.field });
     return { ...expr, source: this.table.alias, field };
   };
 }
@@ -123,11 +126,11 @@ export function useMaterializedJoin(select: Select, stored: Stored<JoinShape>): 
   const read = select.from.flatMap(leavesOf).flatMap(membersOf);
   const present = (version: string) => read.some(({ table }) => table.version === version);
   if (read.length < stored.versions.length || !stored.versions.every(present)) return undefined;
-  let reason = "the tables are not joined on all of its conditions";
+  let reason: Reason = { kind: "notJoined" };
   for (const candidate of candidates(select, stored)) {
     const result = attempt(candidate);
     if (!(result instanceof Refusal)) return result;
-    reason = result.message;
+    reason = result.reason;
   }
   return refuse(reason);
 }

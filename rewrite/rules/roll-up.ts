@@ -49,7 +49,7 @@ class RollUp {
 
   private onDimensions(expr: Expr): Expr {
     const column = this.varying(expr);
-    return column ? refuse(`${column.field} is not one of its dimensions`) : expr;
+    return column ? refuse({ kind: "mismatch", what: column.field, expected: "one of its dimensions" }) : expr;
   }
 
   /** SQL gives an aggregate of outer columns alone to the outer select. */
@@ -57,7 +57,7 @@ class RollUp {
     const own = this.select.from.flatMap(leavesOf).map(({ alias }) => alias);
     const aggregates = nodesIn(subquery).filter(({ kind }) => kind === "aggregate");
     if (aggregates.flatMap(columnsIn).some(({ source }) => own.includes(source))) {
-      refuse("a subquery aggregates the outer rows");
+      refuse({ kind: "unsupported", what: "a subquery's aggregate of the outer rows" });
     }
   }
 
@@ -72,7 +72,7 @@ class RollUp {
     const times = (sum: Expr, factor: Expr) =>
       isExactNumber(factor)
         ? arithmetic("multiply", decimal ? toDecimal(sum) : sum, factor)
-        : refuse("a product of floats is not their repeated sum");
+        : refuse({ kind: "inexact", what: "a product of floats in place of their sum" });
     if (!this.varying(operand)) return times(this.rows(), operand);
     const argsOf = (name: Operation) => (operand.kind === "call" && operand.operation === name ? operand.args : []);
     const [uncast] = argsOf("cast");

@@ -15,10 +15,14 @@ export function useSummary(select: Select, { versions, shape, table }: Stored<Su
   const rolled = rollUp(select, alias, {
     dimensions: shape.dimensions,
     measure(name, operand) {
-      if (operand && operand.kind !== "column") refuse(`it holds no ${name} of an expression`);
+      if (operand && operand.kind !== "column") refuse({ kind: "notStored", column: "an expression", aggregate: name });
       const found = shape.measures.find((measure) => measure.function === name && measure.of === operand?.field);
       const column = table.columns.find(({ field }) => field === found?.field);
-      return tableColumn(alias, table, column ?? refuse(`it holds no ${name} of ${operand?.field}`));
+      return tableColumn(
+        alias,
+        table,
+        column ?? refuse({ kind: "notStored", column: `${operand?.field}`, aggregate: name }),
+      );
     },
   });
   return mapLeaves(rolled, (leaf) => (leaf.alias === alias ? { kind: "table", alias, version: table.version } : leaf));

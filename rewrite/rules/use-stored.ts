@@ -2,6 +2,7 @@ import type { Stored } from "../derived/shapes.ts";
 import type { Select } from "../plan.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
+import type { Reason } from "../reason.ts";
 import { mapSelects } from "../transform.ts";
 import { attempt, Refusal, refuse, type Verdict } from "../verdict.ts";
 import { useMaterializedJoin } from "./materialized-join.ts";
@@ -21,7 +22,7 @@ export function useStored(
   tree: Select,
   stored: readonly Stored[],
   dialect: Dialect,
-  veto: (rule: string) => string | undefined,
+  veto: (rule: string) => Reason | undefined,
 ): { select: Select; verdicts: Verdict[] } {
   const verdicts: Verdict[] = [];
   const use = (select: Select, candidate: Stored): Select => {
@@ -40,7 +41,12 @@ export function useStored(
     if (!result) return select;
     const subject = `${rule.replace("_", " ")} ${name}`;
     const refused = result instanceof Refusal;
-    verdicts.push(refused ? { subject, outcome: "refused", reason: result.message } : { subject, outcome: "exact" });
+    verdicts.push({
+      subject,
+      topic: "rule",
+      outcome: refused ? "refused" : "exact",
+      ...(refused && { reason: result.reason }),
+    });
     return refused ? select : result;
   };
   const preferred = stored.toSorted(byPreference);

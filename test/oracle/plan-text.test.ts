@@ -1,4 +1,5 @@
 // Predicates and projections in the forms that Oracle's plans print.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { microsOf } from "../../connector/rdbms/oracle/caller/dictionary.ts";
@@ -9,6 +10,7 @@ import { aliasOf, Plan } from "../../rewrite/oracle/plan-lines.ts";
 import { readScanLine } from "../../rewrite/oracle/scan.ts";
 import { DUCKDB } from "../../rewrite/print/duckdb.ts";
 import { pushFilter } from "../../rewrite/push-filter.ts";
+import { describeReason } from "../../rewrite/reason.ts";
 import { attempt, Refusal } from "../../rewrite/verdict.ts";
 import { SESSION } from "./dictionary.ts";
 
@@ -32,7 +34,7 @@ const COLUMNS = [
 });
 
 const caller = { row: SESSION, startedAt: microsOf(SESSION.sql_exec_start), now: microsOf(SESSION.now) };
-const session = callerSession(caller, "binds are not known", planSettings({}));
+const session = callerSession(caller, { kind: "error", message: "binds are not known" }, planSettings({}));
 
 /** Each conjunct's outcome and reason, and the columns to send; or why the line is in doubt. */
 function read(texts) {
@@ -40,7 +42,7 @@ function read(texts) {
   const scan = attempt(() => readScanLine(new Plan([line]), line, { fields: COLUMNS, columns: COLUMNS }, session));
   if (scan instanceof Refusal) return `doubt: ${scan.message}`;
   const verdicts = scan.conjuncts.map(({ condition }) => pushFilter(condition, DUCKDB));
-  return `${verdicts.map(({ outcome, reason }) => (reason ? `${outcome}: ${reason}` : outcome)).join("; ")} [${[...scan.needed]}]`;
+  return `${verdicts.map(({ outcome, reason }) => (reason ? `${outcome}: ${describeReason(reason)}` : outcome)).join("; ")} [${[...scan.needed]}]`;
 }
 
 const FILTERS = [

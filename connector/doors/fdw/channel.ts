@@ -1,6 +1,6 @@
 import type { SelectStmt } from "libpg-query";
 import { bodyOf, conjunctsOf, findAll, isPlainSelect, namesOf, targetsOf } from "../../../rewrite/postgres/syntax.ts";
-import { refuse } from "../../../rewrite/verdict.ts";
+import { failRequest } from "../../errors.ts";
 import type { Batch } from "../../rows/batch.ts";
 
 /** The values of a statement's parameters, as text. */
@@ -8,7 +8,7 @@ export type Parameters = readonly (string | null)[];
 
 export function parameterValue(parameters: Parameters, number: number): string | null {
   const value = parameters[number - 1];
-  return value === undefined ? refuse(`the parameter $${number} has no value`) : value;
+  return value === undefined ? failRequest(`the parameter $${number} has no value`) : value;
 }
 
 /** A SELECT on one of the foreign tables that carry any rows as text. Its conditions are its inputs. */
@@ -22,12 +22,12 @@ export interface Channel {
 export function readChannel(select: SelectStmt): Channel | undefined {
   if (!findAll(select.fromClause, "RangeVar").some(({ relname }) => relname === "channel")) return undefined;
   const plain = isPlainSelect(select) && bodyOf(select.fromClause?.[0], "RangeVar");
-  if (!plain || select.fromClause?.length !== 1) refuse("a channel is only scanned");
+  if (!plain || select.fromClause?.length !== 1) failRequest("a channel is only scanned");
   const columns = targetsOf(select).flatMap(({ val }) => {
     if (bodyOf(val, "A_Const")?.isnull) return [];
     const [, position] =
       /^c(\d+)$/.exec(namesOf(bodyOf(val, "ColumnRef")?.fields).join(".")) ??
-      refuse("a channel gives only its numbered columns");
+      failRequest("a channel gives only its numbered columns");
     return [Number(position) - 1];
   });
   const inputs = new Map<string, string | number | undefined>();
@@ -36,7 +36,7 @@ export function readChannel(select: SelectStmt): Channel | undefined {
     const input = namesOf(bodyOf(lexpr, "ColumnRef")?.fields).join(".");
     const equality = kind === "AEXPR_OP" && namesOf(name).join() === "=";
     if (!equality || !/^(ticket|request|reader|estimate)$/.test(input) || inputs.has(input))
-      refuse("a channel takes one value for each input");
+      failRequest("a channel takes one value for each input");
     const value = bodyOf(rexpr, "TypeCast")?.arg ?? rexpr;
     inputs.set(input, bodyOf(value, "ParamRef")?.number ?? bodyOf(value, "A_Const")?.sval?.sval);
   }
@@ -57,7 +57,7 @@ export class ChannelScan {
   input(name: string): string {
     const given = this.channel.inputs.get(name);
     const value = typeof given === "number" ? parameterValue(this.parameters, given) : given;
-    return value || refuse(`the channel was given no ${name}`);
+    return value || failRequest(`the channel was given no ${name}`);
   }
 
   async *project(batches: AsyncIterable<Batch>): AsyncGenerator<Batch, void> {
@@ -65,7 +65,7 @@ export class ChannelScan {
     for await (const { rows, vectors } of batches) {
       yield {
         rows,
-        vectors: columns.map((index) => vectors[index] ?? refuse(`the request has no column ${index + 1}`)),
+        vectors: columns.map((index) => vectors[index] ?? failRequest(`the request has no column ${index + 1}`)),
       };
     }
   }

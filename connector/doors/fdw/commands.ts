@@ -1,6 +1,6 @@
-import { refuse } from "../../../rewrite/verdict.ts";
 import { ShuttingDown } from "../../drain.ts";
 import type { Engine } from "../../engine/engine.ts";
+import { failRequest } from "../../errors.ts";
 import { abridge } from "../../profiles.ts";
 import { commandComplete, dataRow, rowDescription } from "../../wire/messages.ts";
 import type { Parameters } from "./channel.ts";
@@ -78,7 +78,7 @@ export class Commands {
       const match = pattern.exec(sql);
       if (match) return this.send(commandComplete(await handle(...match.slice(1))));
     }
-    refuse(`cold rows can only be read, through postgres_fdw; the connector does not run: ${sql.slice(0, 60)}`);
+    failRequest(`cold rows can only be read, through postgres_fdw; the connector does not run: ${sql.slice(0, 60)}`);
   }
 
   /** Fails the statement under way. Other cursors may belong to outer statements, which go on. */
@@ -94,7 +94,7 @@ export class Commands {
   }
 
   private cursor(name: string): Cursor {
-    return this.cursors.get(name) ?? refuse(`the cursor ${name} does not exist`);
+    return this.cursors.get(name) ?? failRequest(`the cursor ${name} does not exist`);
   }
 
   private async declare(name: string, select: string): Promise<string> {

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import { type SecureContext, TLSSocket } from "node:tls";
 import { PastLimit, Refusal } from "../../../rewrite/verdict.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { codeOf, messageOf } from "../../errors.ts";
+import { codeOf, failRequest, messageOf } from "../../errors.ts";
 import { isFromThisMachine } from "../../tls.ts";
 import { negotiate } from "../../wire/encryption.ts";
 import { ConnectionClosed, Inbox } from "../../wire/inbox.ts";
@@ -184,7 +184,7 @@ export class Connection {
   private bind(fields: FieldReader): Parameters {
     fields.cstring();
     fields.cstring();
-    if (fields.list(() => fields.int16()).some((format) => format !== 0)) throw new Refusal("parameters must be text");
+    if (fields.list(() => fields.int16()).some((format) => format !== 0)) failRequest("parameters must be text");
     return fields.list(() => fields.value()?.toString() ?? null);
   }
 }

@@ -1,8 +1,8 @@
-import { refuse } from "../../../rewrite/verdict.ts";
 import { WHOLE } from "../../engine/buckets.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readFragment, withoutHeader } from "../../engine/fragments.ts";
 import { runStatement } from "../../engine/statement.ts";
+import { failRequest } from "../../errors.ts";
 import type { Recording, RequestStart } from "../../profiles.ts";
 import type { ChannelScan } from "./channel.ts";
 import type { RowSource } from "./cursor.ts";
@@ -18,7 +18,7 @@ export function sourceOf(engine: Engine, sent: Request, origin: Pick<RequestStar
   const { columns } = sent;
   if ("channel" in sent && sent.channel.has("ticket")) {
     const { channel } = sent;
-    const scan = engine.tickets.find(channel.input("ticket")) ?? refuse("the channel's ticket is not valid");
+    const scan = engine.tickets.find(channel.input("ticket")) ?? failRequest("the channel's ticket is not valid");
     return { columns, isInner: true, open: (signal) => ({ batches: channel.project(scan(signal)) }) };
   }
   const request = "channel" in sent ? withoutHeader(sent.channel.input("request")) : sent.statement.sql;

@@ -1,3 +1,4 @@
+import { recordVerdict } from "../../../report/profile.ts";
 import { declined } from "../../../rewrite/gateway/context.ts";
 import { BadSwitch } from "../../../rewrite/gateway/switches.ts";
 import { messageOf } from "../../errors.ts";
@@ -66,7 +67,7 @@ export class Turn implements CallerSession {
       else {
         // The cause may quote the statement, so it goes to the profile and not to the log.
         this.link.monitor?.log("error", "rewrite failed", { caller: this.link.tracer.caller });
-        this.note({ rewrite: { decisions: [declined("rewriting", messageOf(error))], elapsedMs: 0 } });
+        this.note({ rewrite: { decisions: [recordVerdict(declined("rewriting", messageOf(error)))], elapsedMs: 0 } });
       }
       return undefined;
     });

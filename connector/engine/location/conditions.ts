@@ -1,4 +1,5 @@
 // The conditions that a location file itself states. Nothing checks them again, so each must be exact.
+import { recordVerdict } from "../../../report/profile.ts";
 import { inList } from "../../../rewrite/expressions/comparison.ts";
 import { literal } from "../../../rewrite/expressions/nodes.ts";
 import type { Conjunct } from "../../../rewrite/oracle/read.ts";
@@ -41,10 +42,9 @@ export function keyConditions(
 
 /** Records their verdicts, and fails for one that is not exact. */
 export function exactConditions({ backend }: Engine, conjuncts: readonly Conjunct[], { profile }: Recording): Expr[] {
-  const verdicts = conjuncts.map(({ subject, condition }) => {
-    const { outcome, reason } = pushFilter(condition, backend.dialect);
-    return { subject, outcome, reason };
-  });
+  const verdicts = conjuncts.map(({ subject, condition }) =>
+    recordVerdict({ subject, ...pushFilter(condition, backend.dialect) }),
+  );
   profile.verdicts = [...profile.verdicts, ...verdicts];
   const inexact = verdicts.find(({ outcome }) => outcome !== "exact");
   if (!inexact) return conjuncts.map(({ condition }) => condition);

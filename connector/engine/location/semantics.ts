@@ -63,7 +63,7 @@ function readOracleFilter(session: Session, text: string, { name: table, columns
   const reader = new ConditionReader(session, ({ qualifier = table.name, name, outer, text: written }) => {
     const column =
       qualifier.toLowerCase() === table.name.toLowerCase() && !outer ? findColumn(columns, name) : undefined;
-    return column ?? refuse(`${displayTable(table)} has no column ${written}`);
+    return column ?? refuse({ kind: "missing", owner: displayTable(table), what: `column ${written}` });
   });
   return reader.conjuncts(parseCondition(text, { fromPlan: false }));
 }

@@ -1,12 +1,13 @@
 // The condition that chooses cold rows is evaluated for years, in every reader's and writer's session. So it may hold
 // only what gives the same result in all of them: no conversion that Oracle would choose, no clock, no user's function.
+
 import { type DeclaredColumn, type Family, oracleTypeOf } from "../../../rewrite/oracle/column-types.ts";
 import { parseCondition } from "../../../rewrite/oracle/parse.ts";
 import { type Apply, columnsIn, type Syntax } from "../../../rewrite/oracle/syntax.ts";
 import { COMPARISONS } from "../../../rewrite/plan.ts";
 import { displayName, quoteName, quoteText } from "../../../rewrite/quote.ts";
-import { attempt, Refusal, refuse } from "../../../rewrite/verdict.ts";
-import { UserError } from "../../errors.ts";
+import { Refusal } from "../../../rewrite/verdict.ts";
+import { failRequest, RequestError, UserError } from "../../errors.ts";
 import { canonicalKey, literalOf, plainNumber } from "./literals.ts";
 
 type Kind = "number" | "text" | "time" | "instant";
@@ -52,7 +53,7 @@ class Normaliser {
   constructor(private readonly columns: readonly DeclaredColumn[]) {}
 
   condition(node: Syntax): string {
-    if (node.kind !== "apply") return refuse(`${node.text} is not a condition`);
+    if (node.kind !== "apply") return failRequest(`${node.text} is not a condition`);
     const { name, args } = node;
     if (name === "AND" || name === "OR")
       return joined(
@@ -61,8 +62,8 @@ class Normaliser {
       );
     if (name === "NOT") return `NOT (${this.condition(args[0] as Syntax)})`;
     if (name === "IS NULL") return `${this.value(args[0] as Syntax).sql} IS NULL`;
-    if (!["IN", "BETWEEN", "LIKE", ...COMPARISONS].includes(name)) refuse(`${node.text} is not a plain condition`);
-    const lead = args.find((arg) => constantText(arg) === undefined) ?? refuse(`${node.text} names no column`);
+    if (!["IN", "BETWEEN", "LIKE", ...COMPARISONS].includes(name)) failRequest(`${node.text} is not a plain condition`);
+    const lead = args.find((arg) => constantText(arg) === undefined) ?? failRequest(`${node.text} names no column`);
     const family = name === "LIKE" ? "varchar" : this.value(lead).family;
     const [left, ...rest] = args.map((arg) => this.valueAs(arg, family));
     if (name === "IN") return `${left} IN (${rest.join(", ")})`;
@@ -70,26 +71,27 @@ class Normaliser {
   }
 
   private valueAs(node: Syntax, family: Family): string {
-    const kind = KINDS[family] ?? refuse("only numbers, text, dates and timestamps can be compared");
+    const kind = KINDS[family] ?? failRequest("only numbers, text, dates and timestamps can be compared");
     const text = constantText(node);
     if (text === undefined) {
       const value = this.value(node);
-      return KINDS[value.family] === kind ? value.sql : refuse(`${node.text} would have to be converted`);
+      return KINDS[value.family] === kind ? value.sql : failRequest(`${node.text} would have to be converted`);
     }
-    if (kind === "text" && node.kind !== "string") refuse(`${node.text} is compared with text`);
+    if (kind === "text" && node.kind !== "string") failRequest(`${node.text} is compared with text`);
     const advice = { number: "a number", text: "text", time: "YYYY-MM-DD HH:MI:SS", instant: "a time with an offset" };
-    return literalOf(family, canonicalKey(family, text) ?? refuse(`${quoteText(text)} is not ${advice[kind]}`));
+    return literalOf(family, canonicalKey(family, text) ?? failRequest(`${quoteText(text)} is not ${advice[kind]}`));
   }
 
   private value(node: Syntax): Typed {
     if (node.kind === "apply") return this.call(node);
-    if (node.kind === "number") return { sql: plainNumber(node.value) ?? refuse("a float"), family: "number" };
-    if (node.kind !== "column" || node.qualifier || node.outer) return refuse(`${node.text} is not a column`);
-    const column = this.columns.find(({ name }) => name === node.name) ?? refuse(`there is no column ${node.text}`);
+    if (node.kind === "number") return { sql: plainNumber(node.value) ?? failRequest("a float"), family: "number" };
+    if (node.kind !== "column" || node.qualifier || node.outer) return failRequest(`${node.text} is not a column`);
+    const column =
+      this.columns.find(({ name }) => name === node.name) ?? failRequest(`there is no column ${node.text}`);
     const { family, national } = oracleTypeOf(column);
-    if (national || family.endsWith("lob")) refuse(`${displayName(column.name)} is of type ${column.declared}`);
+    if (national || family.endsWith("lob")) failRequest(`${displayName(column.name)} is of type ${column.declared}`);
     if (column.type.kind === "text" && !column.type.collation.deterministic) {
-      refuse(`${displayName(column.name)} has a collation of its own`);
+      failRequest(`${displayName(column.name)} has a collation of its own`);
     }
     return { sql: quoteName(column.name), family };
   }
@@ -102,21 +104,22 @@ class Normaliser {
       return { sql: `EXTRACT(${name.slice(8)} FROM ${this.valueAs(args[0] as Syntax, "date")})`, family: "number" };
     }
     const [family, ...wanted] = Object.hasOwn(FUNCTIONS, name) ? (FUNCTIONS[name] ?? []) : [];
-    if (!family || args.length > wanted.length) refuse(`${text} may change with the time or the session`);
+    if (!family || args.length > wanted.length) failRequest(`${text} may change with the time or the session`);
     return { sql: `${name}(${args.map((arg, at) => this.valueAs(arg, wanted[at] as Family)).join(", ")})`, family };
   }
 }
 
 /** Every column quoted, and every constant in the type of what it is compared with. */
 export function normalisePredicate(columns: readonly DeclaredColumn[], text: string): string {
-  const normal = attempt(() => {
+  try {
     const syntax = parseCondition(text, { fromPlan: false });
     const sql = new Normaliser(columns).condition(syntax);
-    return columnsIn(syntax).length > 0 ? sql : refuse("it names no column");
-  });
-  if (!(normal instanceof Refusal)) return normal;
-  throw new UserError(
-    `The predicate cannot be used: ${normal.message}`,
-    `Compare columns with constants; of functions, use only EXTRACT, ${Object.keys(FUNCTIONS).join(", ")}`,
-  );
+    return columnsIn(syntax).length > 0 ? sql : failRequest("it names no column");
+  } catch (error) {
+    if (!(error instanceof Refusal || error instanceof RequestError)) throw error;
+    throw new UserError(
+      `The predicate cannot be used: ${error.message}`,
+      `Compare columns with constants; of functions, use only EXTRACT, ${Object.keys(FUNCTIONS).join(", ")}`,
+    );
+  }
 }

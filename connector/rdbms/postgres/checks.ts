@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from "../../errors.ts";
+import { codeOf, UserError } from "../../errors.ts";
 import { type Check, check, type Finding } from "../checks.ts";
 import { isInstalled } from "./catalog.ts";
 import type { Database } from "./database.ts";
@@ -42,7 +42,7 @@ async function privileges(db: Database): Promise<Finding> {
 async function reach(db: Database): Promise<Finding> {
   if (!(await isInstalled(db))) return "not set up yet; the first offload or present does that";
   const refusal = await db.run("SELECT FROM tierline.channel_8 WHERE ticket = ''").catch((error: unknown) => error);
-  if (messageOf(refusal).includes("ticket is not valid")) return "PostgreSQL reaches the connector and signs in";
+  if (codeOf(refusal) === "0A000") return "PostgreSQL reaches the connector and signs in";
   if (codeOf(refusal) !== "08001") throw refusal;
   const options = await db.text("SELECT srvoptions[1:2] FROM pg_foreign_server WHERE srvname = 'tierline'");
   throw new UserError(

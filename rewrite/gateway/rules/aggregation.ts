@@ -1,5 +1,6 @@
 // Groups a part by the columns that the rest of the query needs, below its other joins and on each side of the boundary.
 // The query keeps its own GROUP BY, HAVING and windows, and adds up the partial results.
+
 import type { FuncCall, Node, SelectStmt } from "libpg-query";
 import {
   builtInName,
@@ -12,7 +13,7 @@ import {
   walk,
 } from "../../postgres/syntax.ts";
 import { expression, plainSelect } from "../../postgres/template.ts";
-import { refuse } from "../../verdict.ts";
+import { refuse } from "../../untagged.ts";
 import { applied, type Rewriting, switchedOff } from "../context.ts";
 import {
   aliasOfItem,

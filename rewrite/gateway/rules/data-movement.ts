@@ -1,4 +1,5 @@
 // Sends a relation's rows from PostgreSQL, in the caller's snapshot, to be joined in the backend.
+
 import type { Node, SelectStmt } from "libpg-query";
 import type { Placement } from "../../postgres/joins.ts";
 import { MOST_MOVED_ROWS } from "../../postgres/limits.ts";
@@ -6,7 +7,7 @@ import { columnNode, conjunction, findAll } from "../../postgres/syntax.ts";
 import { expression, plainSelect, tableNode } from "../../postgres/template.ts";
 import { displayTable } from "../../quote.ts";
 import type { Column } from "../../types.ts";
-import { refuse } from "../../verdict.ts";
+import { refuse } from "../../untagged.ts";
 import { type LocalTable, type Rewriting, switchedOff } from "../context.ts";
 import { aliasOfItem, isVolatile, readsHybrid, readsOnly, storedColumn } from "../inspect.ts";
 import { narrowingOf } from "../narrowing.ts";

@@ -1,8 +1,10 @@
 // Chooses the conditions that go into a part. Unlike postgres_fdw, it takes those that depend on the session too.
+
 import type { Node } from "libpg-query";
 import { DEFERRED_REASON, holdsDeferred } from "../../postgres/deferred.ts";
 import { subjectOf } from "../../postgres/split-statement.ts";
 import { builtInName, kindOf, walk } from "../../postgres/syntax.ts";
+import type { Reason } from "../../reason.ts";
 import { attempt, Refusal, type Verdict } from "../../verdict.ts";
 import { declined, type Rewriting, switchedOff } from "../context.ts";
 import { isVolatile, readsOnly } from "../inspect.ts";
@@ -45,7 +47,7 @@ export function pushConditions(
   const pushed = conditions.filter((condition) => {
     if (!readsOnly(condition, aliases)) return false;
     const subject = () => subjectOf(condition, false);
-    const keep = (reason: string) => verdicts.push(declined(subject(), reason)) < 0;
+    const keep = (reason: Reason | string) => verdicts.push({ ...declined(subject(), reason), topic: undefined }) < 0;
     if (holdsDeferred(condition)) return keep(DEFERRED_REASON);
     if (beforeMoving.has(condition)) return true;
     if (isVolatile(rewriting, condition)) return keep("it calls a volatile function");

@@ -1,4 +1,5 @@
 // The keys and partial aggregates that a part gives, and what takes each expression's place in the query above it.
+
 import type { FuncCall, Node, SelectStmt } from "libpg-query";
 import { typeNameOf } from "../../postgres/casts.ts";
 import { placementsOf } from "../../postgres/joins.ts";
@@ -16,7 +17,8 @@ import {
   walk,
 } from "../../postgres/syntax.ts";
 import { expression, plainSelect } from "../../postgres/template.ts";
-import { attempt, Refusal, refuse } from "../../verdict.ts";
+import { refuse } from "../../untagged.ts";
+import { attempt, Refusal } from "../../verdict.ts";
 import type { Rewriting } from "../context.ts";
 import { aliasOfItem, isGrouped, isStrict, mayDivideByZero, readsOnly } from "../inspect.ts";
 import { fallibleOperations } from "../may-fail.ts";

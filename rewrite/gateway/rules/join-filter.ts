@@ -123,7 +123,7 @@ export function keySources(rewriting: Rewriting, own: Placement, neighbours: rea
 }
 
 /** Why the backend could not filter by these keys, if it could not. */
-export function refusalOf(rewriting: Rewriting, item: Node, { key, name, column }: KeySource): string | undefined {
+export function refusalOf(rewriting: Rewriting, item: Node, { key, name, column }: KeySource) {
   if (column.type.kind === "timestamp" && storedColumn(rewriting.tableOf(item), name)?.type.kind === "timestamptz")
     return "clock readings are not in the order of their instants when the clocks go forward";
   const type = typeNameOf(column.type);

@@ -1,10 +1,12 @@
 // Chooses which of a query's relations are joined in the backend, by what would have to travel each way.
+
 import type { Node, SelectStmt } from "libpg-query";
 import { DEFERRED_REASON, holdsDeferred } from "../../postgres/deferred.ts";
 import { type Placement, placementsOf } from "../../postgres/joins.ts";
 import { bodyOf, conjunction, findAll, freeAliases, freeColumns, partsOf, transform } from "../../postgres/syntax.ts";
 import { plainSelect, tableNode } from "../../postgres/template.ts";
-import { attempt, Refusal, refuse } from "../../verdict.ts";
+import { refuse } from "../../untagged.ts";
+import { attempt, Refusal } from "../../verdict.ts";
 import { applied, declined, type Rewriting } from "../context.ts";
 import { FragmentWriter } from "../fragment.ts";
 import { editFrom, flatten } from "../from-clause.ts";

@@ -1,8 +1,10 @@
 // Each side needs to give only as many rows as the query keeps. The query still sorts and limits them together.
+
 import type { Node, SelectStmt } from "libpg-query";
 import { bodyOf, conjunction, conjunctsOf, findAll, integerOf, required, targetsOf } from "../../postgres/syntax.ts";
 import { expression } from "../../postgres/template.ts";
-import { attempt, Refusal, refuse } from "../../verdict.ts";
+import { refuse } from "../../untagged.ts";
+import { attempt, Refusal } from "../../verdict.ts";
 import { applied, declined, type Rewriting, switchedOff } from "../context.ts";
 import { hasWindowOrSet, isVolatile } from "../inspect.ts";
 import type { Part, Shaped } from "../part.ts";

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { recordVerdict } from "../../../../report/profile.ts";
 import { declined } from "../../../../rewrite/gateway/context.ts";
 import {
   BadSwitch,
@@ -66,7 +67,9 @@ export class HybridRewriter implements Rewriter {
     const outcome = (await this.names.matches(statement.sql)) ? await this.consider(statement, session) : undefined;
     if (!outcome) return undefined;
     const { rewritten, decisions } = outcome;
-    session.note?.({ rewrite: { sql: rewritten?.sql, decisions, elapsedMs: performance.now() - started } });
+    session.note?.({
+      rewrite: { sql: rewritten?.sql, decisions: decisions.map(recordVerdict), elapsedMs: performance.now() - started },
+    });
     return rewritten;
   }
 
@@ -90,7 +93,7 @@ export class HybridRewriter implements Rewriter {
     } catch (error) {
       if (error instanceof BadSwitch) throw error;
       if (!(error instanceof Refusal || error instanceof PlanningStopped)) key = undefined;
-      outcome = { decisions: [declined("rewriting", messageOf(error))] };
+      outcome = { decisions: [declined("rewriting", error instanceof Refusal ? error.reason : messageOf(error))] };
     }
     // A canceled statement's look-ups fail, which says nothing of its next run.
     if (key && !signal?.aborted) this.outcomes.set(key, outcome);
@@ -121,7 +124,7 @@ export class HybridRewriter implements Rewriter {
       JSON.stringify((await session.describe(select, parameterTypes))?.columns);
     const before = inner ? await columnsOf(inner.written) : JSON.stringify(original.columns);
     if (before === undefined || before !== (await columnsOf(inner?.rewritten ?? sql)))
-      refuse("the rewrite would not give the same columns");
+      refuse({ kind: "mismatch", what: "the rewrite's list of columns", expected: "the statement's" });
     return { rewritten: { sql, parameterTypes }, decisions };
   }
 }

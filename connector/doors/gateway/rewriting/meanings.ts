@@ -102,9 +102,12 @@ export async function askMeanings(
       (await session.query(QUESTION, [names, [...ADDED_FUNCTIONS, ...mentions.functions], OPERATORS].map(arrayText))) ??
       [];
     const [json, timeZone, fallback, nullEquals, arrayNulls, plainStrings, ...values] =
-      row ?? refuse("its names could not be looked up");
+      row ?? refuse({ kind: "unknown", what: "the meaning of its names" });
     if (nullEquals !== "off" || arrayNulls !== "on" || plainStrings !== "on")
-      refuse("transform_null_equals, array_nulls or standard_conforming_strings changes what SQL means");
+      refuse({
+        kind: "unsupported",
+        what: "SQL whose meaning transform_null_equals, array_nulls or standard_conforming_strings changes",
+      });
     const answer = JSON.parse(json ?? "") as Answer;
     answers.push(answer);
     fingerprint += row?.join("\0");
@@ -131,5 +134,5 @@ export async function askMeanings(
       fingerprint,
     };
   }
-  return refuse(`its views are nested more than ${DEEPEST_VIEWS} deep`);
+  return refuse({ kind: "pastLimit", what: "its nest of views", most: DEEPEST_VIEWS, unit: "levels" });
 }

@@ -14,9 +14,9 @@ const UNKNOWN_FUNCTION: FunctionTraits = { volatile: true, aggregate: false, ret
 
 export function traitsBy({ functions, shadows }: Meanings): (name: string) => FunctionTraits {
   const shadowed = shadows.find((name) => !/\w/.test(name) || ADDED_FUNCTIONS.includes(name) || isPushedFunction(name));
-  if (shadowed) refuse(`the search path has a ${shadowed} of its own for built-in types`);
+  if (shadowed) refuse({ kind: "mismatch", what: `the search path's ${shadowed}`, expected: "the built-in one" });
   const mixed = functions.find(([, , aggregate, plain]) => aggregate && plain);
-  if (mixed) refuse(`${mixed[0]} names both an aggregate and a function`);
+  if (mixed) refuse({ kind: "ambiguous", what: `${mixed[0]}, which names both an aggregate and a function,` });
   const known = new Map(
     functions.map(([name, volatile, aggregate, , returnsSet]) => [name, { volatile, aggregate, returnsSet }]),
   );
@@ -52,9 +52,9 @@ export function namesBy(
 
   return {
     relation(name) {
-      const relation = meaningOf(name) ?? refuse(`${writtenName(name)} is not known`);
+      const relation = meaningOf(name) ?? refuse({ kind: "unknown", what: writtenName(name) });
       // The rules drop unused columns, and PostgreSQL would then not check the grants on them.
-      if (!relation.readable) refuse(`the role may not read every column of ${writtenName(name)}`);
+      if (!relation.readable) refuse({ kind: "noRight", what: `every column of ${writtenName(name)}` });
       const columns = relation.columns.map(([column, declared]) => ({ name: column, declared }));
       return { schema: relation.schema, name: relation.name, columns, definition: openDefinition(relation) };
     },

@@ -1,7 +1,7 @@
 // Runs the planning of a rewrite in a planning thread, and fetches what that needs from the caller's session.
 import type { Node } from "libpg-query";
 import { assemble } from "../../../../rewrite/gateway/assemble.ts";
-import { type Fragment, switchedOff } from "../../../../rewrite/gateway/context.ts";
+import type { Fragment } from "../../../../rewrite/gateway/context.ts";
 import type { Switches } from "../../../../rewrite/gateway/switches.ts";
 import { printStatement } from "../../../../rewrite/postgres/parse.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
@@ -81,7 +81,7 @@ export async function planRewrite(
   request: RewriteRequest,
 ): Promise<Tasks.Rewrite> {
   const { sql, parameterTypes, switches, budget, route } = request;
-  if (!switches.rewrite) refuse(switchedOff("rewrite"));
+  if (!switches.rewrite) refuse({ kind: "switchedOff", setting: "tierline.rewrite" });
   const options = { budget, signal: session.signal };
   if (!route)
     return answeringQuestions(engine, session, request, (input) => runRewriteTask("rewriteOnChannels", input, options));

@@ -137,7 +137,8 @@ export function rewriteOnChannels(input: RewriteInput): Rewrite | TypeQuestions 
   const { select, finished, fragments } = plan;
   const decisions = hasFallback ? plan.decisions : [...plan.decisions, declined("data movement", NO_FALLBACK)];
   if (fragments.length === 0) return { decisions };
-  if (!hasFallback && fragments.some(({ request }) => mayFallBack(request))) refuse(NO_FALLBACK);
+  if (!hasFallback && fragments.some(({ request }) => mayFallBack(request)))
+    refuse({ kind: "error", message: NO_FALLBACK });
   const standIns = new Map(finished);
   for (const fragment of fragments) standIns.set(fragment.alias, throughChannel(fragment));
   return { decisions, printed: printRewrite({ sql: input.sql, select: assemble(select, standIns) }) };

@@ -1,4 +1,5 @@
 import type { OracleProfile, Pulldown } from "../../../../report/profile.ts";
+import { recordVerdict } from "../../../../report/profile.ts";
 import { and, or } from "../../../../rewrite/expressions/logic.ts";
 import { joinFiltersOf } from "../../../../rewrite/oracle/joins.ts";
 import type { PlanLine } from "../../../../rewrite/oracle/plan-lines.ts";
@@ -8,8 +9,8 @@ import { type ExternalTable, readScanLine } from "../../../../rewrite/oracle/sca
 import type { Expr } from "../../../../rewrite/plan.ts";
 import type { Dialect } from "../../../../rewrite/print/dialect.ts";
 import { pushFilter } from "../../../../rewrite/push-filter.ts";
-import { attempt, Refusal, refuse } from "../../../../rewrite/verdict.ts";
-import { messageOf } from "../../../errors.ts";
+import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
+import { failRequest, messageOf } from "../../../errors.ts";
 import { abridge, type Draft, type Recording } from "../../../profiles.ts";
 import type { Settings } from "../../../settings.ts";
 import type { OracleSession } from "../driver.ts";
@@ -81,12 +82,12 @@ export class OracleCallers {
     const { sqlText, plan } = await readStatement(database, caller, scan.external);
     const lines = plan.scansOf(scan.external.owner, scan.external.name);
     Object.assign(notes, { sqlText: abridge(sqlText), plan: plan.lines, lines: lines.map(({ id }) => id) });
-    if (lines.length === 0) refuse("the session's statement does not read the table");
+    if (lines.length === 0) failRequest("the session's statement does not read the table");
     const session = callerSession(caller, await this.binds(database, caller, plan.lines), this.settings);
     const reads = lines.map((line) => {
       const read = attempt(() => readScanLine(plan, line, scan, session));
       return read instanceof Refusal
-        ? refuse(`plan line ${line.id} is in doubt, as ${read.message}`)
+        ? failRequest(`plan line ${line.id} is in doubt, as ${read.message}`)
         : { line, ...read };
     });
 
@@ -100,7 +101,7 @@ export class OracleCallers {
         subject: reads.length > 1 ? `Line ${line.id}: ${subject}` : subject,
         ...pushFilter(condition, this.dialect),
       }));
-      verdicts.push(...pushed.map(({ subject, outcome, reason }) => ({ subject, outcome, reason })));
+      verdicts.push(...pushed.map(recordVerdict));
       branches.push(and(pushed.map(({ filter }) => filter)));
     }
     profile.verdicts = [...profile.verdicts, ...verdicts];
@@ -119,9 +120,16 @@ export class OracleCallers {
   }
 
   private async binds(database: OracleSession, caller: Caller, lines: readonly PlanLine[]) {
-    if (!this.settings.tuningPack) return "only SQL Monitor has this execution's binds (OFFLOAD_ORACLE_TUNING_PACK)";
+    if (!this.settings.tuningPack)
+      return {
+        kind: "unknown",
+        what: "a bind's value without SQL Monitor",
+        setting: "OFFLOAD_ORACLE_TUNING_PACK",
+      } as const;
     if (!lines.some(({ access, filter }) => `${access}${filter}`.includes(":"))) return [];
-    return readBinds(database, caller).catch((error: unknown) => `the binds cannot be read: ${firstLine(error)}`);
+    return readBinds(database, caller).catch(
+      (error: unknown) => ({ kind: "error", message: `the binds cannot be read: ${firstLine(error)}` }) as const,
+    );
   }
 
   private async pullDowns(context: PulldownContext, joins: ReturnType<typeof joinFiltersOf>, notes: Notes) {

@@ -1,8 +1,9 @@
 // Finds the session that runs the preprocessor, and its plan. None of these views needs a licensed pack.
+
 import { aliasOf, Plan } from "../../../../rewrite/oracle/plan-lines.ts";
 import { TIMESTAMP } from "../../../../rewrite/types.ts";
 import { toOrdinal } from "../../../../rewrite/values.ts";
-import { refuse } from "../../../../rewrite/verdict.ts";
+import { failRequest } from "../../../errors.ts";
 import type { OracleSession, Row } from "../driver.ts";
 
 /** What the connector's user must be able to select from, in the schema SYS. */
@@ -64,15 +65,15 @@ const sessionsSql = (pids: readonly string[]) => `
   WHERE i.host_name = :host AND p.spid IN (${pids.map((name) => `:${name}`).join(", ")}) AND s.status = 'ACTIVE'`;
 
 export async function findCaller(database: OracleSession, { host, pids }: Origin): Promise<Caller> {
-  if (pids.length === 0) refuse("smart-connector could not see which process started it");
+  if (pids.length === 0) failRequest("smart-connector could not see which process started it");
   const named = Object.fromEntries(pids.map((pid, index) => [`pid${index}`, pid]));
   const [row, another] = await database.rows(sessionsSql(Object.keys(named)), { host, ...named });
-  if (!row) refuse(`no active session belongs to the processes ${pids.join(", ")} on ${host}`);
-  if (another) refuse("several active sessions share the calling process");
+  if (!row) failRequest(`no active session belongs to the processes ${pids.join(", ")} on ${host}`);
+  if (another) failRequest("several active sessions share the calling process");
   const { sql_id, sql_exec_id: exec_id, sql_exec_start: exec_start } = row;
   const [startedAt, now] = [microsOf(exec_start), microsOf(row.now)];
   if (!sql_id || !exec_id || !exec_start || startedAt === undefined || now === undefined) {
-    refuse("the session names no running statement, as while the optimizer samples the table");
+    failRequest("the session names no running statement, as while the optimizer samples the table");
   }
   return { row, execution: { sql_id, exec_id, exec_start }, startedAt, now };
 }
@@ -104,8 +105,8 @@ export async function readStatement(
   const { inst_id = null, sid = null, sql_child_number: child = null, sql_address: address = null } = row;
   const cursor = { inst_id, sql_id, child, address };
   const [statement, another] = await database.rows(STATEMENT, { ...cursor, sid, exec_id, owner, name });
-  if (!statement || another) refuse(`the cursor of ${sql_id} is gone, or is not the only one of its number`);
-  if (statement.rivals !== "0") refuse("another of the session's open cursors reads the table too");
+  if (!statement || another) failRequest(`the cursor of ${sql_id} is gone, or is not the only one of its number`);
+  if (statement.rivals !== "0") failRequest("another of the session's open cursors reads the table too");
   const lines = (await database.rows(LINES, cursor)).map((line) => ({
     id: Number(line.id),
     parentId: line.parent_id ? Number(line.parent_id) : undefined,
@@ -117,6 +118,6 @@ export async function readStatement(
     filter: line.filter_predicates ?? undefined,
     projection: line.projection ?? undefined,
   }));
-  if (lines.some(({ id }, index) => id !== index)) refuse("the plan changed while it was read");
+  if (lines.some(({ id }, index) => id !== index)) failRequest("the plan changed while it was read");
   return { sqlText: statement.sql_fulltext ?? "", plan: new Plan(lines) };
 }

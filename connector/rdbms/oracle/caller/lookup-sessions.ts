@@ -1,4 +1,5 @@
-import { Refusal, refuse } from "../../../../rewrite/verdict.ts";
+import { Refusal } from "../../../../rewrite/verdict.ts";
+import { failRequest, RequestError } from "../../../errors.ts";
 import { isOracleSite, type Settings } from "../../../settings.ts";
 import { type OracleSession, oracleDriver } from "../driver.ts";
 
@@ -16,12 +17,12 @@ export class LookupSessions {
 
   /** A session kept from before may have been cut since, so work that fails on one gets a second try on a new one. */
   async use<T>(work: (session: OracleSession) => Promise<T>): Promise<T> {
-    if (!isOracleSite(this.settings)) refuse("OFFLOAD_RDBMS is not an Oracle database");
+    if (!isOracleSite(this.settings)) failRequest("OFFLOAD_RDBMS is not an Oracle database");
     const kept = this.idle.pop();
     try {
       if (kept) return await this.run(kept, work);
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof RequestError) throw error;
     }
     return this.run(await oracleDriver.connect(this.settings, { timeoutMs: TIMEOUT_MS }), work);
   }
@@ -31,7 +32,7 @@ export class LookupSessions {
     try {
       return await work(session);
     } catch (error) {
-      sound = error instanceof Refusal;
+      sound = error instanceof Refusal || error instanceof RequestError;
       throw error;
     } finally {
       if (sound && !this.closed && this.idle.length < MOST_IDLE) this.idle.push(session);

@@ -56,18 +56,24 @@ function recordedValue({ type_code, bytes, text, text_bytes }: Row, session: Ses
       if (!/^([0-9A-F]{14}|[0-9A-F]{22})$/i.test(text)) return undefined;
       return readDate("timestamp", timestampText(text), "SYYYY-MM-DD HH24:MI:SS.FF9", session);
     default:
-      return refuse("a bind of this type is not pushed");
+      return refuse({ kind: "unsupported", what: "a bind of this type" });
   }
 }
 
 export function bindValue(binds: readonly Row[], name: string, session: Session): Value {
-  if (/^B\d+$/.test(name)) refuse(`:${name} may be a value that the optimizer passes from row to row`);
+  if (/^B\d+$/.test(name))
+    refuse({ kind: "notConstant", what: `:${name}, which the optimizer may pass from row to row,` });
   const [bind, ...others] = binds.filter((row) => row.bind_name?.toUpperCase() === `:${name}`);
-  if (!bind) refuse(`SQL Monitor has no :${name}; it watches parallel and long statements, and those hinted MONITOR`);
+  if (!bind)
+    refuse({
+      kind: "missing",
+      owner: "SQL Monitor, which watches parallel and long statements and those hinted MONITOR,",
+      what: `:${name}`,
+    });
   if (others.some(({ text, type_code }) => text !== bind.text || type_code !== bind.type_code)) {
-    refuse(`:${name} has several values`);
+    refuse({ kind: "ambiguous", what: `the value of :${name}` });
   }
-  return recordedValue(bind, session) ?? refuse(`SQL Monitor does not hold the whole value of :${name}`);
+  return recordedValue(bind, session) ?? refuse({ kind: "cut", what: `SQL Monitor's value of :${name}` });
 }
 
 const TOTALS = `

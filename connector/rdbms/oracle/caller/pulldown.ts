@@ -59,14 +59,14 @@ const UNDO_MARGIN = 60n * SECOND;
 
 async function checkCovered(database: OracleSession, { row, now }: Caller, table: { owner: string; name: string }) {
   const [facts] = await database.rows(TABLE, table);
-  if (!facts) refuse("the connector's user cannot select from it");
-  if (facts.temporary !== "N") refuse("each session has its own rows in it");
-  if (facts.policies !== "0") refuse("a policy may show the connector other rows than the caller");
+  if (!facts) refuse({ kind: "noRight", what: "it from the connector's session" });
+  if (facts.temporary !== "N") refuse({ kind: "otherRows", problem: "temporary" });
+  if (facts.policies !== "0") refuse({ kind: "otherRows", problem: "policy" });
   // No view shows a read-only transaction, so the snapshot may be as old as the session.
   const [logon, changed] = [microsOf(row.logon_time), microsOf(facts.changed_at)];
   const oldestVersion = now - BigInt(facts.undo_retention ?? 0) * SECOND + UNDO_MARGIN;
   const covered = logon !== undefined && (logon >= oldestVersion || (changed !== undefined && changed < logon));
-  if (!covered) refuse("it may have changed since the session began, which was before UNDO_RETENTION");
+  if (!covered) refuse({ kind: "otherRows", problem: "undo" });
 }
 
 async function columnsOf(database: OracleSession, table: { owner: string; name: string }): Promise<ReadableColumn[]> {
@@ -97,18 +97,18 @@ export async function pullDown(
   { database, caller, sqlText, session, columns }: PulldownContext,
   { column, dimension, key, filters }: JoinFilter,
 ): Promise<{ condition: Expr; keys: number; sql: string }> {
-  if (filters.length === 0) refuse("it has no filter");
-  if (caller.row.taddr) refuse("the caller's transaction may have changed it");
-  if (/\b(AS\s+OF|VERSIONS)\b/i.test(sqlText)) refuse("the statement may read it as of an earlier time");
+  if (filters.length === 0) refuse({ kind: "missing", owner: "it", what: "filter" });
+  if (caller.row.taddr) refuse({ kind: "otherRows", problem: "transaction" });
+  if (/\b(AS\s+OF|VERSIONS)\b/i.test(sqlText)) refuse({ kind: "otherRows", problem: "flashback" });
   const table = { owner: dimension.owner ?? "", name: dimension.name ?? "" };
   await checkCovered(database, caller, table);
   const own = await columnsOf(database, table);
   const named = (name: string) =>
-    own.find((one) => one.name === name) ?? refuse(`the type of ${name} is not pulled down`);
+    own.find((one) => one.name === name) ?? refuse({ kind: "unsupported", what: `the type of ${name}` });
   const reader = new ConditionReader(session, ({ name }) => named(name));
   const conditions = filters.flatMap((filter) => reader.conjuncts(filter)).map(({ condition }) => condition);
   const { filter, reason } = pushFilter(and(conditions), ORACLE);
-  if (isTruth(filter, true)) refuse(reason ?? "its filter keeps every row");
+  if (isTruth(filter, true)) refuse(reason ?? { kind: "missing", owner: "it", what: "filter that drops a row" });
 
   const keyColumn = columnValue(named(key));
   const printer = new Printer(ORACLE);
@@ -119,8 +119,10 @@ export async function pullDown(
     `WHERE ${printer.expression(filter)} FETCH FIRST ${MOST_KEYS + 1} ROWS ONLY`,
   ].join("\n");
   const rows = await database.rows(sql);
-  if (rows.length > MOST_KEYS) refuse(`its filter leaves more than ${MOST_KEYS} keys`);
+  if (rows.length > MOST_KEYS) refuse({ kind: "pastLimit", what: "its filtered table", most: MOST_KEYS, unit: "keys" });
   const keys = rows.flatMap(({ join_key }) => (join_key ? keyValue(keyColumn, join_key, session) : []));
-  const fact = findColumn(columns, column) ?? refuse(`${column} is not a column that a filter can go down on`);
+  const fact =
+    findColumn(columns, column) ??
+    refuse({ kind: "mismatch", what: column, expected: "a column that a filter can go down on" });
   return { condition: among(columnValue(fact), keys, session), keys: keys.length, sql };
 }

@@ -1,7 +1,9 @@
 // What a condition depends on beside the row: for a plan, the caller's; for a location file's own filter, what it says.
+
 import { blurred, momentValue, SECOND, zoneOffset } from "../../../../rewrite/oracle/dates.ts";
 import { numberFrom } from "../../../../rewrite/oracle/numbers.ts";
 import { type Nls, type Session, textValue } from "../../../../rewrite/oracle/value.ts";
+import type { Reason } from "../../../../rewrite/reason.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
 import { UserError } from "../../../errors.ts";
 import { type Environment, switchSetting, wholeSetting } from "../../../settings.ts";
@@ -44,28 +46,22 @@ const BEFORE_START = 2n * SECOND;
 const UNTIL_FIRST_ROW = 600n * SECOND;
 
 /** `binds` is the reason where they are not known. */
-export function callerSession(caller: Caller, binds: readonly Row[] | string, settings: PlanSettings): Session {
+export function callerSession(caller: Caller, binds: readonly Row[] | Reason, settings: PlanSettings): Session {
   const { row, startedAt, now } = caller;
   const offset = zoneOffset(row.utc_offset ?? "");
   // A clock that has been put back, or FIXED_DATE, turns the two around.
   const [earliest, latest] = startedAt <= now ? [startedAt, now] : [now, startedAt];
   const start = { ...momentValue("zoned", earliest - offset), offset };
   const session: Session = {
-    now: blurred(
-      start,
-      BEFORE_START,
-      latest - earliest + UNTIL_FIRST_ROW,
-      "the caller's clock is known only to some minutes",
-    ),
+    now: blurred(start, BEFORE_START, latest - earliest + UNTIL_FIRST_ROW, { kind: "clock" }),
     inUtc: false,
     nls: settings.nls,
-    bind: (name) => (typeof binds === "string" ? refuse(binds) : bindValue(binds, name, session)),
+    bind: (name) => ("kind" in binds ? refuse(binds) : bindValue(binds, name, session)),
     userenv(attribute) {
-      const most = USERENV_BYTES[attribute] ?? refuse(`the connector cannot see a session's ${attribute}`);
-      if (!settings.steadyUserenv)
-        refuse(`${attribute} may have changed since the statement began (OFFLOAD_ORACLE_USERENV)`);
+      const most = USERENV_BYTES[attribute] ?? refuse({ kind: "sessionState", what: attribute });
+      if (!settings.steadyUserenv) refuse({ kind: "changed", what: attribute, setting: "OFFLOAD_ORACLE_USERENV" });
       const value = row[attribute.toLowerCase()] ?? null;
-      return Buffer.byteLength(value ?? "") < most ? value : refuse(`${attribute} may have been cut`);
+      return Buffer.byteLength(value ?? "") < most ? value : refuse({ kind: "cut", what: attribute });
     },
   };
   return session;
@@ -88,7 +84,7 @@ const AMERICAN: Nls = {
 export function writtenSession(environment: Environment, { binds = {}, userenv = {} }: WrittenValues): Session {
   const given = <T>(values: Readonly<Record<string, T>>, key: string, name: string): T => {
     const entry = Object.entries(values).find(([written]) => written.replace(/^:/, "").toUpperCase() === name);
-    return entry ? entry[1] : refuse(`the location file's "${key}" has no ${name}`);
+    return entry ? entry[1] : refuse({ kind: "missing", owner: `the location file's "${key}"`, what: name });
   };
   return {
     now: { ...momentValue("zoned", BigInt(Date.now()) * 1000n), offset: 0n },
