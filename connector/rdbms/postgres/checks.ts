@@ -30,7 +30,9 @@ async function privileges(db: Database): Promise<Finding> {
   if (missing.length === 0) {
     const able = `${await db.text("SELECT current_user")} can set Tierline up`;
     if (await db.holds(`${SUPERUSER} OR ${IS_PROTECTED}`)) return able;
-    return { warning: `${able}, but DROP … CASCADE can remove a hybrid view; see what tierline privileges prints` };
+    return {
+      warning: `${able}, but nothing refuses a DROP … CASCADE of a hybrid view, or a change to a type that cold rows hold; see what tierline privileges prints`,
+    };
   }
   throw new UserError(
     `This role lacks ${missing.join(", ")}`,

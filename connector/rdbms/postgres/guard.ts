@@ -8,7 +8,7 @@ import type { Database } from "./database.ts";
 import type { Table } from "./describe.ts";
 import { ANCESTRY, FAMILY } from "./family.ts";
 import { install } from "./install.ts";
-import { unmuteTriggers } from "./muted-triggers.ts";
+import { unmute } from "./muted-triggers.ts";
 import { isPlaceholder, type Owner } from "./names.ts";
 import { leavesWhere } from "./planner.ts";
 
@@ -151,7 +151,7 @@ export const forgetPartition = ({ db, tableId }: Table, partition: TableName): P
 export const guardOf = (table: Table): Guard => ({
   async set(rows) {
     await install(table.db);
-    await unmuteTriggers(table);
+    await unmute(table);
     await table.db.transaction(() => setGuard(table, rows));
   },
   inspect: async () => ({ faults: await guardFaults(table), changes: await partitionChanges(table) }),

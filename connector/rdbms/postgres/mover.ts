@@ -11,7 +11,7 @@ import { dropPartition, droppableAmong } from "./dropped-partitions.ts";
 import { FAMILY } from "./family.ts";
 import { withoutGeneration } from "./generated.ts";
 import { guardFaults, PASS_GUARD } from "./guard.ts";
-import { FIRES_ON_INSERT, muteTriggers, unmuteTriggers } from "./muted-triggers.ts";
+import { FIRES_ON_INSERT, muteTriggers, unmute } from "./muted-triggers.ts";
 import { readPartition } from "./partitions.ts";
 import { numberedColumns } from "./schema/shape.ts";
 import { FIXED_SETTINGS } from "./session.ts";
@@ -131,8 +131,8 @@ export async function moveUnnoticed(table: Table, work: (mover: Mover) => Promis
   await muteTriggers(table);
   await movePastUnvalidated(table, work).catch(async (error: unknown) => {
     // On a lost connection this fails too, and the first error says more.
-    await unmuteTriggers(table).catch(() => {});
+    await unmute(table).catch(() => {});
     throw error;
   });
-  await unmuteTriggers(table);
+  await unmute(table);
 }

@@ -48,8 +48,8 @@ export async function muteTriggers(table: Table): Promise<void> {
   );
 }
 
-/** Also puts back the checks that a recall has muted. */
-export async function unmuteTriggers(table: Pick<Table, "db" | "sql">): Promise<void> {
+/** Puts back the triggers and the checks that a recall has muted. */
+export async function unmute(table: Pick<Table, "db" | "sql">): Promise<void> {
   await unmuteChecks(table);
   await rewrite(table, `${USERS_OWN} AND ${IS_MUTED}`, (definition) =>
     definition.replace(new RegExp(String.raw` WHEN \(${MUTED}\)|${MUTED} AND `), ""),

@@ -7,7 +7,7 @@ import { cutName, nameReaders } from "../names.ts";
 export const SCHEMA = "tierline";
 export const HAND_BACK_ROLE = "tierline_handback";
 /** The hand-back's foreign tables are `tierline.channel_<width>`. */
-export const CHANNEL_WIDTHS = [8, 64, 1597] as const;
+export { CHANNEL_WIDTHS } from "../../../rewrite/gateway/channels.ts";
 
 export const MAX_NAME_BYTES = 63;
 

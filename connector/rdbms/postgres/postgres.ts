@@ -13,7 +13,7 @@ import { checkDerivedName, dropDerived, listDerived, presentDerived } from "./de
 import { HYBRID_NAMES } from "./gateway/shared-objects.ts";
 import { removeGuard } from "./guard.ts";
 import { normalisePredicate } from "./keys.ts";
-import { unmuteTriggers } from "./muted-triggers.ts";
+import { unmute } from "./muted-triggers.ts";
 import { helper, hybridName, parseNames, parseTable } from "./names.ts";
 import { outwaitOldSnapshots } from "./old-snapshots.ts";
 import { runProgram } from "./parallel/program.ts";
@@ -53,7 +53,7 @@ async function drop(db: Database, table: TableName): Promise<void> {
   if (!entry) return;
   const [owner, sql] = [{ table, tableId: entry.tableId }, quoteTable(table)];
   // A recall that was killed may have left them muted.
-  if (await db.exists(sql)) await unmuteTriggers({ db, sql });
+  if (await db.exists(sql)) await unmute({ db, sql });
   await outwaitOldSnapshots(db, entry.tableId);
   await db.transaction(async () => {
     if (entry.version) await dropHybridObjects(db, owner);

@@ -33,7 +33,7 @@ export async function privilegesScript(db: Database, tables: readonly TableName[
     "-- A role without rights, as which the connector has PostgreSQL compute what the backend cannot.",
     `DO $$ BEGIN CREATE ROLE ${HAND_BACK_ROLE} NOLOGIN; EXCEPTION WHEN duplicate_object THEN NULL; END $$;`,
     `GRANT ${HAND_BACK_ROLE} TO ${role};`,
-    "-- An event trigger that refuses a DROP … CASCADE which would take a hybrid view with it.",
+    "-- Event triggers that refuse a DROP … CASCADE of a hybrid view, and a change to a type that would misread cold rows.",
     PROTECTION,
     "-- The owner's rights on each table that -t names, to guard it and to drop and create its partitions.",
   ];
