@@ -1,5 +1,6 @@
 // Rows that the table could not be given today, or that their plain text does not give back.
 import { expect, test } from "vitest";
+import { expectSame } from "../operate/support.ts";
 import { serve } from "../support/service.ts";
 import { useSite } from "./tiers.ts";
 import { twins } from "./twins.ts";
@@ -19,6 +20,19 @@ test("xml keeps its declaration, at any depth", async () => {
   const list = "*, x::text, p::text, grid::text[], docs[1].body::text, docs[1].more::text[]";
   await same(list);
   await recalled(list);
+});
+
+test("a fallback reads the names of objects in schemas that its role may not use", async () => {
+  await twins(
+    site,
+    "naming",
+    `CREATE TABLE @.t (d date, id int, r regclass, list regtype[], x xml); CREATE TABLE IF NOT EXISTS naming.one ();
+     INSERT INTO @.t VALUES ('2019-01-01', 1, 'naming.one', '[2:4]={naming.one,NULL,int}', '<?xml version="1.0"?><a/>'),
+       ('2019-01-02', 3, '-', '{}', NULL), ('2019-01-03', 5, NULL, NULL, NULL)`,
+    { parallel: false },
+  );
+  for (const rest of ["WHERE gcd(id, 2) = 1", "WHERE r > 0 OR list IS NULL", "ORDER BY r"])
+    await expectSame(site, "naming_twin", "naming_h", `SELECT r, list, x::text FROM @.t ${rest}`);
 });
 
 test("a session that would read an array's nulls as words is refused", async () => {

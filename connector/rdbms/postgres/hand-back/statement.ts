@@ -9,6 +9,7 @@ import { bodyOf, findAll, walk } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { SCHEMA } from "../names.ts";
+import { namedObject } from "./objects.ts";
 
 /**
  * Under the fixed search path, only a type outside pg_catalog is declared with a schema. Reading one would run its owner's
@@ -17,7 +18,7 @@ import { SCHEMA } from "../names.ts";
 function restored({ name, declared, collate, type }: Column, index: number): string {
   const builtIn = declared.includes(".") ? type.kind !== "verbatim" && typeNameOf(type) : declared;
   const typed = builtIn ? `::${builtIn}${collate ? ` COLLATE ${collate}` : ""}` : "";
-  return `${outputField(index)}${typed} AS ${quoteName(name)}`;
+  return `${namedObject(outputField(index), declared) ?? outputField(index) + typed} AS ${quoteName(name)}`;
 }
 
 /**

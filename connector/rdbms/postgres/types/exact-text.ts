@@ -5,13 +5,15 @@ import { type Form, formsIn, withoutDomains } from "./forms.ts";
 /** A value's text is what its type prints. A cast to text differs for some types, and IS NULL for composites. */
 const unlessNull = (value: string, text: string): string => `CASE num_nulls(${value}) WHEN 0 THEN ${text} END`;
 
-/** An array of placeholders in the same dimensions is the template for its elements. */
-function arrayText(array: string, element: Form): string {
-  const each = (bound: string) =>
-    `ARRAY(SELECT ${bound}(${array}, d) FROM generate_series(1, array_ndims(${array})) d)`;
-  const alias = `element_${element.oid}`;
-  const elements = `SELECT left(right(ARRAY[${exactText(alias, element)}]::text, -1), -1) FROM (SELECT unnest(${array})) elements (${alias})`;
-  return `format(array_fill('%s'::text, ${each("array_length")}, ${each("array_lower")})::text, VARIADIC ARRAY(${elements}))`;
+/**
+ * SQL for an array's text, in which each element, named `alias`, has this text. An array of placeholders in the same
+ * dimensions is the template.
+ */
+export function arrayText(array: string, alias: string, text: string): string {
+  const each = (bound: string) => `ARRAY(SELECT ${bound}(${array}, generate_series(1, array_ndims(${array}))))`;
+  const elements = `SELECT left(right(ARRAY[${text}]::text, -1), -1) FROM (SELECT unnest(${array})) elements (${alias})`;
+  const template = `array_fill('%s'::text, ${each("array_length")}, ${each("array_lower")})::text`;
+  return unlessNull(array, `format(${template}, VARIADIC ARRAY(${elements}))`);
 }
 
 /** SQL for the text from which the type's input function makes just this value again. */
@@ -20,7 +22,8 @@ export function exactText(value: string, declared: Form): string {
   const [inner] = form.parts;
   if (form.name === "xml") return `${value}::text`;
   if (!inner || !formsIn(form).some(({ name }) => name === "xml")) return unlessNull(value, `format('%s', ${value})`);
-  if (form.kind === "array") return unlessNull(value, arrayText(value, inner.form));
+  const alias = `element_${inner.form.oid}`;
+  if (form.kind === "array") return arrayText(value, alias, exactText(alias, inner.form));
   const fields = form.parts.map((part) => exactText(`(${value}).${quoteName(part.name)}`, part.form));
   return unlessNull(value, `format('%s', ${form.kind === "composite" ? `ROW(${fields.join(", ")})` : value})`);
 }
