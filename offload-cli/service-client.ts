@@ -3,7 +3,7 @@ import { type IncomingMessage, request } from "node:http";
 import { request as secureRequest } from "node:https";
 import { isIPv6 } from "node:net";
 import { json, text } from "node:stream/consumers";
-import { trustingOnly } from "../connector/doors/preprocessor/client/trust.ts";
+import { trustingOnly } from "../connector/endpoints/preprocessor/client/trust.ts";
 import { messageOf, UserError } from "../connector/errors.ts";
 import { loadSecret } from "../connector/secret.ts";
 import type { Settings } from "../connector/settings.ts";

@@ -1,4 +1,4 @@
-import type { Script } from "../connector/rdbms/rdbms.ts";
+import type { Script } from "../connector/rdbms/hybrid.ts";
 import { formatCount } from "../report/figures.ts";
 import type { Context } from "./context.ts";
 

@@ -6,7 +6,7 @@ import { type Batch, MAX_BATCH_ROWS } from "../../connector/rows/batch.ts";
 import { ByteSink } from "../../connector/rows/byte-sink.ts";
 import { encodeBatches } from "../../connector/rows/encode.ts";
 import type { RowFormat } from "../../connector/rows/format.ts";
-import { batchOf } from "../../connector/rows/text-rows.ts";
+import { batchOf } from "../../connector/rows/text/text-rows.ts";
 import { declare } from "../../rewrite/oracle/column-types.ts";
 import { DATE, INTEGER, type SqlType, TIMESTAMP } from "../../rewrite/types.ts";
 import { type Measure, race, versus } from "../harness.ts";

@@ -2,7 +2,7 @@ import { strictEqual } from "node:assert";
 import { Writable } from "node:stream";
 import { loadSecret } from "../../connector/secret.ts";
 import { loadSettings } from "../../connector/settings.ts";
-import { runProgram } from "../../offload-cli/program.ts";
+import { runProgram } from "../../offload-cli/commands/program.ts";
 import { askPostgres } from "../answers.ts";
 import { ofOneRun, timeBeside } from "../findings.ts";
 import { type Measure, race } from "../harness.ts";

@@ -4,10 +4,15 @@ import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { type Column, INTEGER, type SqlType, scaleField } from "../../rewrite/types.ts";
 import type { DataFile, FileSet, Layout, Manifest, Presented, PresentedSource } from "../catalog/manifest.ts";
-import type { Bucket } from "../engine/buckets.ts";
 import { UserError } from "../errors.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { BackendName } from "../settings.ts";
+
+/** One of the disjoint parts in which a table is read. */
+export interface Bucket {
+  readonly bucket: number;
+  readonly buckets: number;
+}
 
 /** A file, or its rows from `first` up to `end`. */
 export interface FilePart {

@@ -1,14 +1,6 @@
 import type { Column, ColumnBounds, SqlType, TableName } from "../../rewrite/types.ts";
+import type { Checksum } from "../rows/checksum.ts";
 import type { BackendName } from "../settings.ts";
-
-/** Order-independent sums of 64-bit hashes, in hex. Those of disjoint sets of rows add up. */
-export interface Checksum {
-  readonly rows: number;
-  /** Over whole rows, so that values which swap rows are noticed. */
-  readonly whole: string;
-  /** By field. */
-  readonly columns: Readonly<Record<string, string>>;
-}
 
 /** Where a remote backend has a file's rows: in this table, under this number, and perhaps with a synthetic key. */
 export interface Place {

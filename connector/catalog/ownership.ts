@@ -2,11 +2,17 @@
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { UserError, unlessMissing } from "../errors.ts";
-import type { Identity } from "../rdbms/upkeep.ts";
 import { requireRdbmsUrl, type Settings } from "../settings.ts";
 import type { DataFolder } from "./data-folder.ts";
 
 const FOLDER = "owners";
+
+export interface Identity {
+  /** Made by the install, so every copy of the database has the same. */
+  readonly catalog: string;
+  /** Differs in a copy, as far as the server can tell. */
+  readonly database: string;
+}
 
 /** A physical copy of a database differs from it in nothing but its address. */
 export function describeDatabase(settings: Settings, { database }: Identity): string {

@@ -7,9 +7,16 @@ import { fileTest } from "../../rewrite/prune.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { groupFirst } from "../../rewrite/rules/group-first.ts";
 import { columnsIn, mapSelect } from "../../rewrite/transform.ts";
-import { type Backend, type BackendQuery, type FilePart, ROW_SLOT, type Scan } from "../backends/backend.ts";
+import {
+  type Backend,
+  type BackendQuery,
+  type Bucket,
+  type FilePart,
+  ROW_SLOT,
+  type Scan,
+} from "../backends/backend.ts";
+import { dealParts, rowsOf, WHOLE } from "../backends/buckets.ts";
 import type { DataFile } from "../catalog/manifest.ts";
-import { type Bucket, dealParts, rowsOf, WHOLE } from "./buckets.ts";
 import type { ColdTable } from "./cold-tables.ts";
 import { divideResult } from "./divide.ts";
 import { layoutHints } from "./layout-hints.ts";

@@ -1,7 +1,7 @@
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Collation } from "../../rewrite/types.ts";
 import { UserError } from "../errors.ts";
-import { openRdbms } from "../rdbms/open.ts";
+import { openRdbms } from "../open/rdbms.ts";
 import type { Rdbms } from "../rdbms/rdbms.ts";
 import type { Settings } from "../settings.ts";
 
@@ -34,8 +34,8 @@ export class CatalogReader {
 
   async currentVersion(name: string): Promise<string> {
     const { table, version } = await this.ask(async (rdbms) => {
-      const parsed = rdbms.parseTable(name);
-      return { table: parsed, version: (await rdbms.find(parsed))?.version };
+      const parsed = rdbms.names.parseTable(name);
+      return { table: parsed, version: (await rdbms.catalog.find(parsed))?.version };
     });
     if (version) return version;
     throw new UserError(
@@ -45,13 +45,13 @@ export class CatalogReader {
   }
 
   async defaultCollation(): Promise<Collation> {
-    this.collation ??= await this.ask((rdbms) => rdbms.defaultCollation());
+    this.collation ??= await this.ask((rdbms) => rdbms.sources.defaultCollation());
     return this.collation;
   }
 
   /** A restore or a new install may have changed it, so it can be asked for afresh. */
-  async ticketKey(fresh: boolean): Promise<string> {
-    if (fresh || !this.key) this.key = await this.ask(async (rdbms) => rdbms.ticketKey?.());
+  async permitKey(fresh: boolean): Promise<string> {
+    if (fresh || !this.key) this.key = await this.ask(async (rdbms) => rdbms.gateway?.permitKey());
     if (this.key) return this.key;
     throw new Error("The catalog has no key for tickets");
   }

@@ -3,8 +3,8 @@ import { arithmetic } from "../../rewrite/expressions/arithmetic.ts";
 import { compare } from "../../rewrite/expressions/comparison.ts";
 import { column, integerLiteral } from "../../rewrite/expressions/nodes.ts";
 import type { Select } from "../../rewrite/plan.ts";
+import type { Bucket } from "../backends/backend.ts";
 import { ROW_SLOT } from "../backends/backend.ts";
-import type { Bucket } from "./buckets.ts";
 
 /**
  * With `shared`, the select gives all buckets' rows, each after its bucket's number. Otherwise it gives this bucket's.

@@ -1,10 +1,11 @@
 // A fragment that comes in location files, one for each bucket. Its buckets must all plan it alike, so none has a budget.
 import { outputField } from "../../rewrite/plan.ts";
 import { type SqlType, VERBATIM } from "../../rewrite/types.ts";
-import type { Recording } from "../profiles.ts";
+import type { Bucket } from "../backends/backend.ts";
+import { WHOLE } from "../backends/buckets.ts";
+import type { Recording } from "../requests/profiles.ts";
 import type { Batch } from "../rows/batch.ts";
-import { batchOf, textRows } from "../rows/text-rows.ts";
-import { type Bucket, WHOLE } from "./buckets.ts";
+import { batchOf, textRows } from "../rows/text/text-rows.ts";
 import type { Engine } from "./engine.ts";
 import { readFragment } from "./fragments.ts";
 import { planStatement, runPlan, type StatementPlan } from "./statement.ts";

@@ -40,7 +40,7 @@ async function isGenuine(
   reader: string,
 ): Promise<boolean> {
   const matches = async (fresh: boolean) =>
-    secretsMatch(proof, proofOf(await engine.catalog.ticketKey(fresh), version, reader));
+    secretsMatch(proof, proofOf(await engine.catalog.permitKey(fresh), version, reader));
   return (await matches(false)) || matches(true);
 }
 

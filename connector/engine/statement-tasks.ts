@@ -12,12 +12,12 @@ import { type PushedScan, type SplitStatement, splitStatement } from "../../rewr
 import { findAll, namesOf, targetsOf } from "../../rewrite/postgres/syntax.ts";
 import { tableColumn } from "../../rewrite/table.ts";
 import type { Verdict } from "../../rewrite/verdict.ts";
+import type { Bucket } from "../backends/backend.ts";
 import { failRequest } from "../errors.ts";
 import { DIALECTS } from "../planning/dialects.ts";
 import { readShared, type Shared } from "../planning/protocol.ts";
-import { overTickets } from "../rdbms/postgres/hand-back/statement.ts";
+import { overTickets } from "../rdbms/postgres/fallback/statement.ts";
 import { planBackend, type Tables, tableOf } from "./backend-plan.ts";
-import type { Bucket } from "./buckets.ts";
 import type { ColdTable } from "./cold-tables.ts";
 import { type LocaleFacts, localeOf } from "./locale.ts";
 import { coldTableName, parseSelect } from "./parse-select.ts";

@@ -2,7 +2,7 @@ import { recordVerdict } from "../../report/profile.ts";
 import { OutOfMemory } from "../backends/backend.ts";
 import { Budget, inThread, PlanningStopped, planningBudgetMs, type TaskOptions } from "../planning/pool.ts";
 import { share } from "../planning/protocol.ts";
-import type { Recording } from "../profiles.ts";
+import type { Recording } from "../requests/profiles.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { BackendPlan, Tables } from "./backend-plan.ts";
 import type { Engine } from "./engine.ts";

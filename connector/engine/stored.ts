@@ -5,11 +5,11 @@ import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { useStored } from "../../rewrite/rules/use-stored.ts";
 import type { Verdict } from "../../rewrite/verdict.ts";
+import type { Bucket } from "../backends/backend.ts";
 import type { Materialization, Materializations } from "../catalog/materializations.ts";
-import type { Recording } from "../profiles.ts";
 import { ALL_ROWS } from "../rdbms/source.ts";
+import type { Recording } from "../requests/profiles.ts";
 import { type BackendPlan, planBackend, type Tables } from "./backend-plan.ts";
-import type { Bucket } from "./buckets.ts";
 import { type ColdTable, coldTable } from "./cold-tables.ts";
 import type { Engine } from "./engine.ts";
 

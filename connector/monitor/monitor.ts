@@ -48,7 +48,7 @@ export class Monitor {
     this.isRecording = switchSetting({ OFFLOAD_RECORDING: "on", ...engine.settings.environment }, "OFFLOAD_RECORDING");
     this.queries = new Queries({
       groupsByCaller: this.isRecording,
-      activityOf: (callers) => engine.catalog.ask(async (rdbms) => rdbms.activityOf?.(callers)),
+      activityOf: (callers) => engine.catalog.ask(async (rdbms) => rdbms.gateway?.activityOf(callers)),
       onFinished: (profile, monitored) => this.keep(profile, monitored),
     });
     this.metrics = new Metrics(engine, this.queries);

@@ -1,6 +1,6 @@
 import type { QueryProfile } from "../../report/profile.ts";
-import type { Recording } from "../profiles.ts";
-import type { Activity } from "../rdbms/rdbms.ts";
+import type { Activity } from "../rdbms/hybrid.ts";
+import type { Recording } from "../requests/profiles.ts";
 import { QueryRecording, type QueryStart } from "./query-recording.ts";
 
 const SAMPLE_EVERY_MS = 200;

@@ -1,7 +1,7 @@
 import { type QueryProfile, scanKey, WAITS } from "../../report/profile.ts";
 import { newId } from "../catalog/data-folder.ts";
-import { abridge, noWaits, type Recording } from "../profiles.ts";
-import type { Activity } from "../rdbms/rdbms.ts";
+import type { Activity } from "../rdbms/hybrid.ts";
+import { abridge, noWaits, type Recording } from "../requests/profiles.ts";
 
 export type QueryStart = Pick<QueryProfile, "origin" | "caller" | "sql" | "rewrite" | "plan">;
 

@@ -6,7 +6,7 @@ import { coldConditions } from "../catalog/cold-conditions.ts";
 import { DataFolder } from "../catalog/data-folder.ts";
 import type { Manifest, Offloaded } from "../catalog/manifest.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { openRdbms } from "../rdbms/open.ts";
+import { openRdbms } from "../open/rdbms.ts";
 import type { Rdbms } from "../rdbms/rdbms.ts";
 import type { Settings } from "../settings.ts";
 
@@ -21,9 +21,11 @@ export async function offloadedTables(
   readManifest: (version: string) => Promise<Manifest>,
   isChosen: (table: TableName) => boolean = () => true,
 ): Promise<OffloadedTable[]> {
-  const ended = new Map((await rdbms.lastOffloads()).map(({ table, endedAt }) => [displayTable(table), endedAt]));
+  const ended = new Map(
+    (await rdbms.history.lastOffloads()).map(({ table, endedAt }) => [displayTable(table), endedAt]),
+  );
   const offloaded: OffloadedTable[] = [];
-  for (const { version } of (await rdbms.tables()).filter(({ table }) => isChosen(table))) {
+  for (const { version } of (await rdbms.catalog.tables()).filter(({ table }) => isChosen(table))) {
     const manifest = version ? await readManifest(version) : undefined;
     if (manifest?.content.kind !== "offloaded") continue;
     const { content } = manifest;
@@ -49,7 +51,7 @@ async function withSourceSide(
   { manifest, coldSide }: OffloadedTable,
   exact: boolean,
 ): Promise<TableStatus> {
-  const source = await rdbms.holdings(manifest.table, manifest.tableId);
+  const source = await rdbms.sources.holdings(manifest.table, manifest.tableId);
   let reclaimedRows = 0;
   for (const { id } of manifest.content.chunks) reclaimedRows += (await source.reclaimed(id))?.rows ?? 0;
   const { rows, bytes } = await source.size(exact);
@@ -80,8 +82,8 @@ export async function readStatus(
   const folder = new DataFolder(settings.data);
   const rdbms = await openRdbms(settings);
   try {
-    const name = table === undefined ? undefined : displayTable(rdbms.parseTable(table));
-    const schemas = schema === undefined ? undefined : rdbms.parseNames(schema);
+    const name = table === undefined ? undefined : displayTable(rdbms.names.parseTable(table));
+    const schemas = schema === undefined ? undefined : rdbms.names.parseNames(schema);
     const tables: TableStatus[] = [];
     const isChosen = (one: TableName) =>
       (!name || displayTable(one) === name) && (schemas?.includes(one.schema) ?? true);

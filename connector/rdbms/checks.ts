@@ -1,5 +1,7 @@
 import type { RequestProfile } from "../../report/profile.ts";
+import type { TableName } from "../../rewrite/types.ts";
 import { messageOf } from "../errors.ts";
+import type { ProgramOutput } from "./program-output.ts";
 
 /** One line of `tierline connect`. */
 export interface Check {
@@ -20,6 +22,20 @@ export async function check(subject: string, look: () => Promise<Finding>): Prom
   } catch (error) {
     return { subject, outcome: "failed", detail: messageOf(error).replace(/\s*\n\s*/g, " ") };
   }
+}
+
+/** Setting Tierline up on a host, and checking that it is. */
+export interface SetUp {
+  /** The checks of `tierline connect`, which change nothing. */
+  checks(): Promise<Check[]>;
+  /** A script by which an administrator gives this session's user what it needs, also for these tables. */
+  privileges(tables: readonly TableName[]): Promise<string>;
+  /** Runs a shell command as the database's OS user. */
+  runProgram(command: string): Promise<ProgramOutput>;
+  /** Where Tierline rests on assumptions about the RDBMS: proves them on scratch objects, and records the result. */
+  selfTest?(tools: SelfTestTools): AsyncIterable<Check>;
+  /** Fails until the self-test has passed. */
+  checkProven?(table: TableName): Promise<void>;
 }
 
 /** What a self-test may use of the rest of Tierline. */

@@ -1,9 +1,9 @@
 import { quoteName, quoteTable } from "../../rewrite/quote.ts";
 import type { TableName } from "../../rewrite/types.ts";
 import type { AliasedColumn, Derived, JoinDefinition, SummaryDefinition } from "../catalog/derived.ts";
-import type { Rdbms } from "./rdbms.ts";
+import type { Naming } from "./names.ts";
 
-type HybridName = Rdbms["hybridName"];
+type HybridName = Naming["hybridName"];
 
 const reference = ({ alias, column }: AliasedColumn): string => `${quoteName(alias)}.${quoteName(column)}`;
 

@@ -1,5 +1,5 @@
 // What the RDBMSs' names have in common. They differ in how they fold case, and in length.
-import type { TableName } from "../../rewrite/types.ts";
+import type { SqlType, TableName } from "../../rewrite/types.ts";
 import { UserError } from "../errors.ts";
 
 export function cutName(name: string, bytes: number): string {
@@ -44,4 +44,17 @@ export function distinctNames(wanted: readonly string[], mostBytes: number, rese
     taken.add(name);
     return name;
   });
+}
+
+/** How a host reads and makes names. */
+export interface Naming {
+  /** Reads `schema.table` as the RDBMS folds and unquotes it. */
+  parseTable(text: string): TableName;
+  /** Reads a comma-separated list of names likewise. */
+  parseNames(text: string): string[];
+  hybridName(table: TableName): TableName;
+  /** The declared type of a presented column; `json` where its verbatim text is a JSON document. */
+  declare(type: SqlType, json?: boolean): string;
+  /** Valid and distinct names for presented columns, as near to these as may be; `foreign` ones come from a file. */
+  columnNames(wanted: readonly string[], foreign?: boolean): string[];
 }

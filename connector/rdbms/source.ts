@@ -1,8 +1,7 @@
 import type { Column, TableName } from "../../rewrite/types.ts";
-import type { Checksum, Chunk, ColdRows, Manifest } from "../catalog/manifest.ts";
+import type { Chunk, ColdRows } from "../catalog/manifest.ts";
 import type { Batch } from "../rows/batch.ts";
-import type { ChecksumAccumulator } from "../rows/checksum.ts";
-import type { Migration } from "./migration.ts";
+import type { Checksum, ChecksumAccumulator } from "../rows/checksum.ts";
 
 /** The rows that are in `rows` and not in `except`. */
 export type Selection = Pick<Chunk, "rows" | "except">;
@@ -71,57 +70,14 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-/** A partition that holds rows, or an unpartitioned table, and the way that reclaim takes its cold rows out. */
-export interface Segment {
-  readonly name: TableName;
-  readonly method: "drop" | "truncate" | "delete";
-  /** What its cold rows take up, with their indexes; an estimate unless they are all its rows. */
-  readonly bytes: number;
-}
-
 /** A selection's rows in the whole table, or those in one segment from the block or row address `first` up to `end`. */
 export interface Slice {
   readonly selection: Selection;
   readonly place?: { readonly segment: TableName; readonly first?: number | string; readonly end?: number | string };
 }
 
-/** Changes cold rows past the guard, within one transaction. */
-export interface Mover {
-  /** Gives the checksum of what it deleted. */
-  delete(slice: Slice, columns: readonly Column[]): Promise<Checksum>;
-  /** Keeps a wholly cold segment from changing, and counts its rows. */
-  freeze(segment: Segment): Promise<number>;
-  /** Drops or truncates it. It comes last, as it may commit. */
-  release(segment: Segment): Promise<void>;
-  /** Fires none of the user's triggers but the source's `insertTriggers`, and checks every validated constraint. */
-  insert(columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<void>;
-  /** Writes the ledger: the checksum of the chunk's rows that are not in the source. */
-  record(chunkId: string, reclaimed: Checksum): Promise<void>;
-}
-
-/** What else deleting the cold rows would touch, each in words. */
-export interface Consequences {
-  /** What would carry the deletes elsewhere, or stop them. */
-  readonly obstacles: string[];
-  readonly weakerConstraints: string[];
-  /** Views and functions that read the source table. */
-  readonly readers: string[];
-}
-
-/** How much a table holds, and how much reclaim has removed. */
-export interface Holdings {
-  /** What it holds now. Its rows may be estimated, unless `exact`. */
-  size(exact?: boolean): Promise<{ rows: number; bytes: number }>;
-  /** Where the RDBMS cannot keep the user's triggers from firing for recalled rows: those, in words. */
-  insertTriggers?(): Promise<string[]>;
-  /** The ledger's entry for a chunk, if it has one. */
-  reclaimed(chunkId: string): Promise<Checksum | undefined>;
-  /** Where a type can be renamed: the version, with the names that its types have now. */
-  withPresentTypeNames?(manifest: Manifest): Promise<Manifest>;
-}
-
-/** A table that is offloaded or could be. */
-export interface Source extends Holdings {
+/** Describes a source table, and reads its rows. */
+export interface SourceReader {
   readonly columns: readonly SourceColumn[];
   /** The leading column of the partition key. */
   readonly partitionKey: string | undefined;
@@ -129,9 +85,6 @@ export interface Source extends Holdings {
   /** It has policies, which a hybrid view cannot apply to the cold rows. */
   readonly rowSecurity: boolean;
   readonly keys: Keys;
-  readonly guard: Guard;
-  /** It may be absent until the table is offloaded. */
-  readonly migration?: Migration | undefined;
   /** Fails if a column's type is one whose stored values could not be kept right. */
   checkStorable?(): void;
   /** Fails if a type has changed since the source was opened, so that a copy of its values may be out of date. */
@@ -141,17 +94,4 @@ export interface Source extends Holdings {
   snapshot(selection: Selection, readers: number): Promise<Snapshot>;
   stage(columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<Stage>;
   checksum(slice: Slice, columns: readonly Column[]): Promise<Checksum>;
-  /** Parts of a selection, each small enough to delete in one transaction. */
-  slices(selection: Selection): Promise<Required<Slice>[]>;
-  segments(cold: ColdRows): Promise<Segment[]>;
-  consequences(cold: ColdRows): Promise<Consequences>;
-  /** The generated columns whose values in these rows could not be recalled, each in words. */
-  staleGeneratedColumns?(cold: ColdRows): Promise<string[]>;
-  /** What to do about a recall that gave other values in these columns, if one is generated and that can be the cause. */
-  generationRemedy?(differing: readonly string[]): Promise<string | undefined>;
-  /** One transaction, which is repeated if it cannot get a lock. */
-  move(work: (mover: Mover) => Promise<void>, options?: { readonly inserts: boolean }): Promise<void>;
-  /** Where reclaim drops partitions: those that would hold rows outside these. */
-  droppedPartitions?(cold: ColdRows): Promise<TableName[]>;
-  restorePartition?(name: TableName): Promise<void>;
 }

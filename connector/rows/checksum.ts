@@ -1,8 +1,16 @@
 // A hash is two independent 32-bit lanes, and each lane is summed on its own. It finds accidents, not forgeries.
 import type { Column } from "../../rewrite/types.ts";
-import type { Checksum } from "../catalog/manifest.ts";
 import { MAX_BATCH_ROWS } from "./batch.ts";
 import type { Cells } from "./cells.ts";
+
+/** Order-independent sums of 64-bit hashes, in hex. Those of disjoint sets of rows add up. */
+export interface Checksum {
+  readonly rows: number;
+  /** Over whole rows, so that values which swap rows are noticed. */
+  readonly whole: string;
+  /** By field. */
+  readonly columns: Readonly<Record<string, string>>;
+}
 
 function stirFirst(state: number): number {
   const product = Math.imul(state, 0x85ebca6b);

@@ -1,8 +1,8 @@
 // Runs the gateway's rewriter in this process, for one statement of a client's session.
 import type pg from "pg";
-import { clientSession } from "../doors/gateway/client-session.ts";
-import { HybridRewriter, type Outcome } from "../doors/gateway/rewriting/hybrid-rewriter.ts";
-import type { Route } from "../doors/gateway/rewriting/plan-rewrite.ts";
+import { clientSession } from "../endpoints/gateway/client-session.ts";
+import { HybridRewriter, type Outcome } from "../endpoints/gateway/rewriting/hybrid-rewriter.ts";
+import type { Route } from "../endpoints/gateway/rewriting/plan-rewrite.ts";
 import { Engine } from "../engine/engine.ts";
 import { PlanningStopped } from "../planning/pool.ts";
 import { INSTALL_SHARED_OBJECTS } from "../rdbms/postgres/parallel/sql.ts";

@@ -1,13 +1,13 @@
 import { Readable } from "node:stream";
 import pg from "pg";
 import { recordVerdict } from "../../report/profile.ts";
-import { patternFor } from "../doors/gateway/rewriting/hybrid-names.ts";
+import { patternFor } from "../endpoints/gateway/rewriting/hybrid-names.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { planningThreads } from "../planning/pool.ts";
 import { HYBRID_NAMES } from "../rdbms/postgres/gateway/shared-objects.ts";
 import { EXPLAIN_AS_JSON, readPlan } from "../rdbms/postgres/plan-steps.ts";
 import { openSession } from "../rdbms/postgres/session.ts";
-import type { TextRow } from "../rows/text-rows.ts";
+import type { TextRow } from "../rows/text/text-rows.ts";
 import { requireRdbmsUrl, type Settings } from "../settings.ts";
 import type { OwnOutcome } from "./own-rewriter.ts";
 import type { Page, ResultColumn, UserSession } from "./user-session.ts";

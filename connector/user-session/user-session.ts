@@ -1,5 +1,5 @@
 import type { PlanStep, Rewrite } from "../../report/profile.ts";
-import type { TextRow } from "../rows/text-rows.ts";
+import type { TextRow } from "../rows/text/text-rows.ts";
 
 export interface ResultColumn {
   readonly name: string;

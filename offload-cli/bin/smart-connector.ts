@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { smartConnector } from "../../connector/doors/preprocessor/client/main.ts";
+import { smartConnector } from "../../connector/endpoints/preprocessor/client/main.ts";
 
 process.exitCode = await smartConnector(process.argv.slice(2));

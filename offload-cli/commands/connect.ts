@@ -1,5 +1,5 @@
 import type { InstallOptions } from "../connect/install-script.ts";
-import type { DefineCommand } from "./index.ts";
+import type { DefineCommand } from "./define.ts";
 
 export const defineConnect: DefineCommand = (program, context, { runProgram }) => {
   program

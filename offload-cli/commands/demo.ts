@@ -1,6 +1,6 @@
 import type { DemoOptions } from "../demo/demo.ts";
+import type { DefineCommand } from "./define.ts";
 import { whole } from "./flag-values.ts";
-import type { DefineCommand } from "./index.ts";
 
 export const defineDemo: DefineCommand = (program, _context, { runProgram, ...output }) => {
   program

@@ -28,7 +28,8 @@ export const planned = (
     const upgrade = await (await import("../upkeep/upgrade.ts")).upgradeFirst(context, job.rdbms, options.execute);
     const plan = async () => {
       const made = await makePlan(job);
-      if (options.ddlFile) await (await import("../ddl-file.ts")).writeDdlFile(context, job, made, options.ddlFile);
+      if (options.ddlFile)
+        await (await import("../tiering/ddl-file.ts")).writeDdlFile(context, job, made, options.ddlFile);
       return { ...made, steps: [...upgrade, ...made.steps] };
     };
     if (!options.execute) return carryOut(context, await plan(), false);

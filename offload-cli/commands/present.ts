@@ -3,8 +3,8 @@ import { UserError } from "../../connector/errors.ts";
 import type { SummaryOptions } from "../derived/define-summary.ts";
 import type { PreprocessorOptions } from "../present/preprocessor.ts";
 import type { SourceOptions } from "../present/source.ts";
+import type { DefineCommand } from "./define.ts";
 import { forceOption, joinOption, summaryOptions } from "./derived.ts";
-import type { DefineCommand } from "./index.ts";
 import { ddlFileOption, executeOption, planned } from "./on-table.ts";
 
 const matching = (pattern: RegExp, advice: string) => (text: string) => {

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { QueryOptions } from "../query/query.ts";
-import type { DefineCommand } from "./index.ts";
+import type { DefineCommand } from "./define.ts";
 
 export const defineQuery: DefineCommand = (program, context) => {
   program

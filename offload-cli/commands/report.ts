@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { ReportOptions } from "../report/report.ts";
 import type { StatusCommandOptions } from "../report/status.ts";
-import type { DefineCommand } from "./index.ts";
+import type { DefineCommand } from "./define.ts";
 
 const withOutput = (command: Command, formats: readonly string[]): Command =>
   command

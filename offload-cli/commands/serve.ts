@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { logTo } from "../../connector/monitor/log.ts";
 import { requireRdbmsUrl, wholeSetting } from "../../connector/settings.ts";
-import type { DefineCommand } from "./index.ts";
+import type { DefineCommand } from "./define.ts";
 
 /** Less than the 30 seconds after which Kubernetes kills a process. */
 const DRAIN_SECONDS = 25;
@@ -14,7 +14,7 @@ export const defineServe: DefineCommand = (program, context) => {
       const { settings, stdout, stderr } = context();
       // Row buffers count towards the heap's limit. With less room than this, a long read starts a full collection every 24 MB.
       (await import("node:v8")).setFlagsFromString("--heap-growing-percent=200");
-      const { startService } = await import("../../connector/service.ts");
+      const { startService } = await import("../../connector/service/service.ts");
       requireRdbmsUrl(settings);
       const seconds = wholeSetting(settings.environment, "OFFLOAD_DRAIN_SECONDS", DRAIN_SECONDS, 86_400);
       const log = logTo(stderr);

@@ -2,9 +2,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { OffloadOptions } from "../offload/options.ts";
 import type { RecallOptions } from "../recall/recall.ts";
 import type { ReclaimOptions } from "../reclaim/reclaim.ts";
+import type { DefineCommand } from "./define.ts";
 import { forceOption, joinOption } from "./derived.ts";
 import { seconds, size, whole } from "./flag-values.ts";
-import type { DefineCommand } from "./index.ts";
 import { changing, onTable, planned, withJob } from "./on-table.ts";
 
 function offloadType(text: string): string {

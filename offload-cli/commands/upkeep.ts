@@ -6,12 +6,12 @@ import type { SchemaSyncOptions } from "../schema-sync/schema-sync.ts";
 import { carryOut, type Plan } from "../steps.ts";
 import type { ExportOptions } from "../upkeep/export.ts";
 import type { HistoryOptions } from "../upkeep/history.ts";
+import type { DefineCommand } from "./define.ts";
 import { repeated, whole } from "./flag-values.ts";
-import type { DefineCommand } from "./index.ts";
 import { changing, executeOption, planned } from "./on-table.ts";
 
 async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<unknown>): Promise<void> {
-  const rdbms = await (await import("../../connector/rdbms/open.ts")).openRdbms(settings);
+  const rdbms = await (await import("../../connector/open/rdbms.ts")).openRdbms(settings);
   await work(rdbms).finally(() => rdbms.close());
 }
 
@@ -98,7 +98,7 @@ export const defineUpkeep: DefineCommand = (program, context) => {
   command("privileges", "Print the SQL that gives the role in OFFLOAD_RDBMS what it needs")
     .option("-t, --table <schema.table>", "a table to offload; once for each", repeated)
     .action(({ table = [] }: { table?: string[] }) =>
-      print((rdbms) => rdbms.privileges(table.map((name) => rdbms.parseTable(name)))),
+      print((rdbms) => rdbms.setUp.privileges(table.map((name) => rdbms.names.parseTable(name)))),
     );
 
   command("export", "List the versions in the data folder, or write one's rows as CSV; it needs no database")

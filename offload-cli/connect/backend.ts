@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { DataFolder, newId } from "../../connector/catalog/data-folder.ts";
-import { batchOf, type TextRow, textRows } from "../../connector/rows/text-rows.ts";
+import { openBackend } from "../../connector/open/backend.ts";
+import { batchOf, type TextRow, textRows } from "../../connector/rows/text/text-rows.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { BIGINT, TEXT, TIMESTAMP } from "../../rewrite/types.ts";
 

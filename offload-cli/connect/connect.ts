@@ -1,7 +1,7 @@
 import { Writable } from "node:stream";
 import { UserError } from "../../connector/errors.ts";
+import { openRdbms } from "../../connector/open/rdbms.ts";
 import { type Check, check, type SelfTestTools } from "../../connector/rdbms/checks.ts";
-import { openRdbms } from "../../connector/rdbms/open.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { formatCount } from "../../report/figures.ts";
@@ -48,12 +48,12 @@ export async function connect(
       return "signed in";
     };
     print(await check("RDBMS", signIn));
-    for (const one of (await rdbms?.checks()) ?? []) print(one);
+    for (const one of (await rdbms?.setUp.checks()) ?? []) print(one);
     print(await check("Backend", () => tryBackend(settings)));
     print(await check("Connector", () => tryConnector(settings)));
-    if (execute && rdbms?.selfTest && failed.length === 0) {
+    if (execute && rdbms?.setUp.selfTest && failed.length === 0) {
       await installWrapper(settings, rdbms);
-      for await (const one of rdbms.selfTest(toolsFor(settings, runProgram))) print(one);
+      for await (const one of rdbms.setUp.selfTest(toolsFor(settings, runProgram))) print(one);
     }
   } finally {
     await rdbms?.close();

@@ -7,11 +7,11 @@ import { splitOutside } from "./join-grammar.ts";
 
 /** A name without a schema lies in that of `-t`. */
 export const tableNamed = ({ rdbms, table }: Job, text: string): TableName =>
-  rdbms.parseTable(splitOutside(text, String.raw`\.`).length > 1 ? text : `${quoteName(table.schema)}.${text}`);
+  rdbms.names.parseTable(splitOutside(text, String.raw`\.`).length > 1 ? text : `${quoteName(table.schema)}.${text}`);
 
 /** The current version of a table that a join or summary stands on. */
 export async function baseOf({ rdbms, folder }: Job, table: TableName): Promise<Manifest> {
-  const version = (await rdbms.find(table))?.version;
+  const version = (await rdbms.catalog.find(table))?.version;
   if (version) return folder.readManifest(version);
   throw new UserError(`${displayTable(table)} is not an offloaded or presented table`, "Offload or present it first");
 }

@@ -15,7 +15,7 @@ interface Named {
 }
 
 function oneName(rdbms: Rdbms, text: string): string {
-  const [name, another] = rdbms.parseNames(text);
+  const [name, another] = rdbms.names.parseNames(text);
   if (name && !another) return name;
   throw new UserError(`"${text}" is not one name`, "Give one");
 }
@@ -61,7 +61,7 @@ async function filterOf(rdbms: Rdbms, { entry, alias, base }: Named): Promise<Pi
   if (entry.filterClauses.length === 0) return {};
   const text = entry.filterClauses.map((clause) => `(${clause})`).join(" AND ");
   const bare = unqualified(text, (qualifier) => oneName(rdbms, qualifier) === alias);
-  return { filter: await rdbms.normaliseFilter(base, bare) };
+  return { filter: await rdbms.hybrid.normaliseFilter(base, bare) };
 }
 
 /** A name that an earlier column has taken gets its table's alias in front. */
@@ -79,7 +79,7 @@ function projection(rdbms: Rdbms, tables: readonly Named[]): JoinDefinition["col
     }),
   );
   if (columns.length === 0) throw new UserError("The join has no columns", "Add project(*) or project(columns)");
-  const names = rdbms.columnNames(columns.map(({ name }) => name));
+  const names = rdbms.names.columnNames(columns.map(({ name }) => name));
   return columns.map((column, index) => ({ ...column, name: names[index] ?? column.name }));
 }
 

@@ -39,7 +39,7 @@ export async function defineSummary(job: Job, options: SummaryOptions): Promise<
   const { rdbms, table } = job;
   if (options.aggregateBy === undefined) throw new UserError("A summary needs dimensions", "Add --aggregate-by");
   const base = await baseOf(job, table);
-  const columns = (list: string) => [...new Set(rdbms.parseNames(list))].map((name) => columnOf(base, name));
+  const columns = (list: string) => [...new Set(rdbms.names.parseNames(list))].map((name) => columnOf(base, name));
   const dimensions = columns(options.aggregateBy).map(({ name }) => name);
   const functions = functionsByKind(options);
   const measured = options.measures === undefined ? [] : columns(options.measures);
@@ -51,9 +51,9 @@ export async function defineSummary(job: Job, options: SummaryOptions): Promise<
   ];
   // The RDBMS folds the prefixes, so that the names need no quotes.
   const wanted = measures.map(({ function: one, column }) =>
-    column === undefined ? rdbms.parseNames("count_star").join() : `${rdbms.parseNames(one)}_${column}`,
+    column === undefined ? rdbms.names.parseNames("count_star").join() : `${rdbms.names.parseNames(one)}_${column}`,
   );
-  const names = rdbms.columnNames([...dimensions, ...wanted]).slice(dimensions.length);
+  const names = rdbms.names.columnNames([...dimensions, ...wanted]).slice(dimensions.length);
   return {
     kind: "summary",
     table,

@@ -32,7 +32,7 @@ export async function storedFor({ rdbms, folder }: Job, derived: Derived) {
   // Listed first, so that none is newer than the versions that it is judged by.
   const all = await new Materializations(folder).madeFor(derived.id);
   const versions: (string | undefined)[] = [];
-  for (const table of baseTablesOf(derived)) versions.push((await rdbms.find(table))?.version);
+  for (const table of baseTablesOf(derived)) versions.push((await rdbms.catalog.find(table))?.version);
   const current = all.find((one) => one.versions.join() === versions.join());
   return { current, outdated: all.filter((one) => one !== current) };
 }
@@ -42,7 +42,7 @@ async function store(job: Job, derived: Derived, recipe: PlannedRecipe, { backen
   const id = newId();
   const columns = select.outputs.map(({ type }, index): Column => {
     const field = required(recipe.fields[index]);
-    return { name: field, field, type, declared: job.rdbms.declare(type), nullable: true };
+    return { name: field, field, type, declared: job.rdbms.names.declare(type), nullable: true };
   });
   const writer = await backend.write(id, columns, layout);
   try {
@@ -77,7 +77,7 @@ export async function materialize(job: Job, derived: Derived, progress: Progress
   // Meanwhile another command may switch one of the tables, or drop the definition.
   for (;;) {
     // As it is now, since schema-sync may have renamed its columns.
-    const defined = (await job.rdbms.listDerived()).find(({ id }) => id === derived.id);
+    const defined = (await job.rdbms.derived.list()).find(({ id }) => id === derived.id);
     if (!defined) break;
     const { current, outdated } = await storedFor(job, derived);
     await materializations.retire(outdated);

@@ -36,8 +36,8 @@ function columnsOf({ definition }: Derived): string[] {
 
 async function planDerived(job: Job, wanted: Pick<Derived, "name" | "definition">, choices: Choices): Promise<Plan> {
   const { rdbms } = job;
-  await rdbms.checkDerivedName(wanted.name);
-  const old = (await rdbms.listDerived()).find(({ name }) => sameTable(name, wanted.name));
+  await rdbms.derived.checkName(wanted.name);
+  const old = (await rdbms.derived.list()).find(({ name }) => sameTable(name, wanted.name));
   const fresh: Derived = { id: newId(), ...wanted, materialized: choices.materialize ?? false };
   if (old && !choices.force && !isDeepStrictEqual({ ...old, id: fresh.id }, fresh)) {
     throw new UserError(`${displayTable(wanted.name)} is already defined otherwise`, "Add -f to replace it");
@@ -49,12 +49,12 @@ async function planDerived(job: Job, wanted: Pick<Derived, "name" | "definition"
     locks: [rdbms.locks.publish],
     ddl: (script) => script.presentDerived(derived),
     async run() {
-      await rdbms.presentDerived(derived);
+      await rdbms.derived.present(derived);
       if (old && old !== derived) await unmaterialize(job, old);
       return undefined;
     },
   };
-  const view = displayTable(rdbms.hybridName(derived.name));
+  const view = displayTable(rdbms.names.hybridName(derived.name));
   const used = derived.materialized ? " Queries on its tables use the stored rows wherever they can." : "";
   return {
     notes: [`Columns: ${columnsOf(derived).map(displayName).join(", ")}`, ...omitted],
@@ -74,9 +74,9 @@ export async function planSummary(
 ): Promise<Plan> {
   const { rdbms, table } = job;
   const definition = await defineSummary(job, options);
-  const fallback = { ...table, name: `${table.name}${rdbms.parseNames("_agg")}` };
+  const fallback = { ...table, name: `${table.name}${rdbms.names.parseNames("_agg")}` };
   const given = tableNamed(job, options.targetName ?? quoteTable(fallback));
-  const name = given.schema === rdbms.hybridName(table).schema ? { ...given, schema: table.schema } : given;
-  await rdbms.claim(name);
+  const name = given.schema === rdbms.names.hybridName(table).schema ? { ...given, schema: table.schema } : given;
+  await rdbms.catalog.claim(name);
   return planDerived(job, { name, definition }, options);
 }

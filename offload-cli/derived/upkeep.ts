@@ -10,10 +10,10 @@ import type { Job } from "../tiering/job.ts";
 const storing = () => import("./materialize.ts");
 
 export const describeDerived = ({ rdbms }: Job, { name, definition }: Derived): string =>
-  `the ${definition.kind} ${displayTable(rdbms.hybridName(name))}`;
+  `the ${definition.kind} ${displayTable(rdbms.names.hybridName(name))}`;
 
 export const standingOn = async ({ rdbms, table }: Job): Promise<Derived[]> =>
-  (await rdbms.listDerived()).filter((derived) => baseTablesOf(derived).some((base) => sameTable(base, table)));
+  (await rdbms.derived.list()).filter((derived) => baseTablesOf(derived).some((base) => sameTable(base, table)));
 
 export const materializeStep = (job: Job, derived: Derived): Step => ({
   title: `Store ${describeDerived(job, derived)} for the cold rows`,
@@ -38,13 +38,13 @@ export async function withRefresh(job: Job, plan: Plan): Promise<Plan> {
 
 /** Drops the join or summary that the job names, or those that stand on its table. */
 export async function dropDerivedSteps(job: Job): Promise<Step[]> {
-  const named = (await job.rdbms.listDerived()).filter(({ name }) => sameTable(name, job.table));
+  const named = (await job.rdbms.derived.list()).filter(({ name }) => sameTable(name, job.table));
   return [...named, ...(await standingOn(job))].map((derived) => ({
     title: `Drop ${describeDerived(job, derived)}`,
     locks: [job.rdbms.locks.publish],
     ddl: (script) => script.dropDerived(derived),
     async run() {
-      await job.rdbms.dropDerived(derived);
+      await job.rdbms.derived.drop(derived);
       await (await storing()).unmaterialize(job, derived);
       return undefined;
     },

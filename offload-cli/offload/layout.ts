@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Layout, PartitionColumn } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Source, SourceColumn } from "../../connector/rdbms/source.ts";
+import type { SourceColumn } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { isDated } from "../tiering/boundary.ts";
 import { findColumn, findColumns, findOneColumn } from "../tiering/columns.ts";

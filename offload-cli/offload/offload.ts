@@ -1,6 +1,7 @@
 import type { Chunk, ColdRows, Layout } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { ALL_ROWS, NO_ROWS, type Selection, type Source } from "../../connector/rdbms/source.ts";
+import { ALL_ROWS, NO_ROWS, type Selection } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { formatBytes, formatCount } from "../../report/figures.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
 import { withRefresh } from "../derived/upkeep.ts";
@@ -11,7 +12,7 @@ import { checkColumns, firstColumns } from "../tiering/columns.ts";
 import { copyChunk } from "../tiering/copy-chunk.ts";
 import { mendGuard } from "../tiering/guard-step.ts";
 import { type Job, nextVersion, offloadedVersion, type Version, withCold } from "../tiering/job.ts";
-import { mendHybrid, switchTo } from "../tiering/switch.ts";
+import { mendHybrid, publishDraft } from "../tiering/publish.ts";
 import { describeRows, describeSelection, sum } from "../tiering/wording.ts";
 import { compactionSteps } from "../upkeep/compact.ts";
 import { chooseLayout, describeLayout } from "./layout.ts";
@@ -138,22 +139,22 @@ class Run {
     });
     const publish = async (version: Version) => {
       await this.source.checkSameTypes?.();
-      await this.job.rdbms.publish(version);
+      await this.job.rdbms.hybrid.publish(version);
     };
-    this.version = await switchTo(this.job, draft, last ? "fresh" : "kept", discard, publish);
+    this.version = await publishDraft(this.job, draft, last ? "fresh" : "kept", discard, publish);
     return describeCopy(chunk, before);
   }
 
   private async keepHotCopy(hotCopy: Chunk | undefined, discard: () => Promise<void>): Promise<void> {
     const { hotCopy: _, ...content } = this.version.content;
     const draft = nextVersion({ ...this.version, content: { ...content, ...(hotCopy && { hotCopy }) } });
-    this.version = await switchTo(this.job, draft, "kept", discard);
+    this.version = await publishDraft(this.job, draft, "kept", discard);
   }
 
   private async putGuardBack({ except }: Selection): Promise<void> {
     const { rdbms, table } = this.job;
-    const switched = (await rdbms.find(table))?.version;
-    if (switched === undefined) await rdbms.drop(table);
+    const switched = (await rdbms.catalog.find(table))?.version;
+    if (switched === undefined) await rdbms.hybrid.drop(table);
     else if (switched === this.version.version) await this.source.guard.set(except);
   }
 }
@@ -170,12 +171,12 @@ async function checkSource(job: Job, source: Source, current: Version | undefine
   if (source.columns.length === 0) throw new UserError(`${job.shown} has no columns`, "Name another table");
   if (current) checkColumns(job, source, current.columns, "exactly");
   else source.checkStorable?.();
-  await job.rdbms.checkPublishable(job.table);
+  await job.rdbms.hybrid.checkPublishable(job.table);
 }
 
 export async function planOffload(job: Job, options: OffloadOptions): Promise<Plan> {
   const current = offloadedVersion(job);
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   await checkSource(job, source, current);
   const target = await findTarget(job, source, current?.content, options);
   const layout = await chooseLayout(job, source, target.key, current?.content.layout, options);
@@ -189,7 +190,7 @@ export async function planOffload(job: Job, options: OffloadOptions): Promise<Pl
   if (current && stages.length === 0) steps.push(...(await mendHybrid(job, current)));
   if (target.hotCopy || (current?.content.hotCopy && stages.length === 0)) steps.push(run.hotCopyStep());
   if (current && stages.length > 0) steps.push(...compactionSteps(job, source, current.content.chunks, "nightly"));
-  const view = displayTable(job.rdbms.hybridName(job.table));
+  const view = displayTable(job.rdbms.names.hybridName(job.table));
   return withRefresh(job, {
     notes: [
       `Offload ${job.shown}, ${shareOf(target)}: ${describeRows(target.cold)} are to be cold, and read-only.`,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ColdRows } from "../../connector/catalog/manifest.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { withBoundary } from "../tiering/job.ts";
 import type { OffloadOptions } from "./options.ts";
 import type { Target } from "./target.ts";

@@ -1,6 +1,7 @@
 import type { ColdRows, Offloaded } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { ALL_ROWS, NO_ROWS, type Partition, type Source, type SourceColumn } from "../../connector/rdbms/source.ts";
+import { ALL_ROWS, NO_ROWS, type Partition, type SourceColumn } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
 import { chooseKey, isAbove, isOrdered, readDate, requireKey, roundDown } from "../tiering/boundary.ts";
 import { findColumn } from "../tiering/columns.ts";
@@ -41,7 +42,7 @@ async function choosePartitions(
   list: string,
 ): Promise<Choice> {
   const all = await source.partitions();
-  const named = job.rdbms.parseNames(list).map((name): Partition => {
+  const named = job.rdbms.names.parseNames(list).map((name): Partition => {
     const [partition, other] = all.filter((candidate) => candidate.name.name === name);
     if (!partition) throw new UserError(`${job.shown} has no partition ${displayName(name)}`, "Check its name");
     if (other) throw new UserError(`${job.shown} has two partitions named ${displayName(name)}`, "Rename one");

@@ -1,14 +1,15 @@
 import { join } from "node:path";
+import { WHOLE } from "../../connector/backends/buckets.ts";
 import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Manifest } from "../../connector/catalog/manifest.ts";
 import { columnOf } from "../../connector/catalog/named-column.ts";
-import { WHOLE } from "../../connector/engine/buckets.ts";
 import { Engine } from "../../connector/engine/engine.ts";
-import { readTable } from "../../connector/engine/read-location.ts";
+import { readTable } from "../../connector/engine/location/read.ts";
 import { UserError } from "../../connector/errors.ts";
-import { Recording } from "../../connector/profiles.ts";
+import type { ParallelView, ParallelViews } from "../../connector/rdbms/hybrid.ts";
 import { cutName } from "../../connector/rdbms/names.ts";
-import type { ParallelView, Rdbms } from "../../connector/rdbms/rdbms.ts";
+import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
+import { Recording } from "../../connector/requests/profiles.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
@@ -16,6 +17,14 @@ import type { Plan } from "../steps.ts";
 import type { Job } from "../tiering/job.ts";
 import { bucketsOf } from "./buckets.ts";
 import { wrapperPath, wrapperStep } from "./wrapper.ts";
+
+function parallelViewsOf({ parallelViews }: Rdbms): ParallelViews {
+  if (parallelViews) return parallelViews;
+  throw new UserError(
+    "On Oracle every hybrid view reads through the preprocessor",
+    "Set OFFLOAD_ORACLE_BUCKETS instead",
+  );
+}
 
 export interface PreprocessorOptions {
   readonly table: string;
@@ -31,7 +40,7 @@ const SHORTEST_PAYING_RUN = 8;
 
 function columnsOf(rdbms: Rdbms, manifest: Manifest, list: string | undefined): readonly Column[] {
   if (list === undefined) return manifest.columns;
-  return rdbms.parseNames(list).map((name, index, names) => {
+  return rdbms.names.parseNames(list).map((name, index, names) => {
     if (names.indexOf(name) < index) throw new UserError(`--columns names ${displayName(name)} twice`, "Name it once");
     return columnOf(manifest, name);
   });
@@ -39,9 +48,9 @@ function columnsOf(rdbms: Rdbms, manifest: Manifest, list: string | undefined): 
 
 /** `sales_parallel` and `sh_h.sales_parallel` name the same view. */
 function nameOf(rdbms: Rdbms, { table }: Manifest, text: string): string {
-  const { schema } = rdbms.hybridName(table);
+  const { schema } = rdbms.names.hybridName(table);
   const qualified = text.replace(/"[^"]*"/g, "").includes(".");
-  const target = rdbms.parseTable(qualified ? text : `${displayName(schema)}.${text}`);
+  const target = rdbms.names.parseTable(qualified ? text : `${displayName(schema)}.${text}`);
   if (target.schema === schema) return target.name;
   throw new UserError(`--target-name is not in the hybrid schema ${displayName(schema)}`, "Give the view's name alone");
 }
@@ -54,10 +63,12 @@ async function defaultName(rdbms: Rdbms, manifest: Manifest): Promise<string> {
   const name = nameOf(rdbms, manifest, displayName(whole));
   const bytes = Buffer.byteLength(name);
   if (bytes === Buffer.byteLength(whole)) return name;
-  return rdbms.checkParallelName(manifest, name).then(
-    () => name,
-    () => nameOf(rdbms, manifest, displayName(`${cutName(manifest.table.name, bytes - ENDING.length)}${ENDING}`)),
-  );
+  return parallelViewsOf(rdbms)
+    .checkName(manifest, name)
+    .then(
+      () => name,
+      () => nameOf(rdbms, manifest, displayName(`${cutName(manifest.table.name, bytes - ENDING.length)}${ENDING}`)),
+    );
 }
 
 function runsPay({ content, distinct }: Manifest, columns: readonly Column[], buckets: number): boolean {
@@ -92,15 +103,15 @@ export async function planPreprocessor(job: Job, options: PreprocessorOptions): 
         ? await defaultName(rdbms, manifest)
         : nameOf(rdbms, manifest, options.targetName),
     columns: columns.map((column) => column.name),
-    filter: options.filter === undefined ? undefined : await rdbms.normaliseFilter(manifest, options.filter),
+    filter: options.filter === undefined ? undefined : await rdbms.hybrid.normaliseFilter(manifest, options.filter),
     buckets,
     runLengths: options.runLengths === "on" || (options.runLengths !== "off" && runsPay(manifest, columns, buckets)),
     wrapper: wrapperPath(settings),
     folder: join(settings.home, "locations", newId()),
   };
-  await rdbms.checkParallelName(manifest, view.name);
+  await parallelViewsOf(rdbms).checkName(manifest, view.name);
   if (view.filter !== undefined) await checkPushable(settings, manifest, view);
-  const shown = displayTable({ ...rdbms.hybridName(job.table), name: view.name });
+  const shown = displayTable({ ...rdbms.names.hybridName(job.table), name: view.name });
   return {
     notes: [
       `Columns      ${view.columns.map(displayName).join(", ")}`,
@@ -112,7 +123,7 @@ export async function planPreprocessor(job: Job, options: PreprocessorOptions): 
       wrapperStep(job),
       {
         title: `Create the view ${shown}, with its location files in ${view.folder}`,
-        run: async () => void (await rdbms.presentParallel(manifest, view)),
+        run: async () => void (await parallelViewsOf(rdbms).present(manifest, view)),
       },
     ],
     outcome: `${shown} can be read while tierline serve runs.`,

@@ -7,20 +7,20 @@ import { displayName, displayTable } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
 import type { Plan } from "../steps.ts";
 import type { Job } from "../tiering/job.ts";
-import { analyse } from "../tiering/switch.ts";
+import { analyse } from "../tiering/publish.ts";
 import { sum } from "../tiering/wording.ts";
 import { wrapperSteps } from "./wrapper.ts";
 
 async function columnsOf({ rdbms }: Job, described: Description["columns"]): Promise<Column[]> {
-  const collation = await rdbms.defaultCollation();
-  const names = rdbms.columnNames(
+  const collation = await rdbms.sources.defaultCollation();
+  const names = rdbms.names.columnNames(
     described.map(({ name }) => name),
     true,
   );
   return described.map(({ field, type, json }, index) => ({
     name: names[index] ?? field,
     field,
-    declared: rdbms.declare(type, json),
+    declared: rdbms.names.declare(type, json),
     type: type.kind === "text" ? { ...type, collation } : type,
     nullable: true,
   }));
@@ -36,9 +36,9 @@ async function publish(job: Job, draft: Manifest<Presented>): Promise<string> {
   const statistics = await analyse(job, draft, sets);
   const manifest = { ...draft, distinct: statistics.distinct };
   await job.folder.writeManifest(manifest);
-  await job.rdbms.publish(manifest);
+  await job.rdbms.hybrid.publish(manifest);
   await job.folder.confirmManifest(manifest.version);
-  await statistics.install();
+  await statistics.install?.();
   return formatCount(sum(sets.flatMap(({ files }) => files.map(({ rows }) => rows))), "row");
 }
 
@@ -47,7 +47,7 @@ export async function planPresent(job: Job, given: PresentedSource): Promise<Pla
   if (job.entry && job.manifest?.content.kind !== "presented") {
     throw new UserError(`${shown} is an offloaded table`, "Present the data under another name");
   }
-  await rdbms.checkPublishable(table);
+  await rdbms.hybrid.checkPublishable(table);
   const { source, columns: described } = await job.backend.describe(given);
   const draft: Manifest<Presented> = {
     version: newId(),
@@ -60,7 +60,7 @@ export async function planPresent(job: Job, given: PresentedSource): Promise<Pla
     distinct: {},
     content: { kind: "presented", source },
   };
-  const view = displayTable(rdbms.hybridName(table));
+  const view = displayTable(rdbms.names.hybridName(table));
   return {
     notes: [`Columns of ${[source.table, source.path].filter(Boolean).join(" in ")}:`, ...listColumns(draft.columns)],
     steps: [

@@ -15,7 +15,7 @@ import type { Job } from "../tiering/job.ts";
 /** The compiled tree, also when this runs from its source. */
 const BUILT = fileURLToPath(new URL(import.meta.url.endsWith(".ts") ? "../../dist/" : "../../", import.meta.url));
 const ENTRY = "offload-cli/bin/smart-connector.js";
-const CLIENT = "connector/doors/preprocessor/client";
+const CLIENT = "connector/endpoints/preprocessor/client";
 
 export const wrapperPath = (settings: Settings): string => join(settings.home, "bin", "smart-connector.sh");
 
@@ -50,8 +50,9 @@ exit $status
 
 /** Puts smart-connector and its wrapper in OFFLOAD_HOME, and proves that the database can run them. */
 export async function installWrapper(settings: Settings, rdbms: Rdbms): Promise<void> {
-  const can = async (test: string, path: string) => (await rdbms.runProgram(`test ${test} ${quoteShell(path)}`)).ok;
-  const ask = async (flags: string) => (await rdbms.runProgram(`id ${flags}`)).output;
+  const can = async (test: string, path: string) =>
+    (await rdbms.setUp.runProgram(`test ${test} ${quoteShell(path)}`)).ok;
+  const ask = async (flags: string) => (await rdbms.setUp.runProgram(`id ${flags}`)).output;
   const who = `The database's OS user, ${await ask("-un")},`;
   const wrapper = wrapperPath(settings);
   const secret = secretPath(settings);
@@ -87,7 +88,7 @@ export async function installWrapper(settings: Settings, rdbms: Rdbms): Promise<
   const node = (await can("-x", process.execPath)) ? process.execPath : join(library, "node");
   if (node !== process.execPath) await writePublicFile(node, await readFile(process.execPath), 0o755);
   await writePublicFile(wrapper, script(settings, node, join(library, ENTRY)), 0o755);
-  const { ok, output } = await rdbms.runProgram(`env -i ${quoteShell(wrapper)} --check`);
+  const { ok, output } = await rdbms.setUp.runProgram(`env -i ${quoteShell(wrapper)} --check`);
   if (!ok) throw new UserError(`${who} cannot run ${wrapper} (${output})`, "Mend that, and run the command again");
 }
 
@@ -98,4 +99,4 @@ export const wrapperStep = ({ settings, rdbms }: Job): Step => ({
 
 /** A step, where hybrid views need the wrapper and it is not there yet. */
 export const wrapperSteps = async (job: Job): Promise<Step[]> =>
-  job.rdbms.door === "preprocessor" && !(await hasWrapper(job.settings)) ? [wrapperStep(job)] : [];
+  job.rdbms.kind === "oracle" && !(await hasWrapper(job.settings)) ? [wrapperStep(job)] : [];

@@ -1,5 +1,5 @@
 import { ByteSink } from "../../connector/rows/byte-sink.ts";
-import { csvLines } from "../../connector/rows/csv.ts";
+import { csvLines } from "../../connector/rows/text/csv.ts";
 import type { Page, ResultColumn } from "../../connector/user-session/user-session.ts";
 import { formatCount } from "../../report/figures.ts";
 import { visible } from "../../report/terminal.ts";

@@ -1,5 +1,5 @@
 import { UserError } from "../../connector/errors.ts";
-import { openRdbms } from "../../connector/rdbms/open.ts";
+import { openRdbms } from "../../connector/open/rdbms.ts";
 import { isOracleSite, type Settings } from "../../connector/settings.ts";
 import type { Preprocessor } from "../../connector/user-session/user-session.ts";
 import { bucketsOf } from "../present/buckets.ts";

@@ -6,12 +6,12 @@ export const dropStep = (job: Job, title: string): Step => ({
   title,
   locks: [job.rdbms.locks.drop],
   ddl: (script) => script.drop(job.table),
-  run: async () => void (await job.rdbms.drop(job.table)),
+  run: async () => void (await job.rdbms.hybrid.drop(job.table)),
 });
 
 /** One that died just after its last commit left nothing to recall, and running it again is no mistake. */
 export async function wasKilledRecall({ rdbms, table }: Job): Promise<boolean> {
-  const [last] = await rdbms.runs(table);
+  const [last] = await rdbms.history.runs(table);
   return last?.command === "recall" && last.outcome === "running";
 }
 

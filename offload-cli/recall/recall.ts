@@ -1,6 +1,7 @@
 import type { ColdRows } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { NO_ROWS, type Selection, type Source } from "../../connector/rdbms/source.ts";
+import { NO_ROWS, type Selection } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { dropDerivedSteps, withRefresh } from "../derived/upkeep.ts";
 import type { Plan, Step } from "../steps.ts";
@@ -9,7 +10,7 @@ import { isAnyReclaimed } from "../tiering/chunks.ts";
 import { checkColumns } from "../tiering/columns.ts";
 import { guardStep, mendGuard } from "../tiering/guard-step.ts";
 import { type Job, nextVersion, requireVersion, type Version, withCold } from "../tiering/job.ts";
-import { switchTo } from "../tiering/switch.ts";
+import { publishDraft } from "../tiering/publish.ts";
 import { describeRows, describeSelection } from "../tiering/wording.ts";
 import { abandonStep, dropStep, wasKilledRecall } from "./ending.ts";
 import { divide, recut } from "./recut.ts";
@@ -35,12 +36,12 @@ async function refillSteps(
 ): Promise<Step[]> {
   const { job, source } = recall;
   const { locks } = job.rdbms;
-  const partitions = (await source.droppedPartitions?.(after)) ?? [];
+  const partitions = (await source.reclaimer.droppedPartitions?.(after)) ?? [];
   const restore: Step = {
     title: `Create the dropped partitions again: ${partitions.map(displayTable).join(", ")}`,
     locks: [locks.restore, locks.guard],
     async run() {
-      for (const name of partitions) await source.restorePartition?.(name);
+      for (const name of partitions) await source.reclaimer.restorePartition?.(name);
       await source.guard.set(version().content.cold);
       return undefined;
     },
@@ -67,7 +68,10 @@ async function planWhole(recall: Recall, version: Version): Promise<Plan> {
     steps: [
       ...(await refillSteps(recall, () => version, version.content.chunks, NO_ROWS)),
       ...(await dropDerivedSteps(job)),
-      dropStep(job, `Drop ${displayTable(job.rdbms.hybridName(job.table))}, its helper objects and the write guard`),
+      dropStep(
+        job,
+        `Drop ${displayTable(job.rdbms.names.hybridName(job.table))}, its helper objects and the write guard`,
+      ),
     ],
     outcome: `${job.shown} is an ordinary table again. Its files stay in ${job.folder.root}, for restores of the database.`,
   };
@@ -128,7 +132,12 @@ async function planRange(recall: Recall, first: Version, options: RecallOptions)
     async run() {
       const { unfinished: _, ...content } = version.content;
       const chunks = content.chunks.slice(0, -leaving.length);
-      await switchTo(job, nextVersion({ ...version, content: { ...content, cold, chunks } }), "fresh", async () => {});
+      await publishDraft(
+        job,
+        nextVersion({ ...version, content: { ...content, cold, chunks } }),
+        "fresh",
+        async () => {},
+      );
       return undefined;
     },
   };
@@ -159,13 +168,13 @@ export async function planRecall(job: Job, options: RecallOptions): Promise<Plan
       notes: [],
       steps: [
         ...(await dropDerivedSteps(job)),
-        dropStep(job, `Drop ${displayTable(job.rdbms.hybridName(job.table))}; its data stays where it is`),
+        dropStep(job, `Drop ${displayTable(job.rdbms.names.hybridName(job.table))}; its data stays where it is`),
       ],
     };
   }
   if (!job.entry && (await wasKilledRecall(job))) return { notes: [`${job.shown} has been recalled.`], steps: [] };
   const version = requireVersion(job);
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   // Rows that come back need a value for every column, and schema-sync finds out which.
   const needsAll = ranged || (!options.liftGuard && (await isAnyReclaimed(source, version.content.chunks)));
   checkColumns(job, source, version.columns, needsAll ? "exactly" : "at least");

@@ -1,13 +1,14 @@
 import type { Chunk, ColdRows } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { ALL_ROWS, NO_ROWS, type Selection, type Source, type Stage } from "../../connector/rdbms/source.ts";
+import { ALL_ROWS, NO_ROWS, type Selection, type Stage } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums, compareChecksums, subtractChecksums } from "../../connector/rows/checksum.ts";
 import type { Progress } from "../steps.ts";
 import { isAbove } from "../tiering/boundary.ts";
 import { readFiles, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
 import { type Copy, copyChunk } from "../tiering/copy-chunk.ts";
 import { type Job, nextVersion, type Version } from "../tiering/job.ts";
-import { switchTo } from "../tiering/switch.ts";
+import { publishDraft } from "../tiering/publish.ts";
 import { describeChunk, describeDifference, sum } from "../tiering/wording.ts";
 
 /** The chunks, in order, as a lower boundary divides them. */
@@ -90,7 +91,7 @@ export async function recut(
     }
     for (const { chunk } of copies) {
       const remaining = await source.checksum({ selection: chunk }, version.columns);
-      await source.move((mover) => mover.record(chunk.id, subtractChecksums(chunk.checksum, remaining)));
+      await source.reclaimer.move((mover) => mover.record(chunk.id, subtractChecksums(chunk.checksum, remaining)));
     }
   } catch (error) {
     await discard();
@@ -99,5 +100,5 @@ export async function recut(
     await stage.close();
   }
   const chunks = [...staying, ...copies.map(({ chunk }) => chunk), ...leaving];
-  return switchTo(job, nextVersion({ ...version, content: { ...version.content, chunks } }), "kept", discard);
+  return publishDraft(job, nextVersion({ ...version, content: { ...version.content, chunks } }), "kept", discard);
 }

@@ -1,6 +1,6 @@
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums, compareChecksums, emptyChecksum } from "../../connector/rows/checksum.ts";
 import { formatCount } from "../../report/figures.ts";
 import type { Column } from "../../rewrite/types.ts";
@@ -21,7 +21,7 @@ export interface Recall {
 
 /** Disabling a trigger would also keep it from the application's rows, so that choice is the user's. */
 export async function checkTriggers({ job, source, fireTriggers }: Recall): Promise<void> {
-  const triggers = fireTriggers ? [] : ((await source.insertTriggers?.()) ?? []);
+  const triggers = fireTriggers ? [] : ((await source.reclaimer.insertTriggers?.()) ?? []);
   if (triggers.length === 0) return;
   throw new UserError(
     `Rows cannot be put back into ${job.shown} unnoticed: ${triggers.join("; ")}`,
@@ -30,7 +30,7 @@ export async function checkTriggers({ job, source, fireTriggers }: Recall): Prom
 }
 
 async function checkDeletable({ job, source }: Recall, chunk: Chunk): Promise<void> {
-  const { obstacles } = await source.consequences(chunk.rows);
+  const { obstacles } = await source.reclaimer.consequences(chunk.rows);
   if (obstacles.length === 0) return;
   throw new UserError(
     `What ${job.shown} still has of ${describeChunk(chunk)} cannot be replaced safely: ${obstacles.join("; ")}`,
@@ -52,7 +52,7 @@ export async function refill(
   const reclaimed = await reclaimedOf(source, columns, chunk);
   const rows = formatCount(chunk.checksum.rows, "row");
   if (!compareChecksums(remaining, chunk.checksum)) {
-    if (reclaimed.rows > 0) await source.move((mover) => mover.record(chunk.id, emptyChecksum(columns)));
+    if (reclaimed.rows > 0) await source.reclaimer.move((mover) => mover.record(chunk.id, emptyChecksum(columns)));
     return `${rows} verified, all still in the source`;
   }
 
@@ -78,7 +78,7 @@ export async function refill(
   await checkTriggers(recall);
   // The backend cannot tell which rows a partial reclaim left, so those go first and all come back.
   if (remaining.rows > 0) await checkDeletable(recall, chunk);
-  await source.move(
+  await source.reclaimer.move(
     async (mover) => {
       if (remaining.rows > 0 && compareChecksums(await mover.delete(slice, columns), remaining)) {
         throw new UserError(`The source's rows of ${describeChunk(chunk)} are being changed`, "Run the command again");
@@ -90,7 +90,7 @@ export async function refill(
         const differing = columns.filter(({ field }) => found.columns[field] !== chunk.checksum.columns[field]);
         throw new UserError(
           `The recall of ${describeChunk(chunk)} was rolled back, as it gave ${fault}`,
-          (await source.generationRemedy?.(differing.map(({ name }) => name))) ??
+          (await source.reclaimer.generationRemedy?.(differing.map(({ name }) => name))) ??
             `${recall.fireTriggers ? "Disable any trigger that changes rows, or check" : "Check"} the backend's files with tierline validate -t ${job.shown}`,
         );
       }

@@ -1,6 +1,9 @@
-import type { Checksum, Chunk } from "../../connector/catalog/manifest.ts";
+import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Mover, Segment, Slice, Source } from "../../connector/rdbms/source.ts";
+import type { Mover, Segment } from "../../connector/rdbms/reclaim.ts";
+import type { Slice } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
+import type { Checksum } from "../../connector/rows/checksum.ts";
 import { addChecksums } from "../../connector/rows/checksum.ts";
 import { formatBytes, formatCount } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
@@ -42,7 +45,7 @@ class Run {
     const columns = storedColumns(this.version.columns, chunk);
     const sourceFault = async (progress: Progress) => {
       let total = await reclaimedOf(source, columns, chunk);
-      for (const slice of await source.slices(chunk)) {
+      for (const slice of await source.reclaimer.slices(chunk)) {
         const checksum = await source.checksum(slice, columns);
         if (checksum.rows > 0) this.verifiedIn(slice.place.segment).push({ chunk, slice, checksum });
         total = addChecksums(total, checksum);
@@ -96,14 +99,16 @@ class Run {
     let done = 0;
     for (const part of parts) {
       const columns = storedColumns(this.version.columns, part.chunk);
-      await this.source.move(async (mover) => this.account(mover, part, await mover.delete(part.slice, columns)));
+      await this.source.reclaimer.move(async (mover) =>
+        this.account(mover, part, await mover.delete(part.slice, columns)),
+      );
       done += part.checksum.rows;
       progress(done, total);
     }
   }
 
   private release(segment: Segment, parts: readonly Verified[]): Promise<void> {
-    return this.source.move(async (mover) => {
+    return this.source.reclaimer.move(async (mover) => {
       if ((await mover.freeze(segment)) !== rowsIn(parts))
         throw this.changed(segment.name, "rows that are not in the backend");
       for (const part of parts) {
@@ -140,9 +145,9 @@ const listed = (heading: string, items: readonly string[]) =>
 
 export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Plan> {
   const version = requireVersion(job);
-  await job.rdbms.checkProven?.(job.table);
+  await job.rdbms.setUp.checkProven?.(job.table);
   const { cold, chunks } = version.content;
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   checkColumns(job, source, version.columns, "exactly");
   if (source.rowSecurity) {
     throw new UserError(
@@ -154,18 +159,18 @@ export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Pl
   for (const chunk of chunks) {
     if ((await reclaimedOf(source, version.columns, chunk)).rows < chunk.checksum.rows) pending.push(chunk);
   }
-  const segments = await source.segments(cold);
+  const segments = await source.reclaimer.segments(cold);
   const heading = `Reclaim ${job.shown}: ${describeRows(cold)}.`;
   if (pending.length + segments.length === 0) return { notes: [heading], steps: [] };
 
-  const { obstacles, weakerConstraints, readers } = await source.consequences(cold);
+  const { obstacles, weakerConstraints, readers } = await source.reclaimer.consequences(cold);
   if (obstacles.length > 0) {
     throw new UserError(
       `The cold rows of ${job.shown} cannot be deleted safely: ${obstacles.join("; ")}`,
       "Drop or disable these first, or leave the rows in both tiers",
     );
   }
-  const stale = (await source.staleGeneratedColumns?.(cold)) ?? [];
+  const stale = (await source.reclaimer.staleGeneratedColumns?.(cold)) ?? [];
   if (stale.length > 0) {
     throw new UserError(
       `In ${job.shown}, ${stale.join("; ")}`,

@@ -1,6 +1,6 @@
 import { readStatus, type StatusOptions } from "../../connector/monitor/status.ts";
 import { ByteSink } from "../../connector/rows/byte-sink.ts";
-import { csvLines } from "../../connector/rows/csv.ts";
+import { csvLines } from "../../connector/rows/text/csv.ts";
 import { asJson } from "../../report/export.ts";
 import { statusReport } from "../../report/pages/status-report.ts";
 import { STATUS_FIELDS, type Status, statusText } from "../../report/status.ts";

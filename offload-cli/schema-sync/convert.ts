@@ -1,7 +1,8 @@
 // Gives one chunk the new columns. Its ledger entry is made under a new id, so nothing is in force before the switch.
 import { newId } from "../../connector/catalog/data-folder.ts";
-import type { Checksum, Chunk } from "../../connector/catalog/manifest.ts";
+import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
+import type { Checksum } from "../../connector/rows/checksum.ts";
 import { subtractChecksums } from "../../connector/rows/checksum.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
@@ -10,7 +11,8 @@ import { readFiles, reclaimedOf, storedColumns, summedAs } from "../tiering/chun
 import { type Copy, copyChunk } from "../tiering/copy-chunk.ts";
 import type { Version } from "../tiering/job.ts";
 import { describeChunk } from "../tiering/wording.ts";
-import type { Drift, Sync } from "./drift.ts";
+import type { Drift } from "./drift.ts";
+import type { Sync } from "./hints.ts";
 
 const READERS = 2;
 
@@ -34,7 +36,7 @@ const missingOf = async ({ source }: Sync, columns: readonly Column[], chunk: Ch
   subtractChecksums(chunk.checksum, await source.checksum({ selection: chunk }, storedColumns(columns, chunk)));
 
 const record = async ({ source }: Sync, { id }: Chunk, reclaimed: Checksum): Promise<void> =>
-  reclaimed.rows > 0 ? source.move((mover) => mover.record(id, reclaimed)) : undefined;
+  reclaimed.rows > 0 ? source.reclaimer.move((mover) => mover.record(id, reclaimed)) : undefined;
 
 /** Keeps the files. They are summed anew if a column has gone, since one sum is over whole rows. */
 export async function keepFiles(sync: Sync, { columns, work }: Drift, old: Chunk): Promise<Copy> {
@@ -47,7 +49,7 @@ export async function keepFiles(sync: Sync, { columns, work }: Drift, old: Chunk
     id: newId(),
     types: remaining(old.types),
     files: old.files.map((file) => ({ ...file, bounds: remaining(file.bounds) })),
-    checksum: work === "sum" ? await job.rdbms.checksum(readFiles(job, stored, [old]), stored) : old.checksum,
+    checksum: work === "sum" ? await job.rdbms.sources.checksum(readFiles(job, stored, [old]), stored) : old.checksum,
   };
   const missing = await missingOf(sync, columns, chunk);
   compare(old, missing, await reclaimedOf(source, columns, old), columns);

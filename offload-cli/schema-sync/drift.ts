@@ -1,13 +1,10 @@
 // How the source's columns differ from the offloaded ones, and what the cold rows must become.
 import { fieldsFor } from "../../connector/catalog/fields.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Migration } from "../../connector/rdbms/migration.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
 import { displayName, quoteName } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
 import { storable } from "../tiering/columns.ts";
-import type { Job, Version } from "../tiering/job.ts";
-import { type Hints, matchColumns, readUsing } from "./hints.ts";
+import { type Hints, matchColumns, readUsing, type Sync } from "./hints.ts";
 
 export interface Drift {
   readonly columns: readonly Column[];
@@ -20,15 +17,6 @@ export interface Drift {
   /** What it takes of each chunk: nothing, a comparison with the source, new checksums, or new files. */
   readonly work: "none" | "compare" | "sum" | "rewrite";
   readonly notes: readonly string[];
-}
-
-export interface Sync {
-  readonly job: Job;
-  readonly source: Source;
-  readonly migration: Migration;
-  readonly version: Version;
-  /** Whether any row is in the backend alone. If none is, the source says what each has become. */
-  readonly reclaimed: boolean;
 }
 
 export async function findDrift(sync: Sync, hints: Hints): Promise<Drift> {

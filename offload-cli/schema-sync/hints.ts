@@ -2,9 +2,20 @@
 
 import { columnOf } from "../../connector/catalog/named-column.ts";
 import { UserError } from "../../connector/errors.ts";
+import type { Migration } from "../../connector/rdbms/schema-change.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { findOneColumn } from "../tiering/columns.ts";
-import type { Sync } from "./drift.ts";
+import type { Job, Version } from "../tiering/job.ts";
+
+export interface Sync {
+  readonly job: Job;
+  readonly source: Source;
+  readonly migration: Migration;
+  readonly version: Version;
+  /** Whether any row is in the backend alone. If none is, the source says what each has become. */
+  readonly reclaimed: boolean;
+}
 
 export interface Hints {
   readonly using?: readonly string[];
@@ -26,7 +37,7 @@ export const readUsing = ({ job, source }: Sync, { using = [] }: Hints): Map<str
 
 /** Each column's new name, by its old. A dropped one is absent. */
 export function matchColumns({ job, source, migration, version }: Sync, hints: Hints): Map<string, string> {
-  const oldName = (text: string) => columnOf(version, job.rdbms.parseNames(text).join()).name;
+  const oldName = (text: string) => columnOf(version, job.rdbms.names.parseNames(text).join()).name;
   const renames = pairsOf(hints.renamed ?? [], "--renamed old=new");
   const said = new Map<string, string | undefined>([
     ...(hints.dropped ?? []).map((name) => [oldName(name), undefined] as const),

@@ -7,7 +7,8 @@ import { type Column, sameTable } from "../../rewrite/types.ts";
 import { describeDerived, standingOn } from "../derived/upkeep.ts";
 import { isDated } from "../tiering/boundary.ts";
 import type { Version } from "../tiering/job.ts";
-import type { Drift, Sync } from "./drift.ts";
+import type { Drift } from "./drift.ts";
+import type { Sync } from "./hints.ts";
 
 function changeOf({ version }: Sync, { columns }: Drift, name: string): { old: Column; now: Column } | undefined {
   const old = version.columns.find((column) => column.name === name);

@@ -1,4 +1,4 @@
-import type { Migration } from "../../connector/rdbms/migration.ts";
+import type { Migration } from "../../connector/rdbms/schema-change.ts";
 import { formatCount } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { withRefresh } from "../derived/upkeep.ts";
@@ -6,10 +6,10 @@ import type { Plan, Progress, Step } from "../steps.ts";
 import { isAnyReclaimed, storedColumns } from "../tiering/chunks.ts";
 import type { Copy } from "../tiering/copy-chunk.ts";
 import { type Job, nextVersion, requireVersion, type Version } from "../tiering/job.ts";
-import { switchTo } from "../tiering/switch.ts";
+import { publishDraft } from "../tiering/publish.ts";
 import { copyFromSource, keepFiles, rewriteFiles } from "./convert.ts";
-import { type Drift, findDrift, type Sync } from "./drift.ts";
-import type { Hints } from "./hints.ts";
+import { type Drift, findDrift } from "./drift.ts";
+import type { Hints, Sync } from "./hints.ts";
 import { renameDerived, renameVersion } from "./rename.ts";
 
 export interface SchemaSyncOptions extends Hints {
@@ -66,7 +66,7 @@ async function followStep(sync: Sync, drift: Drift): Promise<Step> {
         await source.checkSameTypes?.();
         await migration.publish({ before, after, names: drift.names, derived });
       };
-      await switchTo(job, nextVersion(draft), "fresh", discard, commit);
+      await publishDraft(job, nextVersion(draft), "fresh", discard, commit);
       return undefined;
     },
   };
@@ -88,7 +88,7 @@ function viewsSteps({ rdbms }: Job, { refreshViews }: Migration): Step[] {
 function planBefore({ rdbms, table, shown }: Job, { suspend }: Migration, { columns }: Version): Plan {
   if (!suspend) return { notes: ["No hybrid object stands in a migration's way."], steps: [] };
   const step: Step = {
-    title: `Let go of the columns of ${shown}; reads of ${displayTable(rdbms.hybridName(table))} fail from here on`,
+    title: `Let go of the columns of ${shown}; reads of ${displayTable(rdbms.names.hybridName(table))} fail from here on`,
     locks: [rdbms.locks.publish, rdbms.locks.guard],
     run: async () => void (await suspend(columns)),
   };
@@ -97,7 +97,7 @@ function planBefore({ rdbms, table, shown }: Job, { suspend }: Migration, { colu
 
 export async function planSchemaSync(job: Job, options: SchemaSyncOptions): Promise<Plan> {
   const version = requireVersion(job);
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   const { migration } = source;
   if (!migration) throw new Error(`The catalog does not know the columns of ${job.shown}`);
   if (options.before) return planBefore(job, migration, version);

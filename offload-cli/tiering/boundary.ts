@@ -1,5 +1,6 @@
 import { UserError } from "../../connector/errors.ts";
-import type { Source, SourceColumn } from "../../connector/rdbms/source.ts";
+import type { SourceColumn } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import type { SqlType } from "../../rewrite/types.ts";
 import { findColumn, findOneColumn } from "./columns.ts";

@@ -1,8 +1,9 @@
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
-import type { Checksum, Chunk, FileSet } from "../../connector/catalog/manifest.ts";
+import type { Chunk, FileSet } from "../../connector/catalog/manifest.ts";
 import { messageOf, UserError } from "../../connector/errors.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import type { Batch } from "../../connector/rows/batch.ts";
+import type { Checksum } from "../../connector/rows/checksum.ts";
 import { emptyChecksum } from "../../connector/rows/checksum.ts";
 import type { Column, SqlType } from "../../rewrite/types.ts";
 import type { Job } from "./job.ts";
@@ -36,7 +37,10 @@ export const summedAs = (type: SqlType | undefined): string => `${type?.kind} ${
 export async function backendFault(job: Job, columns: readonly Column[], chunk: Chunk): Promise<string | undefined> {
   const stored = storedColumns(columns, chunk);
   const compare = async (set: FileSet) => {
-    const found = await job.rdbms.checksum(readScan(job.backend, wholeScan(job.tableId, stored, [set])), stored);
+    const found = await job.rdbms.sources.checksum(
+      readScan(job.backend, wholeScan(job.tableId, stored, [set])),
+      stored,
+    );
     const difference = describeDifference(found, chunk.checksum, stored);
     return difference && `the backend has ${difference}`;
   };

@@ -1,7 +1,8 @@
 import { fieldsFor } from "../../connector/catalog/fields.ts";
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Digits, Source, SourceColumn } from "../../connector/rdbms/source.ts";
+import type { Digits, SourceColumn } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { type Column, MAX_DECIMAL_DIGITS, type SqlType, VERBATIM } from "../../rewrite/types.ts";
 import type { Job } from "./job.ts";
@@ -19,7 +20,7 @@ export function findColumn(job: Job, source: Source, name: string): SourceColumn
 }
 
 export const findColumns = (job: Job, source: Source, list: string): SourceColumn[] =>
-  [...new Set(job.rdbms.parseNames(list))].map((name) => findColumn(job, source, name));
+  [...new Set(job.rdbms.names.parseNames(list))].map((name) => findColumn(job, source, name));
 
 export function findOneColumn(job: Job, source: Source, text: string): SourceColumn {
   const [column, ...more] = findColumns(job, source, text);

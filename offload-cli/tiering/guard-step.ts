@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ColdRows } from "../../connector/catalog/manifest.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import type { Step } from "../steps.ts";
 import type { Job } from "./job.ts";
 import { describeRows } from "./wording.ts";

@@ -1,10 +1,11 @@
 import { type Backend, checkBackend } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { DataFolder, newId } from "../../connector/catalog/data-folder.ts";
 import type { ColdRows, Manifest, Offloaded } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { openRdbms } from "../../connector/rdbms/open.ts";
-import type { CatalogEntry, Rdbms } from "../../connector/rdbms/rdbms.ts";
+import { openBackend } from "../../connector/open/backend.ts";
+import { openRdbms } from "../../connector/open/rdbms.ts";
+import type { CatalogEntry } from "../../connector/rdbms/catalog.ts";
+import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { TableName } from "../../rewrite/types.ts";
@@ -31,7 +32,7 @@ export interface Job {
 async function withTypeNames(rdbms: Rdbms, manifest: Manifest): Promise<Manifest> {
   const { table, tableId, columns, content } = manifest;
   if (content.kind === "presented" || !columns.some(({ declared }) => declared.includes("."))) return manifest;
-  const holdings = await rdbms.holdings(table, tableId);
+  const holdings = await rdbms.sources.holdings(table, tableId);
   return (await holdings.withPresentTypeNames?.(manifest)) ?? manifest;
 }
 
@@ -39,10 +40,10 @@ export async function withJob(settings: Settings, name: string, work: (job: Job)
   const rdbms = await openRdbms(settings);
   let backend: Backend | undefined;
   try {
-    const table = rdbms.parseTable(name);
-    await rdbms.claim(table);
+    const table = rdbms.names.parseTable(name);
+    await rdbms.catalog.claim(table);
     const folder = new DataFolder(settings.data);
-    const entry = await rdbms.find(table);
+    const entry = await rdbms.catalog.find(table);
     const manifest = entry?.version ? await withTypeNames(rdbms, await folder.readManifest(entry.version)) : undefined;
     // A presented view holds no rows, so it can be replaced or removed under any backend.
     if (manifest?.content.kind === "offloaded") checkBackend(settings.backend, manifest);

@@ -1,7 +1,7 @@
 import { newId } from "../../connector/catalog/data-folder.ts";
 import { checkOwner, writeOwner } from "../../connector/catalog/ownership.ts";
 import { messageOf, UserError } from "../../connector/errors.ts";
-import type { Run, RunOutcome } from "../../connector/rdbms/upkeep.ts";
+import type { Run, RunOutcome } from "../../connector/rdbms/catalog.ts";
 import type { Context } from "../context.ts";
 import { carryOut, type Plan, type Step } from "../steps.ts";
 import type { Job } from "./job.ts";
@@ -44,14 +44,14 @@ class Brake {
 
   private stop(reason: Brake["reason"]): void {
     this.reason ??= reason;
-    this.job.rdbms.interrupt?.();
+    this.job.rdbms.interrupt();
   }
 }
 
 /** The first database to change a catalog's files owns them. */
 async function takeFolder({ rdbms, folder, settings }: Job): Promise<void> {
-  if (!(await rdbms.identity())) await rdbms.install();
-  const identity = await rdbms.identity();
+  if (!(await rdbms.catalog.identity())) await rdbms.catalog.install();
+  const identity = await rdbms.catalog.identity();
   if (!identity) return;
   await checkOwner(folder, settings, identity);
   await writeOwner(folder, settings, identity);
@@ -68,14 +68,14 @@ export async function execute(
   const steps: string[] = [];
   const run = { id: newId(), table: job.table, command, startedAt: started.toISOString(), steps };
   const end = (outcome: RunOutcome, error?: Run["error"]) =>
-    job.rdbms.recordRun({ ...run, endedAt: new Date().toISOString(), outcome, error });
+    job.rdbms.history.record({ ...run, endedAt: new Date().toISOString(), outcome, error });
   const brake = new Brake(job);
   const watched = (step: Step, index: number): Step => ({
     ...step,
     async run(progress) {
       // The first step may take its time, so that every run gets somewhere.
       if (maxRuntime !== undefined && index > 0) brake.pauseAt(started.getTime() + maxRuntime * 1000);
-      await job.rdbms.recordRun({ ...run, outcome: "running" });
+      await job.rdbms.history.record({ ...run, outcome: "running" });
       brake.check();
       const result = await step.run((done, total) => {
         brake.check();

@@ -1,6 +1,7 @@
 import { coldConditions } from "../../connector/catalog/cold-conditions.ts";
-import type { Checksum, Chunk, ColdRows } from "../../connector/catalog/manifest.ts";
+import type { Chunk, ColdRows } from "../../connector/catalog/manifest.ts";
 import type { Selection } from "../../connector/rdbms/source.ts";
+import type { Checksum } from "../../connector/rows/checksum.ts";
 import { compareChecksums } from "../../connector/rows/checksum.ts";
 import { formatCount } from "../../report/figures.ts";
 import { displayName } from "../../rewrite/quote.ts";

@@ -9,9 +9,9 @@ import { upgradeSteps } from "./upgrade.ts";
 /** For a database that has been restored or moved, or a clone with its own copy of the folder. */
 export async function planAdopt(settings: Settings, rdbms: Rdbms, takeBackend: boolean): Promise<Plan> {
   const folder = new DataFolder(settings.data);
-  const identity = await rdbms.identity();
+  const identity = await rdbms.catalog.identity();
   if (!identity) throw new UserError("This database has no Tierline catalog", "Check OFFLOAD_RDBMS");
-  for (const { version } of await rdbms.tables()) if (version) await folder.readManifest(version);
+  for (const { version } of await rdbms.catalog.tables()) if (version) await folder.readManifest(version);
   const [{ owner, warehouse }, self] = [await readOwnership(folder, identity), describeDatabase(settings, identity)];
   // Under another backend's settings, there is no telling which warehouse it will use later.
   if (owner !== self && warehouse && warehouse === (describeWarehouse(settings) ?? warehouse) && !takeBackend) {
@@ -30,7 +30,7 @@ export async function planAdopt(settings: Settings, rdbms: Rdbms, takeBackend: b
       ...(await upgradeSteps(settings, rdbms)),
       {
         title: `Point the database at the connector on ${settings.advertise}, with its secret`,
-        run: async () => void (await rdbms.install()),
+        run: async () => void (await rdbms.catalog.install()),
       },
     ],
   };

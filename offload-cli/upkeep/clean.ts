@@ -1,13 +1,13 @@
 import { rm, rmdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Backend } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
 import { checkOwner } from "../../connector/catalog/ownership.ts";
 import { UserError } from "../../connector/errors.ts";
+import { openBackend } from "../../connector/open/backend.ts";
+import type { KnownVersion } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
-import type { KnownVersion } from "../../connector/rdbms/upkeep.ts";
 import { type Settings, wholeSetting } from "../../connector/settings.ts";
 import { formatBytes, formatCount, total } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
@@ -64,7 +64,7 @@ const withBackend = (settings: Settings, work: (backend: Backend) => Promise<voi
 export async function planClean(settings: Settings, rdbms: Rdbms): Promise<Plan> {
   const days = wholeSetting(settings.environment, "OFFLOAD_RETENTION_DAYS", RETENTION_DAYS, 36_500);
   const folder = new DataFolder(settings.data);
-  const identity = await rdbms.identity();
+  const identity = await rdbms.catalog.identity();
   if (!identity || !(await checkOwner(folder, settings, identity))) {
     throw new UserError(`This database has written nothing to ${folder.root}`, "Check OFFLOAD_RDBMS and OFFLOAD_DATA");
   }
@@ -72,15 +72,15 @@ export async function planClean(settings: Settings, rdbms: Rdbms): Promise<Plan>
   if (settings.backend === "bigquery" || settings.backend === "snowflake") {
     notes.push("Rows that only the old versions hold are deleted from the backend.");
   }
-  const [tables, busy] = [await rdbms.tables(), new Set<string>()];
+  const [tables, busy] = [await rdbms.catalog.tables(), new Set<string>()];
   for (const { table, tableId } of tables) {
-    await rdbms.claim(table).catch((error: unknown) => {
+    await rdbms.catalog.claim(table).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       busy.add(tableId);
       notes.push(`A command is working on ${displayTable(table)}, so its unfinished files stay.`);
     });
   }
-  const versions = await rdbms.versions();
+  const versions = await rdbms.catalog.versions();
   const current = new Set(
     versions.filter(({ retiredSeconds }) => retiredSeconds === null).map(({ tableId }) => tableId),
   );

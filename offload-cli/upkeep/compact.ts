@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Chunk, DataFile } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Source } from "../../connector/rdbms/source.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums } from "../../connector/rows/checksum.ts";
 import { formatCount, total } from "../../report/figures.ts";
 import { withRefresh } from "../derived/upkeep.ts";
@@ -10,7 +10,7 @@ import type { Plan, Progress, Step } from "../steps.ts";
 import { backendFault, readFiles, reclaimedOf, storedColumns, summedAs } from "../tiering/chunks.ts";
 import { checkColumns } from "../tiering/columns.ts";
 import { type Job, nextVersion, requireVersion, type Version } from "../tiering/job.ts";
-import { switchTo } from "../tiering/switch.ts";
+import { publishDraft } from "../tiering/publish.ts";
 import { describeSelection } from "../tiering/wording.ts";
 
 /** Of files. Recall takes a chunk in one transaction, and this is about what a chunk of the default size comes to. */
@@ -81,19 +81,19 @@ async function merge(job: Job, source: Source, version: Version, group: readonly
     const ledger = [];
     for (const part of group) ledger.push(await reclaimedOf(source, columns, part));
     const [id, reclaimed] = [chunk.id, ledger.reduce(addChecksums)];
-    if (reclaimed.rows > 0) await source.move((mover) => mover.record(id, reclaimed));
+    if (reclaimed.rows > 0) await source.reclaimer.move((mover) => mover.record(id, reclaimed));
   } catch (error) {
     await discard();
     throw error;
   }
   const ids = group.map(({ id }) => id);
   const chunks = version.content.chunks.flatMap((old) => (old.id === ids[0] ? chunk : ids.includes(old.id) ? [] : old));
-  await switchTo(job, nextVersion({ ...version, content: { ...version.content, chunks } }), "kept", discard);
+  await publishDraft(job, nextVersion({ ...version, content: { ...version.content, chunks } }), "kept", discard);
   return `${formatCount(places.length, "file")} became ${chunk.files.length}, verified`;
 }
 
 async function currentVersion(job: Job): Promise<Version> {
-  const version = (await job.rdbms.find(job.table))?.version;
+  const version = (await job.rdbms.catalog.find(job.table))?.version;
   return requireVersion({ ...job, manifest: version ? await job.folder.readManifest(version) : undefined });
 }
 
@@ -114,7 +114,7 @@ export function compactionSteps(job: Job, source: Source, chunks: readonly Chunk
 
 export async function planCompact(job: Job): Promise<Plan> {
   const { columns, content } = requireVersion(job);
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   checkColumns(job, source, columns, "exactly");
   return withRefresh(job, { notes: [], steps: compactionSteps(job, source, content.chunks, "now") });
 }

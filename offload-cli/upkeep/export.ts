@@ -1,11 +1,11 @@
 // Gets the cold rows out with nothing but the data folder.
 import { pipeline } from "node:stream/promises";
 import { checkBackend, readScan, wholeScan } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { UserError } from "../../connector/errors.ts";
-import { CSV } from "../../connector/rows/csv.ts";
+import { openBackend } from "../../connector/open/backend.ts";
 import { encodeBatches } from "../../connector/rows/encode.ts";
+import { CSV } from "../../connector/rows/text/csv.ts";
 import { formatCount } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Context } from "../context.ts";

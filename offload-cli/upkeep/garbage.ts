@@ -5,7 +5,7 @@ import { type DataFolder, isId } from "../../connector/catalog/data-folder.ts";
 import type { DataFile, Manifest } from "../../connector/catalog/manifest.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
 import { unlessMissing } from "../../connector/errors.ts";
-import type { KnownVersion } from "../../connector/rdbms/upkeep.ts";
+import type { KnownVersion } from "../../connector/rdbms/catalog.ts";
 
 export const DAY_SECONDS = 86_400;
 

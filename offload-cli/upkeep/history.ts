@@ -1,5 +1,5 @@
+import type { Run } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
-import type { Run } from "../../connector/rdbms/upkeep.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 
 export interface HistoryOptions {
@@ -15,7 +15,10 @@ function describeRun({ table, command, startedAt, endedAt, outcome, steps, error
 }
 
 export async function history(rdbms: Rdbms, { table, last, json }: HistoryOptions): Promise<string> {
-  const runs = (await rdbms.runs(table === undefined ? undefined : rdbms.parseTable(table))).slice(0, last);
+  const runs = (await rdbms.history.runs(table === undefined ? undefined : rdbms.names.parseTable(table))).slice(
+    0,
+    last,
+  );
   if (json) return JSON.stringify(runs, null, 2);
   return runs.map(describeRun).join("\n") || "No runs are recorded.";
 }

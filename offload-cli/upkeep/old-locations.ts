@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { LocationFile } from "../../connector/doors/preprocessor/location.ts";
 import { unlessMissing } from "../../connector/errors.ts";
+import type { LocationFile } from "../../connector/requests/location.ts";
 
 /** As Oracle's external tables have them, each for one version. A user's own files have other names. */
 const OF_EXTERNAL_TABLE = /^[0-9a-f]{64}_\d+_of_\d+\.json$/;

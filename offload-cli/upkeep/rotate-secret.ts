@@ -7,11 +7,11 @@ import type { Plan, Step } from "../steps.ts";
 
 /** Each plan starts by sending the current secret, which an interrupted rotation may have left undone. */
 export async function planRotation(settings: Settings, rdbms: Rdbms, finish: boolean): Promise<Plan> {
-  const identity = await rdbms.identity();
+  const identity = await rdbms.catalog.identity();
   if (identity) await checkOwner(new DataFolder(settings.data), settings, identity);
   const step = (title: string, work: () => unknown): Step => ({ title, run: async () => void (await work()) });
   const send = (which: string) =>
-    identity ? [step(`Give the database the ${which} secret`, () => rdbms.install())] : [];
+    identity ? [step(`Give the database the ${which} secret`, () => rdbms.catalog.install())] : [];
   if (finish) {
     return {
       notes: [],

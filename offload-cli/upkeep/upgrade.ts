@@ -1,7 +1,7 @@
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { checkOwner } from "../../connector/catalog/ownership.ts";
 import { UserError } from "../../connector/errors.ts";
-import { FORMAT_HEADER } from "../../connector/rdbms/catalog-format.ts";
+import { FORMAT_HEADER } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import type { Context } from "../context.ts";
@@ -21,8 +21,9 @@ async function checkConnector(settings: Settings, format: number): Promise<void>
 
 /** The upgrade gives the database this installation's credentials, so it must be the right installation. */
 async function checkInstallation(settings: Settings, rdbms: Rdbms, folder: DataFolder): Promise<void> {
-  const identity = await rdbms.identity();
-  if (!identity || (await checkOwner(folder, settings, identity)) || (await rdbms.tables()).length === 0) return;
+  const identity = await rdbms.catalog.identity();
+  if (!identity || (await checkOwner(folder, settings, identity)) || (await rdbms.catalog.tables()).length === 0)
+    return;
   throw new UserError(
     `The catalog needs an upgrade, but ${folder.root} has no record of this database`,
     "Check OFFLOAD_HOME and OFFLOAD_DATA, or run tierline adopt -x",
@@ -32,7 +33,7 @@ async function checkInstallation(settings: Settings, rdbms: Rdbms, folder: DataF
 /** The steps that bring the catalog to this release's format. */
 export async function upgradeSteps(settings: Settings, rdbms: Rdbms): Promise<Step[]> {
   const folder = new DataFolder(settings.data);
-  const upgrade = await rdbms.upgrade?.((version) => folder.readManifest(version));
+  const upgrade = await rdbms.catalog.upgrade?.((version) => folder.readManifest(version));
   return (upgrade?.steps ?? []).map(({ title, publishes, run }, index) => ({
     title,
     locks: publishes ? [rdbms.locks.publish] : [],

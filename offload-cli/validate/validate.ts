@@ -10,7 +10,7 @@ import { describeChunk, describeDifference, describeRows, sum } from "../tiering
 /** Compares each tier with the checksums taken at the offload. The ledger stands in for the reclaimed rows. */
 export async function validate(job: Job, { stdout }: Context): Promise<void> {
   const { columns, content } = requireVersion(job);
-  const source = await job.rdbms.source(job.table, job.tableId);
+  const source = await job.rdbms.sources.open(job.table, job.tableId);
   checkColumns(job, source, columns, "at least");
   const print = (line: string) => stdout.write(`${line}\n`);
   const failures: string[] = [];

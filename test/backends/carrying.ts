@@ -2,8 +2,8 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
+import { openBackend } from "../../connector/open/backend.ts";
 import { Misfit } from "../../connector/rows/misfit.ts";
 import { count } from "../../rewrite/expressions/aggregates.ts";
 import * as T from "../../rewrite/types.ts";

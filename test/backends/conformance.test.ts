@@ -1,7 +1,7 @@
 // With test/pushdown and test/rewrites, what every backend must pass. suite.config.ts runs them on another than DuckDB.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { wholeScan } from "../../connector/backends/backend.ts";
-import { WHOLE } from "../../connector/engine/buckets.ts";
+import { WHOLE } from "../../connector/backends/buckets.ts";
 import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
 import { count, extremeOf } from "../../rewrite/expressions/aggregates.ts";
 import { compare } from "../../rewrite/expressions/comparison.ts";

@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { expect, test } from "vitest";
-import { openBackend } from "../../connector/backends/open.ts";
 import { importSdk } from "../../connector/backends/remote/service.ts";
+import { openBackend } from "../../connector/open/backend.ts";
 import { loadSettings } from "../../connector/settings.ts";
 
 // Each is refused before a library is loaded or an address is used.

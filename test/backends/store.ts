@@ -2,13 +2,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
-import { openBackend } from "../../connector/backends/open.ts";
 import { newId } from "../../connector/catalog/data-folder.ts";
 import { planBackend } from "../../connector/engine/backend-plan.ts";
 import { coldTable } from "../../connector/engine/cold-tables.ts";
+import { openBackend } from "../../connector/open/backend.ts";
 import { ALL_ROWS } from "../../connector/rdbms/source.ts";
 import { MAX_BATCH_ROWS } from "../../connector/rows/batch.ts";
-import { batchOf, textRows } from "../../connector/rows/text-rows.ts";
+import { batchOf, textRows } from "../../connector/rows/text/text-rows.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { tableColumn } from "../../rewrite/table.ts";
 

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openBackend } from "../../connector/backends/open.ts";
+import { openBackend } from "../../connector/open/backend.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { BIGINT, INTEGER, TEXT } from "../../rewrite/types.ts";
 import { sorted } from "../support/rows.ts";

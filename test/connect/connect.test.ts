@@ -2,7 +2,7 @@ import { chown, mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { loadSecret, secretPath } from "../../connector/secret.ts";
-import { startService } from "../../connector/service.ts";
+import { startService } from "../../connector/service/service.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";

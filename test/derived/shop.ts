@@ -1,6 +1,6 @@
-import { WHOLE } from "../../connector/engine/buckets.ts";
+import { WHOLE } from "../../connector/backends/buckets.ts";
 import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
-import { textRows } from "../../connector/rows/text-rows.ts";
+import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { answerOf, sessionOn, tier } from "../support/pushdown.ts";
 import { sorted } from "../support/rows.ts";
 import { serve } from "../support/service.ts";

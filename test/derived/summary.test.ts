@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { readTable } from "../../connector/engine/read-location.ts";
+import { readTable } from "../../connector/engine/location/read.ts";
 import { openShop } from "./shop.ts";
 
 const { site, service, cold } = await openShop();

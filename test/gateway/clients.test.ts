@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { clientSession } from "../../connector/doors/gateway/client-session.ts";
+import { clientSession } from "../../connector/endpoints/gateway/client-session.ts";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { createSite } from "../support/site.ts";
 import { openGateway, psql, run, SCHEMA, testRewriter } from "./proxy.ts";

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { gatewayDoor } from "../../connector/doors/gateway/door.ts";
+import { gatewayEndpoint } from "../../connector/endpoints/gateway/endpoint.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 
@@ -41,7 +41,7 @@ export function testRewriter({ failingProbes = false } = {}) {
 
 /** Gives the site's URL by way of a gateway. */
 export async function openGateway(site, rewriter, env = {}, monitor = undefined) {
-  const server = gatewayDoor(loadSettings({ ...site.env, ...env }), rewriter, monitor);
+  const server = gatewayEndpoint(loadSettings({ ...site.env, ...env }), rewriter, monitor);
   const sockets = [];
   server.on("connection", (socket) => sockets.push(socket));
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
-import { runProgram } from "../../offload-cli/program.ts";
+import { runProgram } from "../../offload-cli/commands/program.ts";
 import { BEFORE_2012, salesTable, useSite } from "./tiers.ts";
 
 const site = useSite();

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { writeOwner } from "../../connector/catalog/ownership.ts";
-import { openRdbms } from "../../connector/rdbms/open.ts";
+import { openRdbms } from "../../connector/open/rdbms.ts";
 import { loadSecret } from "../../connector/secret.ts";
 import { runProgram } from "../offload/tiers.ts";
 
@@ -27,6 +27,6 @@ export async function loadFormat1(site, { restored = false } = {}) {
   await runProgram("psql", "-v", "ON_ERROR_STOP=1", "-f", join(home, "database.sql"), site.url);
   if (restored) return;
   const rdbms = await openRdbms(settings);
-  await writeOwner(new DataFolder(settings.data), settings, await rdbms.identity());
+  await writeOwner(new DataFolder(settings.data), settings, await rdbms.catalog.identity());
   await rdbms.close();
 }

@@ -5,7 +5,7 @@ import { oracleFormat } from "../../connector/rdbms/oracle/records/format.ts";
 import { loaderDefinition } from "../../connector/rdbms/oracle/records/loader.ts";
 import { encodeBatches } from "../../connector/rows/encode.ts";
 import { splitRuns, withRunColumn } from "../../connector/rows/runs.ts";
-import { batchOf } from "../../connector/rows/text-rows.ts";
+import { batchOf } from "../../connector/rows/text/text-rows.ts";
 import { declare, declaredOf, parseOracleType, storedType } from "../../rewrite/oracle/column-types.ts";
 import * as types from "../../rewrite/types.ts";
 import { formatDecimal, fromOrdinal, toOrdinal } from "../../rewrite/values.ts";

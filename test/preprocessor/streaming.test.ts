@@ -8,11 +8,11 @@ import { promisify } from "node:util";
 import express from "express";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { newId } from "../../connector/catalog/data-folder.ts";
-import { preprocessorDoor } from "../../connector/doors/preprocessor/router.ts";
-import { Drain } from "../../connector/drain.ts";
-import { Recording } from "../../connector/profiles.ts";
-import { openRdbms } from "../../connector/rdbms/open.ts";
-import { batchOf } from "../../connector/rows/text-rows.ts";
+import { preprocessorEndpoint } from "../../connector/endpoints/preprocessor/router.ts";
+import { openRdbms } from "../../connector/open/rdbms.ts";
+import { Drain } from "../../connector/requests/drain.ts";
+import { Recording } from "../../connector/requests/profiles.ts";
+import { batchOf } from "../../connector/rows/text/text-rows.ts";
 import { installWrapper, wrapperPath } from "../../offload-cli/present/wrapper.ts";
 import { TEXT } from "../../rewrite/types.ts";
 import { createSite, programPath } from "../support/site.ts";
@@ -26,7 +26,7 @@ let location;
 let source;
 let ended;
 
-vi.mock("../../connector/engine/read-location.ts", () => ({
+vi.mock("../../connector/engine/location/read.ts", () => ({
   readTable: async (_engine, _request, _recording, signal) => ({ columns: COLUMNS, batches: source(signal) }),
 }));
 
@@ -34,7 +34,7 @@ beforeAll(async () => {
   site = await createSite();
   const begin = (start) => Object.assign(new Recording(start), { end: (state) => ended.push(state) });
   const engine = { drain: new Drain(), profiles: { begin } };
-  server = express().use(preprocessorDoor(engine)).listen(site.settings.httpPort, "127.0.0.1");
+  server = express().use(preprocessorEndpoint(engine)).listen(site.settings.httpPort, "127.0.0.1");
   await once(server, "listening");
   location = join(site.home, "notes.json");
   await writeFile(location, '{ "table": "web.notes" }');
@@ -42,10 +42,16 @@ beforeAll(async () => {
   const rdbms = await openRdbms(site.settings);
   const table = { schema: "web", name: "notes" };
   const manifest = { version: newId(), tableId: newId(), table, columns: COLUMNS, content: { kind: "presented" } };
-  await rdbms.publish(manifest);
+  await rdbms.hybrid.publish(manifest);
   await installWrapper(site.settings, rdbms);
   const files = { wrapper: wrapperPath(site.settings), folder: join(site.home, "it's here") };
-  await rdbms.presentParallel(manifest, { name: "fast", columns: ["note"], buckets: 1, runLengths: false, ...files });
+  await rdbms.parallelViews.present(manifest, {
+    name: "fast",
+    columns: ["note"],
+    buckets: 1,
+    runLengths: false,
+    ...files,
+  });
   await rdbms.close();
 });
 afterAll(async () => {

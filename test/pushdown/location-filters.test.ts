@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { readTable } from "../../connector/engine/read-location.ts";
-import { Recording } from "../../connector/profiles.ts";
-import { textRows } from "../../connector/rows/text-rows.ts";
+import { readTable } from "../../connector/engine/location/read.ts";
+import { Recording } from "../../connector/requests/profiles.ts";
+import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
 import { loadOrders, PREDICATES } from "./orders.ts";

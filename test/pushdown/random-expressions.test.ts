@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { WHOLE } from "../../connector/engine/buckets.ts";
+import { WHOLE } from "../../connector/backends/buckets.ts";
 import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
-import { textRows } from "../../connector/rows/text-rows.ts";
+import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { answerOf, sessionOn, tier, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { clientSession } from "../../connector/doors/gateway/client-session.ts";
+import { clientSession } from "../../connector/endpoints/gateway/client-session.ts";
 import { pushdownCheck, sessionOn } from "../support/pushdown.ts";
 
 export const gatewayUrl = (site, url = site.url) => url.replace(/:\d+\//, `:${site.settings.gatewayPort}/`);

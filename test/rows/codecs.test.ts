@@ -15,10 +15,10 @@ import {
   compareChecksums,
   subtractChecksums,
 } from "../../connector/rows/checksum.ts";
-import { CSV } from "../../connector/rows/csv.ts";
 import { encodeBatches } from "../../connector/rows/encode.ts";
 import { Misfit } from "../../connector/rows/misfit.ts";
-import { batchOf, textRows } from "../../connector/rows/text-rows.ts";
+import { CSV } from "../../connector/rows/text/csv.ts";
+import { batchOf, textRows } from "../../connector/rows/text/text-rows.ts";
 import { DOUBLE, INTEGER, TEXT, TIMESTAMP } from "../../rewrite/types.ts";
 import { createSite } from "../support/site.ts";
 import { COLUMNS, sampleRows } from "./values.ts";

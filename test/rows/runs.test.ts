@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { collapseRuns, expandRuns } from "../../connector/rows/runs.ts";
-import { batchOf, textRows } from "../../connector/rows/text-rows.ts";
+import { batchOf, textRows } from "../../connector/rows/text/text-rows.ts";
 import { DOUBLE, INTEGER, TEXT } from "../../rewrite/types.ts";
 
 const TYPES = [TEXT, DOUBLE, { kind: "decimal", precision: 9, scale: 2, varyingScale: true }];

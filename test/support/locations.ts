@@ -1,4 +1,4 @@
-import { requestRows } from "../../connector/doors/preprocessor/client/request.ts";
+import { requestRows } from "../../connector/endpoints/preprocessor/client/request.ts";
 import { loadSecret } from "../../connector/secret.ts";
 
 /** The lines of CSV that the running connector answers a location file with: the header, then the rest in order. */

@@ -1,4 +1,4 @@
-import { startService } from "../../connector/service.ts";
+import { startService } from "../../connector/service/service.ts";
 
 /** Runs the site's connector in this process until the site closes. */
 export async function serve(site) {

@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import pg from "pg";
 import { inject } from "vitest";
 import { loadSettings } from "../../connector/settings.ts";
-import { runProgram } from "../../offload-cli/program.ts";
+import { runProgram } from "../../offload-cli/commands/program.ts";
 import { reservedPort } from "./ports.ts";
 
 export const programPath = (name) => fileURLToPath(new URL(`../../dist/offload-cli/bin/${name}.js`, import.meta.url));

@@ -2,7 +2,7 @@ import { BIGINT, type SqlType, TIMESTAMP } from "../../../rewrite/types.ts";
 import { toOrdinal } from "../../../rewrite/values.ts";
 import { UserError } from "../../errors.ts";
 import { type Batch, MAX_BATCH_ROWS, type Vector } from "../../rows/batch.ts";
-import { vectorOf } from "../../rows/text-rows.ts";
+import { vectorOf } from "../../rows/text/text-rows.ts";
 import type { BackendQuery } from "../backend.ts";
 import { hasScales } from "../duckdb/stored-types.ts";
 import type { Cell, Page } from "./service.ts";

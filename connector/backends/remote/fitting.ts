@@ -5,7 +5,7 @@ import type { Column } from "../../../rewrite/types.ts";
 import type { Vector } from "../../rows/batch.ts";
 import { isNull } from "../../rows/cells.ts";
 import { Misfit } from "../../rows/misfit.ts";
-import { textRows } from "../../rows/text-rows.ts";
+import { textRows } from "../../rows/text/text-rows.ts";
 import { takeRows } from "../../rows/vectors.ts";
 import type { ChunkWriter } from "../backend.ts";
 

@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { BackendStatistics } from "../../../report/profile.ts";
 import { type DataFolder, newId } from "../../catalog/data-folder.ts";
-import type { Bucket } from "../../engine/buckets.ts";
-import type { RunOptions } from "../backend.ts";
+import type { Bucket, RunOptions } from "../backend.ts";
 import { SPILL_FOLDER } from "../duckdb/database.ts";
 import type { Page, Service } from "./service.ts";
 

@@ -2,8 +2,8 @@ import { and } from "../../../rewrite/expressions/logic.ts";
 import { type Expr, outputField, type Source } from "../../../rewrite/plan.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import type { AliasedColumn } from "../../catalog/derived.ts";
-import type { Location } from "../../doors/preprocessor/location.ts";
 import { UserError } from "../../errors.ts";
+import type { Location } from "../../requests/location.ts";
 import { columnNamed, type Relation, type RelationColumn } from "./relation.ts";
 import type { Semantics } from "./semantics.ts";
 

@@ -5,8 +5,8 @@ import type { DeclaredColumn } from "../../../rewrite/oracle/column-types.ts";
 import type { Expr } from "../../../rewrite/plan.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import { attempt, Refusal } from "../../../rewrite/verdict.ts";
-import type { Location } from "../../doors/preprocessor/location.ts";
 import { UserError } from "../../errors.ts";
+import type { Location } from "../../requests/location.ts";
 import { columnNamed, type Relation } from "./relation.ts";
 import type { Semantics } from "./semantics.ts";
 

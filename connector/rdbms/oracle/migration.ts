@@ -2,7 +2,7 @@ import { oracleTypeOf } from "../../../rewrite/oracle/column-types.ts";
 import { quoteName } from "../../../rewrite/quote.ts";
 import type { Column } from "../../../rewrite/types.ts";
 import { compareChecksums } from "../../rows/checksum.ts";
-import type { Migration } from "../migration.ts";
+import type { Migration } from "../schema-change.ts";
 import type { Selection } from "../source.ts";
 import { findEntry, named, saveDerived } from "./catalog.ts";
 import { namesIn } from "./conditions.ts";

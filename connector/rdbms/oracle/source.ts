@@ -1,5 +1,5 @@
 import type { TableName } from "../../../rewrite/types.ts";
-import type { Source } from "../source.ts";
+import type { Source } from "../table.ts";
 import { named } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { migrationOf } from "./migration.ts";
@@ -7,7 +7,7 @@ import { consequencesOf, triggersOn } from "./source/consequences.ts";
 import { describeTable } from "./source/describe.ts";
 import { guardOf } from "./source/guard.ts";
 import { keysOf } from "./source/keys.ts";
-import { readLedger } from "./source/ledger.ts";
+import { readReclaimed } from "./source/ledger.ts";
 import { move } from "./source/mover.ts";
 import { partitionKeys, readPieces } from "./source/partitions.ts";
 import { checksumRows } from "./source/rows.ts";
@@ -40,11 +40,13 @@ export async function openSource(db: Database, name: TableName, tableId: string)
     snapshot: (selection, readers) => openSnapshot(table, selection, readers),
     stage: (columns, batches) => openStage(table, tableId, columns, batches),
     checksum: (slice, columns) => checksumRows(sliceReading(table, slice), columns),
-    slices: (selection) => slicesOf(table, selection),
-    segments: (cold) => segmentsOf(table, cold),
-    consequences: (cold) => consequencesOf(table, cold),
-    insertTriggers: () => triggersOn(table, "INSERT"),
-    reclaimed: (chunkId) => readLedger(table, chunkId),
-    move: (work) => move(table, tableId, work),
+    reclaimed: (chunkId) => readReclaimed(table, chunkId),
+    reclaimer: {
+      slices: (selection) => slicesOf(table, selection),
+      segments: (cold) => segmentsOf(table, cold),
+      consequences: (cold) => consequencesOf(table, cold),
+      insertTriggers: () => triggersOn(table, "INSERT"),
+      move: (work) => move(table, tableId, work),
+    },
   };
 }

@@ -1,6 +1,6 @@
 import type { Manifest } from "../../catalog/manifest.ts";
 import type { Batch } from "../../rows/batch.ts";
-import { textRows } from "../../rows/text-rows.ts";
+import { textRows } from "../../rows/text/text-rows.ts";
 import { extrapolate } from "../extrapolate.ts";
 
 export async function countDistinct(

@@ -1,8 +1,6 @@
-import type { TableName } from "../../../rewrite/types.ts";
-import { MOST_RUNS, type Run, type Upkeep } from "../upkeep.ts";
-import { BY_NAME, checkFormat, listTables, named, UTC_NOW } from "./catalog.ts";
+import { type Catalog, type History, MOST_RUNS, type Run } from "../catalog.ts";
+import { BY_NAME, checkFormat, claim, findEntry, listTables, named, UTC_NOW } from "./catalog.ts";
 import type { Database } from "./database.ts";
-import { schemasScript } from "./install-script.ts";
 
 async function recordRun(db: Database, run: Run): Promise<void> {
   const { session } = db;
@@ -19,14 +17,9 @@ async function recordRun(db: Database, run: Run): Promise<void> {
   );
 }
 
-export const upkeepOf = (db: Database): Upkeep => ({
+export const catalogOf = (db: Database): Catalog => ({
   // The DBA has installed it, and the wrapper reads the secret from its file.
   install: () => checkFormat(db),
-  privileges: async (tables: readonly TableName[]) =>
-    schemasScript(
-      db.admin,
-      tables.map(({ schema }) => schema),
-    ),
   async identity() {
     const [row] = await db.rows(
       `SELECT catalog_id, 'database ' || dbid || ', container ' || SYS_CONTEXT('USERENV', 'CON_NAME') AS place
@@ -34,7 +27,21 @@ export const upkeepOf = (db: Database): Upkeep => ({
     );
     return { catalog: String(row?.catalog_id), database: String(row?.place) };
   },
-  recordRun: (run) => recordRun(db, run),
+  claim: (table) => claim(db, table),
+  find: (table) => findEntry(db, table),
+  tables: () => listTables(db),
+  async versions() {
+    const age = `(CAST(${UTC_NOW} AS DATE) - CAST(retired_at AS DATE)) * 86400`;
+    return (await db.rows(`SELECT id, table_id, ROUND(${age}) AS age FROM hybrid_versions`)).map((row) => ({
+      version: String(row.id),
+      tableId: String(row.table_id),
+      retiredSeconds: row.age === null ? null : Number(row.age),
+    }));
+  },
+});
+
+export const historyOf = (db: Database): History => ({
+  record: (run) => recordRun(db, run),
   async runs(table) {
     const sql = `SELECT run, outcome FROM run_history ${table ? BY_NAME : ""} ORDER BY id DESC`;
     const rows = await db.rows(sql, table && named(table));
@@ -45,14 +52,4 @@ export const upkeepOf = (db: Database): Upkeep => ({
       SELECT MAX(id) FROM run_history WHERE command = 'offload' AND outcome IN ('done', 'idle') GROUP BY owner, name)`);
     return rows.map(({ run }) => JSON.parse(String(run)));
   },
-  tables: () => listTables(db),
-  async versions() {
-    const age = `(CAST(${UTC_NOW} AS DATE) - CAST(retired_at AS DATE)) * 86400`;
-    return (await db.rows(`SELECT id, table_id, ROUND(${age}) AS age FROM hybrid_versions`)).map((row) => ({
-      version: String(row.id),
-      tableId: String(row.table_id),
-      retiredSeconds: row.age === null ? null : Number(row.age),
-    }));
-  },
-  interrupt: () => db.locks.interrupt(),
 });

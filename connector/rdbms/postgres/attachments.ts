@@ -1,6 +1,6 @@
 import type { TableName } from "../../../rewrite/types.ts";
 import type { Manifest } from "../../catalog/manifest.ts";
-import type { SchemaChange } from "../migration.ts";
+import type { SchemaChange } from "../schema-change.ts";
 import type { Database } from "./database.ts";
 import { TIER_VIEWS } from "./gateway/tier-views.ts";
 import type { Owner } from "./names.ts";

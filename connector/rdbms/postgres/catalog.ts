@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { displayTable, quoteTable } from "../../../rewrite/quote.ts";
 import type { TableName } from "../../../rewrite/types.ts";
-import type { Checksum, ColdRows } from "../../catalog/manifest.ts";
+import type { ColdRows } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
-import { checkCatalogFormat } from "../catalog-format.ts";
-import type { CatalogEntry } from "../rdbms.ts";
+import type { Checksum } from "../../rows/checksum.ts";
+import type { CatalogEntry } from "../catalog.ts";
+import { checkCatalogFormat } from "../catalog.ts";
 import type { Database } from "./database.ts";
 import type { Owner } from "./names.ts";
 import { withRenamedTypes } from "./types/renamed.ts";
@@ -132,12 +133,12 @@ export const claim = (db: Database, table: TableName): Promise<void> => takeClai
 export const claimForTransaction = (db: Database, table: TableName): Promise<void> =>
   takeClaim(db, table, "pg_try_advisory_xact_lock");
 
-export async function readLedger(db: Database, chunkId: string): Promise<Checksum | undefined> {
+export async function readReclaimed(db: Database, chunkId: string): Promise<Checksum | undefined> {
   const sql = "SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1";
   return (await db.select<{ checksum: Checksum }>(sql, [chunkId]))[0]?.checksum;
 }
 
-export const writeLedger = (db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> =>
+export const recordReclaimed = (db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> =>
   db.run("INSERT INTO tierline.reclaimed VALUES ($1, $2, $3) ON CONFLICT (chunk_id) DO UPDATE SET checksum = $3", [
     chunkId,
     tableId,

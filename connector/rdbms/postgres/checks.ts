@@ -2,7 +2,7 @@ import { codeOf, UserError } from "../../errors.ts";
 import { type Check, check, type Finding } from "../checks.ts";
 import { isInstalled } from "./catalog.ts";
 import type { Database } from "./database.ts";
-import { HAND_BACK_ROLE } from "./names.ts";
+import { FALLBACK_ROLE } from "./names.ts";
 import { IS_PROTECTED } from "./schema/protection.ts";
 
 const FDW = "FROM pg_foreign_data_wrapper WHERE fdwname = 'postgres_fdw'";
@@ -19,8 +19,8 @@ const NEEDS = [
   ],
   [
     `EXISTS (SELECT FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolcreaterole)
-             OR rolname = '${HAND_BACK_ROLE}' AND pg_has_role(oid, 'USAGE'))`,
-    `the role ${HAND_BACK_ROLE}`,
+             OR rolname = '${FALLBACK_ROLE}' AND pg_has_role(oid, 'USAGE'))`,
+    `the role ${FALLBACK_ROLE}`,
   ],
 ] as const;
 

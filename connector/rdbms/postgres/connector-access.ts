@@ -3,7 +3,7 @@ import { from as copyFrom } from "pg-copy-streams";
 import { loadSecret } from "../../secret.ts";
 import { certificatePath } from "../../tls.ts";
 import type { Database } from "./database.ts";
-import { HAND_BACK_ROLE } from "./names.ts";
+import { FALLBACK_ROLE } from "./names.ts";
 import { credentialsOf, PASSWORD_PREFIX } from "./request-keys.ts";
 
 /** The hybrid views of format 1 send no key, so the password must be the secret itself until the last is replaced. */
@@ -36,7 +36,7 @@ async function giveCredentials(db: Database): Promise<void> {
       password text := (SELECT convert_from(decode(hex, 'hex'), 'UTF8') FROM pg_temp.credentials);
       mapped name;
     BEGIN
-      FOREACH mapped IN ARRAY ARRAY[current_user, '${HAND_BACK_ROLE}'] || ARRAY(SELECT usename FROM pg_user_mappings WHERE srvname = 'tierline' AND umuser <> 0) LOOP
+      FOREACH mapped IN ARRAY ARRAY[current_user, '${FALLBACK_ROLE}'] || ARRAY(SELECT usename FROM pg_user_mappings WHERE srvname = 'tierline' AND umuser <> 0) LOOP
         CONTINUE WHEN EXISTS (SELECT FROM pg_user_mappings
                               WHERE srvname = 'tierline' AND usename = mapped AND 'password=' || password = ANY (umoptions));
         EXECUTE format('DROP USER MAPPING IF EXISTS FOR %I SERVER tierline', mapped);

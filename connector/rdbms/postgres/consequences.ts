@@ -1,6 +1,6 @@
 import { quoteTable } from "../../../rewrite/quote.ts";
 import type { ColdRows } from "../../catalog/manifest.ts";
-import type { Consequences } from "../source.ts";
+import type { Consequences } from "../reclaim.ts";
 import { coldCondition, columnsIn } from "./conditions.ts";
 import type { Table } from "./describe.ts";
 import { FAMILY } from "./family.ts";

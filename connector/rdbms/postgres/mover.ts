@@ -3,8 +3,8 @@ import { displayTable, quoteTable } from "../../../rewrite/quote.ts";
 import type { Column } from "../../../rewrite/types.ts";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import type { Batch } from "../../rows/batch.ts";
-import type { Mover, Segment } from "../source.ts";
-import { writeLedger } from "./catalog.ts";
+import type { Mover, Segment } from "../reclaim.ts";
+import { recordReclaimed } from "./catalog.ts";
 import { checksumQuery, copyIn, sliceClauses, storedValues } from "./copy.ts";
 import { columnOf, type Table } from "./describe.ts";
 import { dropPartition, droppableAmong } from "./dropped-partitions.ts";
@@ -88,7 +88,7 @@ export async function move(table: Table, work: (mover: Mover) => Promise<void>):
     freeze: (segment) => freeze(table, segment),
     release: (segment) => release(table, segment),
     insert: (columns, batches) => insert(table, columns, batches),
-    record: (chunkId, reclaimed) => writeLedger(db, table, chunkId, reclaimed),
+    record: (chunkId, reclaimed) => recordReclaimed(db, table, chunkId, reclaimed),
   };
   try {
     const start = `${PASS_GUARD}; SET CONSTRAINTS ALL IMMEDIATE`;

@@ -5,7 +5,7 @@ import { cutName, nameReaders } from "../names.ts";
 
 /** Holds the catalog and every helper object. The foreign server has the same name. */
 export const SCHEMA = "tierline";
-export const HAND_BACK_ROLE = "tierline_handback";
+export const FALLBACK_ROLE = "tierline_handback";
 /** The hand-back's foreign tables are `tierline.channel_<width>`. */
 export { CHANNEL_WIDTHS } from "../../../rewrite/gateway/channels.ts";
 

@@ -1,5 +1,5 @@
 import type { PlanStep } from "../../../report/profile.ts";
-import { abridge } from "../../profiles.ts";
+import { abridge } from "../../requests/profiles.ts";
 import { SCHEMA } from "./names.ts";
 import { withoutKeys } from "./request-keys.ts";
 

@@ -3,7 +3,7 @@ import type { TableName } from "../../../rewrite/types.ts";
 import { UserError } from "../../errors.ts";
 import type { Settings } from "../../settings.ts";
 import type { Rdbms } from "../rdbms.ts";
-import { claim, findEntry, isInstalled, retireVersions } from "./catalog.ts";
+import { findEntry, isInstalled, retireVersions } from "./catalog.ts";
 import { checksOf } from "./checks.ts";
 import { checksumBatches } from "./codec/copy-binary.ts";
 import { probeCollation } from "./collation.ts";
@@ -18,10 +18,11 @@ import { helper, hybridName, parseNames, parseTable } from "./names.ts";
 import { outwaitOldSnapshots } from "./old-snapshots.ts";
 import { runProgram } from "./parallel/program.ts";
 import { checkParallelName, presentParallel } from "./parallel/views.ts";
+import { privilegesScript } from "./privileges-script.ts";
 import { checkPublishable, dropHybridObjects, publish } from "./publish.ts";
 import { openHoldings, openSource } from "./source.ts";
 import { analyse } from "./statistics.ts";
-import { upkeepOf } from "./upkeep.ts";
+import { catalogOf, historyOf } from "./upkeep.ts";
 
 const LOCKS: Rdbms["locks"] = {
   guard: "SHARE ROW EXCLUSIVE on the table, for a moment",
@@ -70,38 +71,46 @@ export async function openPostgres(settings: Settings): Promise<Rdbms> {
     throw error;
   });
   return {
-    ...upkeepOf(db),
     kind: "postgres",
-    door: "fdw",
     locks: LOCKS,
-    checks: () => checksOf(db),
-    parseTable,
-    parseNames,
-    hybridName,
-    declare,
-    columnNames,
-    defaultCollation: () => probeCollation(db, '"default"'),
-    viewsOfColdRows: async () => ((await isInstalled(db)) ? db.select(HYBRID_NAMES) : []),
-    ticketKey: () => db.text("SELECT key FROM tierline.ticket_key"),
-    activityOf: (callers) => db.select(ACTIVITY, [callers]),
-    claim: (table) => claim(db, table),
-    find: (table) => findEntry(db, table),
-    checkPublishable: (table) => checkPublishable(db, table),
-    runProgram: (command) => runProgram(db, command),
-    normaliseFilter: (manifest, text) =>
-      normalisePredicate({ db, sql: helper(manifest, "ext"), table: manifest.table }, text),
-    checkParallelName: (manifest, name) => checkParallelName(db, manifest, name),
-    presentParallel: (manifest, view) => presentParallel(db, manifest, view),
-    listDerived: () => listDerived(db),
-    checkDerivedName: (name) => checkDerivedName(db, name),
-    presentDerived: (derived) => presentDerived(db, derived),
-    dropDerived: (derived) => dropDerived(db, derived),
-    source: (table, tableId) => openSource(db, { table, tableId }),
-    holdings: (table, tableId) => openHoldings(db, { table, tableId }),
-    checksum: checksumBatches,
-    analyse: (manifest, sample, totalRows) => analyse(db, manifest, sample, totalRows),
-    publish: (manifest) => publish(db, manifest),
-    drop: (table) => drop(db, table),
+    names: { parseTable, parseNames, hybridName, declare, columnNames },
+    catalog: catalogOf(db),
+    history: historyOf(db),
+    sources: {
+      open: (table, tableId) => openSource(db, { table, tableId }),
+      holdings: (table, tableId) => openHoldings(db, { table, tableId }),
+      checksum: checksumBatches,
+      defaultCollation: () => probeCollation(db, '"default"'),
+    },
+    hybrid: {
+      checkPublishable: (table) => checkPublishable(db, table),
+      analyse: (manifest, sample, totalRows) => analyse(db, manifest, sample, totalRows),
+      publish: (manifest) => publish(db, manifest),
+      normaliseFilter: (manifest, text) =>
+        normalisePredicate({ db, sql: helper(manifest, "ext"), table: manifest.table }, text),
+      drop: (table) => drop(db, table),
+    },
+    derived: {
+      list: () => listDerived(db),
+      checkName: (name) => checkDerivedName(db, name),
+      present: (derived) => presentDerived(db, derived),
+      drop: (derived) => dropDerived(db, derived),
+    },
+    parallelViews: {
+      checkName: (manifest, name) => checkParallelName(db, manifest, name),
+      present: (manifest, view) => presentParallel(db, manifest, view),
+    },
+    gateway: {
+      viewsOfColdRows: async () => ((await isInstalled(db)) ? db.select(HYBRID_NAMES) : []),
+      permitKey: () => db.text("SELECT key FROM tierline.ticket_key"),
+      activityOf: (callers) => db.select(ACTIVITY, [callers]),
+    },
+    setUp: {
+      checks: () => checksOf(db),
+      privileges: (tables) => privilegesScript(db, tables),
+      runProgram: (command) => runProgram(db, command),
+    },
+    interrupt: () => db.locks.interrupt(),
     close: () => db.close(),
   };
 }

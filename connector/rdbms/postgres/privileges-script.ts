@@ -2,7 +2,7 @@ import { quoteTable } from "../../../rewrite/quote.ts";
 import type { TableName } from "../../../rewrite/types.ts";
 import { UserError } from "../../errors.ts";
 import type { Database } from "./database.ts";
-import { HAND_BACK_ROLE } from "./names.ts";
+import { FALLBACK_ROLE } from "./names.ts";
 import { PROTECTION } from "./schema/protection.ts";
 
 /** To guard a table, and to drop and create its partitions, takes its owner's rights. */
@@ -31,8 +31,8 @@ export async function privilegesScript(db: Database, tables: readonly TableName[
     "-- For the schema tierline, the hybrid schemas and temporary tables.",
     `GRANT CREATE, TEMPORARY ON DATABASE ${database} TO ${role};`,
     "-- A role without rights, as which the connector has PostgreSQL compute what the backend cannot.",
-    `DO $$ BEGIN CREATE ROLE ${HAND_BACK_ROLE} NOLOGIN; EXCEPTION WHEN duplicate_object THEN NULL; END $$;`,
-    `GRANT ${HAND_BACK_ROLE} TO ${role};`,
+    `DO $$ BEGIN CREATE ROLE ${FALLBACK_ROLE} NOLOGIN; EXCEPTION WHEN duplicate_object THEN NULL; END $$;`,
+    `GRANT ${FALLBACK_ROLE} TO ${role};`,
     "-- Event triggers that refuse a DROP … CASCADE of a hybrid view, and a change to a type that would misread cold rows.",
     PROTECTION,
     "-- The owner's rights on each table that -t names, to guard it and to drop and create its partitions.",

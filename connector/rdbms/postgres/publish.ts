@@ -12,7 +12,7 @@ import { type Grant, grantsOn, regrant, stripPrivileges } from "./grants.ts";
 import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
 import { coldValue, columnDefinition, columnList, hybridQuery, presentedQuery } from "./hybrid-view.ts";
 import { install } from "./install.ts";
-import { baseView, HAND_BACK_ROLE, helper, hybridName, type Owner } from "./names.ts";
+import { baseView, FALLBACK_ROLE, helper, hybridName, type Owner } from "./names.ts";
 import { PASS_PROTECTION } from "./schema/protection.ts";
 import { checkLineage, recordShape } from "./schema/shape.ts";
 import { replanEverywhere } from "./schema/views.ts";
@@ -85,9 +85,9 @@ async function replaceForeignTable(db: Database, manifest: Manifest): Promise<Gr
 /** A statement that is handed back names its columns' collations. It can name nothing else in their schemas. */
 const shareCollations = (db: Database, manifest: Manifest) =>
   db.runEach(
-    `SELECT DISTINCT format('GRANT USAGE ON SCHEMA %s TO ${HAND_BACK_ROLE}', collnamespace::regnamespace)
+    `SELECT DISTINCT format('GRANT USAGE ON SCHEMA %s TO ${FALLBACK_ROLE}', collnamespace::regnamespace)
      FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation
-     WHERE attrelid = $1::regclass AND NOT has_schema_privilege('${HAND_BACK_ROLE}', collnamespace, 'USAGE')`,
+     WHERE attrelid = $1::regclass AND NOT has_schema_privilege('${FALLBACK_ROLE}', collnamespace, 'USAGE')`,
     [helper(manifest, "ext")],
   );
 
@@ -121,7 +121,7 @@ export async function lockViews(db: Database, owner: Owner): Promise<void> {
 }
 
 /** The switch itself, within the caller's transaction. */
-export async function switchVersion(
+export async function publishVersion(
   db: Database,
   written: Manifest,
   columns: "same" | "changed" = "same",
@@ -165,7 +165,7 @@ export async function switchVersion(
 
 export async function publish(db: Database, manifest: Manifest): Promise<void> {
   await install(db);
-  await db.transaction(() => switchVersion(db, manifest));
+  await db.transaction(() => publishVersion(db, manifest));
 }
 
 /** Within the caller's transaction. */

@@ -1,6 +1,7 @@
 import { quoteTable } from "../../../rewrite/quote.ts";
 import type { ColdRows } from "../../catalog/manifest.ts";
-import type { Segment, Selection, Slice } from "../source.ts";
+import type { Segment } from "../reclaim.ts";
+import type { Selection, Slice } from "../source.ts";
 import { coldCondition, selectionCondition } from "./conditions.ts";
 import { incomingKeys } from "./consequences.ts";
 import type { Table } from "./describe.ts";

@@ -1,6 +1,6 @@
 import { quoteTable } from "../../../rewrite/quote.ts";
-import type { Holdings, Source } from "../source.ts";
-import { readLedger } from "./catalog.ts";
+import type { Holdings, Source } from "../table.ts";
+import { readReclaimed } from "./catalog.ts";
 import { consequencesOf } from "./consequences.ts";
 import { checksumSlice, loadTemporary } from "./copy.ts";
 import type { Database } from "./database.ts";
@@ -24,7 +24,7 @@ import { checkStorable, pinTypes } from "./types/storable.ts";
 const holdingsOf = (db: Database, owner: Owner): Holdings => ({
   size: (exact) => sizeOf({ db, sql: quoteTable(owner.table) }, exact),
   withPresentTypeNames: (manifest) => withPresentTypeNames(db, manifest),
-  reclaimed: (chunkId) => readLedger(db, chunkId),
+  reclaimed: (chunkId) => readReclaimed(db, chunkId),
 });
 
 export async function openHoldings(db: Database, owner: Owner): Promise<Holdings> {
@@ -62,19 +62,21 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     stage: async (stored, batches) =>
       (await openStage(table, (session) => loadTemporary(session, STAGE, stored, batches))).stage,
     checksum: (slice, stored) => checksumSlice(table, sql, slice, stored),
-    slices: (selection) => slicesOf(table, selection),
-    segments: (cold) => segmentsOf(table, cold),
-    consequences: (cold) => consequencesOf(table, cold),
-    staleGeneratedColumns: (cold) => staleGeneratedColumns(table, cold),
-    generationRemedy: (differing) => generationRemedy(table, differing),
-    move: (work, options) => (options?.inserts ? moveUnnoticed : move)(table, work),
-    async droppedPartitions(cold) {
-      const names = [];
-      for (const { name, constraint } of await readDropped(table)) {
-        if (!(await isWhollyCold(table, constraint, cold))) names.push(name);
-      }
-      return names;
+    reclaimer: {
+      slices: (selection) => slicesOf(table, selection),
+      segments: (cold) => segmentsOf(table, cold),
+      consequences: (cold) => consequencesOf(table, cold),
+      staleGeneratedColumns: (cold) => staleGeneratedColumns(table, cold),
+      generationRemedy: (differing) => generationRemedy(table, differing),
+      move: (work, options) => (options?.inserts ? moveUnnoticed : move)(table, work),
+      async droppedPartitions(cold) {
+        const names = [];
+        for (const { name, constraint } of await readDropped(table)) {
+          if (!(await isWhollyCold(table, constraint, cold))) names.push(name);
+        }
+        return names;
+      },
+      restorePartition: (name) => restorePartition(table, name),
     },
-    restorePartition: (name) => restorePartition(table, name),
   };
 }

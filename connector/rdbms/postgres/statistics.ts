@@ -1,7 +1,7 @@
 import type { Manifest } from "../../catalog/manifest.ts";
 import type { Batch } from "../../rows/batch.ts";
 import { extrapolate } from "../extrapolate.ts";
-import type { Statistics } from "../rdbms.ts";
+import type { Statistics } from "../hybrid.ts";
 import { loadTemporary } from "./copy.ts";
 import type { Database } from "./database.ts";
 import { helper } from "./names.ts";

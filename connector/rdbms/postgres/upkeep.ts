@@ -1,8 +1,7 @@
-import { MOST_RUNS, type Run, type Upkeep } from "../upkeep.ts";
-import { isInstalled } from "./catalog.ts";
+import { type Catalog, type History, MOST_RUNS, type Run } from "../catalog.ts";
+import { claim, findEntry, isInstalled } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { install } from "./install.ts";
-import { privilegesScript } from "./privileges-script.ts";
 import { planUpgrade } from "./upgrade/plan.ts";
 
 const OF_TABLE = "schema_name = $1 AND table_name = $2";
@@ -29,38 +28,48 @@ async function recordRun(db: Database, run: Run): Promise<void> {
   });
 }
 
-export function upkeepOf(db: Database): Upkeep {
-  const list = async <Row>(sql: string, values?: unknown[]) =>
-    (await isInstalled(db)) ? db.select<Row>(sql, values) : [];
-  return {
-    install: () => install(db),
-    upgrade: (readManifest) => planUpgrade(db, readManifest),
-    privileges: (tables) => privilegesScript(db, tables),
-    async identity() {
-      const [identity] = await list<{ catalog: string; database: string }>(
-        `SELECT catalog_id AS catalog, format('database %s of cluster %s', oid, system_identifier) AS database
+const list = async <Row>(db: Database, sql: string, values?: unknown[]) =>
+  (await isInstalled(db)) ? db.select<Row>(sql, values) : [];
+
+export const catalogOf = (db: Database): Catalog => ({
+  install: () => install(db),
+  upgrade: (readManifest) => planUpgrade(db, readManifest),
+  async identity() {
+    const [identity] = await list<{ catalog: string; database: string }>(
+      db,
+      `SELECT catalog_id AS catalog, format('database %s of cluster %s', oid, system_identifier) AS database
          FROM tierline.format, pg_control_system(), pg_database WHERE datname = current_database()`,
-      );
-      return identity;
-    },
-    recordRun: (run) => recordRun(db, run),
-    async runs(table) {
-      const rows = await list<{ run: Run }>(
-        `SELECT json_strip_nulls(to_json(run)) AS run FROM (
+    );
+    return identity;
+  },
+  claim: (table) => claim(db, table),
+  find: (table) => findEntry(db, table),
+  tables: () =>
+    list(db, `SELECT ${TABLE}, id AS "tableId", version FROM tierline.tables ORDER BY schema_name, table_name`),
+  versions: () =>
+    list(
+      db,
+      `SELECT id AS version, table_id AS "tableId", extract(epoch FROM now() - retired_at) AS "retiredSeconds"
+            FROM tierline.versions`,
+    ),
+});
+
+export const historyOf = (db: Database): History => ({
+  record: (run) => recordRun(db, run),
+  async runs(table) {
+    const rows = await list<{ run: Run }>(
+      db,
+      `SELECT json_strip_nulls(to_json(run)) AS run FROM (
            SELECT id, ${TABLE}, command, started_at AS "startedAt", ended_at AS "endedAt", outcome, steps, error
            FROM tierline.runs WHERE $1::text IS NULL OR ${OF_TABLE}) run ORDER BY id DESC`,
-        [table?.schema, table?.name],
-      );
-      return rows.map(({ run }) => run);
-    },
-    lastOffloads: () =>
-      list(`SELECT ${TABLE}, max(ended_at) AS "endedAt" FROM tierline.runs
-            WHERE command = 'offload' AND outcome IN ('done', 'idle') GROUP BY schema_name, table_name`),
-    tables: () =>
-      list(`SELECT ${TABLE}, id AS "tableId", version FROM tierline.tables ORDER BY schema_name, table_name`),
-    versions: () =>
-      list(`SELECT id AS version, table_id AS "tableId", extract(epoch FROM now() - retired_at) AS "retiredSeconds"
-            FROM tierline.versions`),
-    interrupt: () => db.locks.interrupt(),
-  };
-}
+      [table?.schema, table?.name],
+    );
+    return rows.map(({ run }) => run);
+  },
+  lastOffloads: () =>
+    list(
+      db,
+      `SELECT ${TABLE}, max(ended_at) AS "endedAt" FROM tierline.runs
+            WHERE command = 'offload' AND outcome IN ('done', 'idle') GROUP BY schema_name, table_name`,
+    ),
+});

@@ -4,7 +4,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { startService } from "../../../connector/service.ts";
+import { startService } from "../../../connector/service/service.ts";
 import { wrapperPath } from "../../../offload-cli/present/wrapper.ts";
 import { statementsOf } from "../live/site.ts";
 import { loadRecords } from "../loader.ts";

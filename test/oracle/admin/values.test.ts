@@ -13,7 +13,7 @@ import {
 } from "../../../connector/rdbms/oracle/source/values.ts";
 import { ChecksumAccumulator } from "../../../connector/rows/checksum.ts";
 import { Misfit } from "../../../connector/rows/misfit.ts";
-import { textRows } from "../../../connector/rows/text-rows.ts";
+import { textRows } from "../../../connector/rows/text/text-rows.ts";
 import { parseOracleType, storedType } from "../../../rewrite/oracle/column-types.ts";
 import { VERBATIM } from "../../../rewrite/types.ts";
 import { openStore } from "../../backends/store.ts";

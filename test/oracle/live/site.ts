@@ -3,7 +3,7 @@ import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loginOf, oracleDriver } from "../../../connector/rdbms/oracle/driver.ts";
-import { startService } from "../../../connector/service.ts";
+import { startService } from "../../../connector/service/service.ts";
 import { loadSettings } from "../../../connector/settings.ts";
 import { freePort } from "../../../offload-cli/demo/cluster.ts";
 import { runWith } from "../../support/site.ts";

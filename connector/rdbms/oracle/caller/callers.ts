@@ -11,7 +11,7 @@ import type { Dialect } from "../../../../rewrite/print/dialect.ts";
 import { pushFilter } from "../../../../rewrite/push-filter.ts";
 import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, messageOf } from "../../../errors.ts";
-import { abridge, type Draft, type Recording } from "../../../profiles.ts";
+import { abridge, type Draft, type Recording } from "../../../requests/profiles.ts";
 import type { Settings } from "../../../settings.ts";
 import type { OracleSession } from "../driver.ts";
 import { type Caller, type ExternalName, findCaller, type Origin, readStatement } from "./dictionary.ts";

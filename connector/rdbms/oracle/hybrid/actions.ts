@@ -3,7 +3,7 @@ import { displayTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { Derived } from "../../../catalog/derived.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
-import type { Script } from "../../rdbms.ts";
+import type { Script } from "../../hybrid.ts";
 import {
   BY_NAME,
   exclusively,

@@ -1,7 +1,7 @@
 // The SQL for each kind of object in a hybrid schema.
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
-import type { LocationFile } from "../../../doors/preprocessor/location.ts";
+import type { LocationFile } from "../../../requests/location.ts";
 import type { RuleMode } from "../catalog.ts";
 import type { Statement } from "../database.ts";
 import { DIRECTORIES } from "../names.ts";

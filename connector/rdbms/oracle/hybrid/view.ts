@@ -4,7 +4,7 @@ import type { DeclaredColumn } from "../../../../rewrite/oracle/column-types.ts"
 import { quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
-import type { LocationFile } from "../../../doors/preprocessor/location.ts";
+import type { LocationFile } from "../../../requests/location.ts";
 
 /** The settings and users of one installation. */
 export interface Site {

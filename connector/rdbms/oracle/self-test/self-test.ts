@@ -1,6 +1,5 @@
 import { type Check, check, type SelfTestTools } from "../../checks.ts";
-import type { Upkeep } from "../../upkeep.ts";
-import { claim, type RuleMode, recordSelfTest } from "../catalog.ts";
+import { claim, listTables, type RuleMode, recordSelfTest } from "../catalog.ts";
 import type { Database } from "../database.ts";
 import { drop, publish } from "../hybrid/actions.ts";
 import { currentManifest } from "../hybrid/changes.ts";
@@ -43,7 +42,7 @@ async function* probe(lab: Lab, found: { rules: RuleMode }): AsyncGenerator<Chec
 }
 
 /** Runs the real commands on a scratch table. Then it enables every table's rules or, after a failure, disables them. */
-export async function* selfTest(db: Database, tools: SelfTestTools, upkeep: Upkeep): AsyncGenerator<Check, void> {
+export async function* selfTest(db: Database, tools: SelfTestTools): AsyncGenerator<Check, void> {
   const lab = new Lab(db, tools);
   const found: { rules: RuleMode } = { rules: "disabled" };
   let passed = true;
@@ -59,7 +58,7 @@ export async function* selfTest(db: Database, tools: SelfTestTools, upkeep: Upke
   }
   await recordSelfTest(db, passed ? found.rules : "disabled");
   yield await check("Rules of offloaded tables", async () => {
-    for (const { table, version } of await upkeep.tables()) {
+    for (const { table, version } of await listTables(db)) {
       if (!version) continue;
       await claim(db, table);
       await publish(db, await currentManifest(db, table));

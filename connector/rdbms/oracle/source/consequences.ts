@@ -1,6 +1,6 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
-import type { Consequences } from "../../source.ts";
+import type { Consequences } from "../../reclaim.ts";
 import { named } from "../catalog.ts";
 import { decidingColumns } from "../conditions.ts";
 import { hybridSchema } from "../names.ts";

@@ -1,6 +1,6 @@
 // TRUNCATE commits by itself, so its entry cannot share its transaction. The entry is written first, as one that holds
 // once the truncated data objects are gone. The dictionary then tells, whenever the run may have died.
-import type { Checksum } from "../../../catalog/manifest.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
 import type { Table } from "./describe.ts";
 import { dataObjects } from "./partitions.ts";
 
@@ -9,7 +9,7 @@ interface Entry {
   readonly pending?: { readonly reclaimed: Checksum; readonly objects: readonly string[] };
 }
 
-export async function readLedger(table: Table, chunkId: string): Promise<Checksum | undefined> {
+export async function readReclaimed(table: Table, chunkId: string): Promise<Checksum | undefined> {
   const [text = "{}"] = await table.db.texts("SELECT entry FROM reclaim_ledger WHERE chunk_id = :id", { id: chunkId });
   const { reclaimed, pending } = JSON.parse(text) as Entry;
   if (!pending) return reclaimed;
@@ -18,7 +18,7 @@ export async function readLedger(table: Table, chunkId: string): Promise<Checksu
 }
 
 /** It does not commit. */
-export async function writeLedger({ db }: Table, tableId: string, chunkId: string, entry: Entry): Promise<void> {
+export async function recordReclaimed({ db }: Table, tableId: string, chunkId: string, entry: Entry): Promise<void> {
   await db.session.execute("DELETE FROM reclaim_ledger WHERE chunk_id = :id", { id: chunkId });
   const binds = { id: chunkId, table_id: tableId, entry: JSON.stringify(entry) };
   await db.session.execute("INSERT INTO reclaim_ledger VALUES (:id, :table_id, :entry)", binds);

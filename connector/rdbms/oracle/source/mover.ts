@@ -1,11 +1,11 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
-import type { Checksum } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
-import type { Mover } from "../../source.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
+import type { Mover } from "../../reclaim.ts";
 import { LOCK_WAIT_SECONDS } from "../database.ts";
 import type { Table } from "./describe.ts";
 import { MOVING, recordObjects } from "./guard.ts";
-import { readLedger, writeLedger } from "./ledger.ts";
+import { readReclaimed, recordReclaimed } from "./ledger.ts";
 import { dataObjects } from "./partitions.ts";
 import { checksumRows, insertRows } from "./rows.ts";
 import { releaseStatements, segmentSql, sliceReading } from "./segments.ts";
@@ -32,18 +32,21 @@ function moverOn(table: Table, tableId: string): Mover {
     },
     async release(segment) {
       for (const [id, { before, after }] of entries) {
-        await writeLedger(table, tableId, id, { reclaimed: before, pending: { reclaimed: after, objects: frozen } });
+        await recordReclaimed(table, tableId, id, {
+          reclaimed: before,
+          pending: { reclaimed: after, objects: frozen },
+        });
       }
       // This ends the lock. Until the next statement, the guard alone keeps the segment as it was verified.
       await session.execute("COMMIT");
       await db.run(releaseStatements(table, segment));
-      for (const [id, { after }] of entries) await writeLedger(table, tableId, id, { reclaimed: after });
+      for (const [id, { after }] of entries) await recordReclaimed(table, tableId, id, { reclaimed: after });
       await recordObjects(table);
     },
     insert: (columns, batches) => insertRows(session, { table: table.sql, virtual: table.virtual }, columns, batches),
     async record(id, after) {
-      entries.set(id, { before: entries.has(id) ? entries.get(id)?.before : await readLedger(table, id), after });
-      await writeLedger(table, tableId, id, { reclaimed: after });
+      entries.set(id, { before: entries.has(id) ? entries.get(id)?.before : await readReclaimed(table, id), after });
+      await recordReclaimed(table, tableId, id, { reclaimed: after });
     },
   };
 }

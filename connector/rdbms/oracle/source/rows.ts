@@ -2,10 +2,10 @@
 import { oracleTypeOf } from "../../../../rewrite/oracle/column-types.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
-import type { Checksum } from "../../../catalog/manifest.ts";
 import { type Batch, MAX_BATCH_ROWS } from "../../../rows/batch.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
 import { ChecksumAccumulator } from "../../../rows/checksum.ts";
-import type { TextRow } from "../../../rows/text-rows.ts";
+import type { TextRow } from "../../../rows/text/text-rows.ts";
 import { type Settings, switchSetting } from "../../../settings.ts";
 import type { BindKind, OracleSession } from "../driver.ts";
 import { familyOf } from "../literals.ts";

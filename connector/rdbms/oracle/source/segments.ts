@@ -1,7 +1,8 @@
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
-import type { Segment, Selection, Slice } from "../../source.ts";
+import type { Segment } from "../../reclaim.ts";
+import type { Selection, Slice } from "../../source.ts";
 import { coldCondition, selectionCondition } from "../conditions.ts";
 import type { Statement } from "../database.ts";
 import type { Table } from "./describe.ts";

@@ -1,5 +1,4 @@
 import type { Column } from "../../../../rewrite/types.ts";
-import type { Checksum } from "../../../catalog/manifest.ts";
 import { type Batch, type Vector, widthOf } from "../../../rows/batch.ts";
 import {
   bigEndianCells,
@@ -11,6 +10,7 @@ import {
   type ValueWriter,
   writtenCells,
 } from "../../../rows/cells.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
 import { ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { RowFormat } from "../../../rows/format.ts";
 import { numericCells } from "./numeric.ts";

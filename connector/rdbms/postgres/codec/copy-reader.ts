@@ -1,9 +1,9 @@
 import type { Column, SqlType } from "../../../../rewrite/types.ts";
 import { fromOrdinal } from "../../../../rewrite/values.ts";
-import type { Checksum } from "../../../catalog/manifest.ts";
 import { type Batch, type Vector, widthOf } from "../../../rows/batch.ts";
 import { viewOf } from "../../../rows/byte-sink.ts";
 import { type Cells, NULL_LENGTH } from "../../../rows/cells.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
 import { ChecksumAccumulator } from "../../../rows/checksum.ts";
 import { Misfit } from "../../../rows/misfit.ts";
 import { packCells, validityOfCells } from "../../../rows/vectors.ts";

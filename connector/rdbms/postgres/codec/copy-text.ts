@@ -1,5 +1,5 @@
-import { delimitedRows } from "../../../rows/delimited.ts";
 import type { RowFormat } from "../../../rows/format.ts";
+import { delimitedRows } from "../../../rows/text/delimited.ts";
 
 /** The letter that follows a backslash, for each byte that needs one. */
 const ESCAPES = new Uint8Array(256);

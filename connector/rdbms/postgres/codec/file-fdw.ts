@@ -5,7 +5,7 @@ import { TEXT } from "../../../../rewrite/types.ts";
 import { ByteSink } from "../../../rows/byte-sink.ts";
 import { nullCells } from "../../../rows/cells.ts";
 import type { RowFormat } from "../../../rows/format.ts";
-import { batchOf } from "../../../rows/text-rows.ts";
+import { batchOf } from "../../../rows/text/text-rows.ts";
 import { binaryCells, COPY_BINARY, COPY_HEADER } from "./copy-binary.ts";
 import { writeTuples } from "./tuples.ts";
 

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { displayTable, quoteShell } from "../../../../rewrite/quote.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
-import type { LocationFile } from "../../../doors/preprocessor/location.ts";
 import { writePublicFile } from "../../../public-files.ts";
+import type { LocationFile } from "../../../requests/location.ts";
 import type { Settings } from "../../../settings.ts";
-import type { ParallelView } from "../../rdbms.ts";
+import type { ParallelView } from "../../hybrid.ts";
 import { prelude } from "../codec/file-fdw.ts";
 import { TOOLS_PATH } from "./program.ts";
 

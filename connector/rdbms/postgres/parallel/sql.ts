@@ -2,7 +2,7 @@ import type pg from "pg";
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
-import type { ParallelView } from "../../rdbms.ts";
+import type { ParallelView } from "../../hybrid.ts";
 import { coldCheck } from "../bounds.ts";
 import { PADDING_LABEL } from "../codec/file-fdw.ts";
 import { hotCondition } from "../conditions.ts";

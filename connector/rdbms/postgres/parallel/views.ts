@@ -4,8 +4,8 @@ import { displayName, displayTable, quoteTable, quoteText } from "../../../../re
 import { newId } from "../../../catalog/data-folder.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
-import type { SchemaChange } from "../../migration.ts";
-import type { ParallelView } from "../../rdbms.ts";
+import type { ParallelView } from "../../hybrid.ts";
+import type { SchemaChange } from "../../schema-change.ts";
 import type { Attachment } from "../attachments.ts";
 import { renameIn } from "../conditions.ts";
 import type { Database } from "../database.ts";

@@ -1,7 +1,7 @@
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
-import type { SchemaChange } from "../../migration.ts";
+import type { SchemaChange } from "../../schema-change.ts";
 import { ATTACHMENTS, attachedViews } from "../attachments.ts";
 import { renameIn } from "../conditions.ts";
 import type { Database } from "../database.ts";
@@ -10,7 +10,7 @@ import type { Table } from "../describe.ts";
 import { readDropped } from "../dropped-partitions.ts";
 import { setGuard } from "../guard.ts";
 import { baseView, helper, hybridName, SCHEMA } from "../names.ts";
-import { droppingHybrid, lockViews, switchVersion } from "../publish.ts";
+import { droppingHybrid, lockViews, publishVersion } from "../publish.ts";
 import type { TypeChanges } from "../types/changes.ts";
 import { editConstants } from "../types/conditions.ts";
 import { releaseTypes } from "../types/watch.ts";
@@ -99,7 +99,7 @@ export async function follow(table: Table, change: SchemaChange, types: TypeChan
   });
   const putBack = inPlace ? undefined : await clearViews(table, shown);
   for (const attachment of ATTACHMENTS) await attachment.follow?.(db, change);
-  await switchVersion(db, after, "changed");
+  await publishVersion(db, after, "changed");
   await putBack?.();
   for (const derived of change.derived) await storeDerived(db, derived);
   await renameInDropped(table, names, types);

@@ -2,7 +2,7 @@
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
-import type { Migration } from "../../migration.ts";
+import type { Migration } from "../../schema-change.ts";
 import { isInstalled } from "../catalog.ts";
 import type { Database } from "../database.ts";
 import { FAMILY } from "../family.ts";

@@ -1,7 +1,7 @@
 // How a table's types have changed since its files were written, and how their text follows.
 import { displayTable } from "../../../../rewrite/quote.ts";
 import { UserError } from "../../../errors.ts";
-import type { TypeChange } from "../../migration.ts";
+import type { TypeChange } from "../../schema-change.ts";
 import type { Database } from "../database.ts";
 import { helper, type Owner } from "../names.ts";
 import { type Attribute, type Form, formsIn, isNamed, readForms } from "./forms.ts";

@@ -1,9 +1,9 @@
 // Fills the table of names.
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { readScan, wholeScan } from "../../../backends/backend.ts";
-import { openBackend } from "../../../backends/open.ts";
 import type { Chunk, Manifest } from "../../../catalog/manifest.ts";
-import { textRows } from "../../../rows/text-rows.ts";
+import { openBackend } from "../../../open/backend.ts";
+import { textRows } from "../../../rows/text/text-rows.ts";
 import type { Database } from "../database.ts";
 import type { Owner } from "../names.ts";
 import type { Form } from "./forms.ts";

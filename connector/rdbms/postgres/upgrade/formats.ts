@@ -6,7 +6,7 @@ import { GRANTED_FUNCTION } from "../column-grants.ts";
 import { FUNCTIONS } from "../functions.ts";
 import { ROWS_OF_FUNCTION } from "../gateway/rows-of.ts";
 import { GATEWAY_FUNCTIONS, GATEWAY_OBJECTS, GATEWAY_RELATIONS } from "../gateway/shared-objects.ts";
-import { CHANNEL_WIDTHS, HAND_BACK_ROLE } from "../names.ts";
+import { CHANNEL_WIDTHS, FALLBACK_ROLE } from "../names.ts";
 import { REQUEST_KEYS_TABLE } from "../request-keys.ts";
 
 export interface FormatStep {
@@ -27,10 +27,10 @@ const SERVER = `
 const ROLE = `
   DO $$ BEGIN
     BEGIN
-      IF to_regrole('${HAND_BACK_ROLE}') IS NULL THEN CREATE ROLE ${HAND_BACK_ROLE} NOLOGIN; END IF;
+      IF to_regrole('${FALLBACK_ROLE}') IS NULL THEN CREATE ROLE ${FALLBACK_ROLE} NOLOGIN; END IF;
     EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL;
     END;
-    IF NOT pg_has_role('${HAND_BACK_ROLE}', 'USAGE') THEN GRANT ${HAND_BACK_ROLE} TO CURRENT_USER; END IF;
+    IF NOT pg_has_role('${FALLBACK_ROLE}', 'USAGE') THEN GRANT ${FALLBACK_ROLE} TO CURRENT_USER; END IF;
   END $$`;
 
 function channel(width: number): string {
@@ -53,7 +53,7 @@ export const FORMAT_STEPS: readonly FormatStep[] = [
     grants: `
       GRANT USAGE ON SCHEMA tierline TO PUBLIC;
       GRANT SELECT ON ${GATEWAY_RELATIONS.join(", ")} TO PUBLIC;
-      GRANT SELECT ON ${CHANNEL_WIDTHS.map((width) => `tierline.channel_${width}`).join(", ")} TO ${HAND_BACK_ROLE}`,
+      GRANT SELECT ON ${CHANNEL_WIDTHS.map((width) => `tierline.channel_${width}`).join(", ")} TO ${FALLBACK_ROLE}`,
   },
   {
     format: 2,

@@ -1,12 +1,12 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { messageOf } from "../../../errors.ts";
-import type { ReadManifest, Upgrade, UpgradeStep } from "../../upkeep.ts";
+import type { ReadManifest, Upgrade, UpgradeStep } from "../../catalog.ts";
 import { CATALOG_FORMAT, claimForTransaction, findEntry, readFormat } from "../catalog.ts";
 import { mappingsHoldSecret } from "../connector-access.ts";
 import type { Database } from "../database.ts";
 import { install } from "../install.ts";
-import { switchVersion } from "../publish.ts";
+import { publishVersion } from "../publish.ts";
 import { FORMAT_STEPS } from "./formats.ts";
 
 const tablesBehind = async (db: Database, format: number): Promise<TableName[]> =>
@@ -24,7 +24,7 @@ async function republish(db: Database, table: TableName, readManifest: ReadManif
     await db.transaction(async () => {
       await claimForTransaction(db, table);
       const version = (await findEntry(db, table))?.version;
-      if (version) await switchVersion(db, await readManifest(version));
+      if (version) await publishVersion(db, await readManifest(version));
     });
     return undefined;
   } catch (error) {

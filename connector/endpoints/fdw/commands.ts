@@ -1,0 +1,170 @@
+import type { Engine } from "../../engine/engine.ts";
+import { failRequest } from "../../errors.ts";
+import { ShuttingDown } from "../../requests/drain.ts";
+import { abridge } from "../../requests/profiles.ts";
+import { commandComplete, dataRow, rowDescription } from "../../wire/messages.ts";
+import type { Parameters } from "./channel.ts";
+import { Cursor, type Send } from "./cursor.ts";
+import { explain } from "./explain.ts";
+import { readRequest } from "./request.ts";
+import { sourceOf } from "./sources.ts";
+
+const PAGE_BYTES = 8192;
+
+/**
+ * glibc gives PostgreSQL's memory back to the kernel after each FETCH, and faulting it in again takes a tenth of a long
+ * read. It stops once the process has freed one larger block. So a long read names a column, once, with this many bytes.
+ */
+const HEAP_KEEPING_BYTES = 2_000_000;
+const LONG_READ_FETCHES = 20;
+
+type Handler = (...groups: string[]) => Promise<string> | string;
+
+/**
+ * The statements of one postgres_fdw connection. It writes each in one fixed form, which is all that these patterns
+ * need to know. Cold rows never change, so a transaction only scopes its cursors.
+ */
+export class Commands {
+  inTransaction = false;
+  /** The transaction began while the service was stopping. */
+  private isLate = false;
+  private depth = 0;
+  /** Cursors' names start again in each. */
+  private transactions = 0;
+  /** Of the statement under way. */
+  private parameters: Parameters = [];
+  /** Stops the planning of the statement under way. */
+  private planning = new AbortController();
+  private fetching: Cursor | undefined;
+  private readonly cursors = new Map<string, Cursor>();
+
+  private readonly handlers: readonly (readonly [RegExp, Handler])[] = [
+    [/^FETCH (\d+) FROM (\w+)$/i, (count, name) => this.fetch(this.cursor(name), Number(count))],
+    [/^DECLARE (\w+) CURSOR FOR\s(.*)$/is, (name, select) => this.declare(name, select)],
+    [/^CLOSE (\w+)$/i, (name) => this.close(name)],
+    [/^MOVE BACKWARD ALL IN (\w+)$/i, (name) => this.rewind(name)],
+    [
+      /^EXPLAIN (.*)$/is,
+      async (select) => this.oneRow("EXPLAIN", await explain(this.engine, select, this.planning.signal)),
+    ],
+    [/^(START TRANSACTION|BEGIN)\b[\w ,]*$/i, () => this.begin()],
+    [
+      /^(COMMIT|ABORT|ROLLBACK)(?: TRANSACTION)?$/i,
+      (verb) => this.end(verb.toUpperCase() === "COMMIT" ? "COMMIT" : "ROLLBACK"),
+    ],
+    [/^SAVEPOINT s(\d+)$/i, (level) => this.moveTo(Number(level), "SAVEPOINT")],
+    [/^RELEASE SAVEPOINT s(\d+)$/i, (level) => this.moveTo(Number(level) - 1, "RELEASE")],
+    [/^ROLLBACK TO SAVEPOINT s(\d+); RELEASE SAVEPOINT s\1$/i, (level) => this.rollBackTo(Number(level))],
+    [/^(SET|DEALLOCATE) [^;]*$/i, (verb) => verb.toUpperCase()],
+    // ANALYZE. From version 16 it also asks for a row count to sample by; given none, it reads every row.
+    [/^SELECT pg_catalog\.pg_relation_size\('tierline\."?(\w+)"?'/, (version) => this.pages(version)],
+    [/^SELECT reltuples, relkind FROM pg_catalog\.pg_class /, () => this.oneRow("SELECT 1", "-1", "f")],
+  ];
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly caller: string | undefined,
+    private readonly send: Send,
+  ) {}
+
+  get isAtWork(): boolean {
+    return this.inTransaction && !this.isLate;
+  }
+
+  async run(sql: string, parameters: Parameters = []): Promise<void> {
+    this.parameters = parameters;
+    if (this.planning.signal.aborted) this.planning = new AbortController();
+    for (const [pattern, handle] of this.handlers) {
+      const match = pattern.exec(sql);
+      if (match) return this.send(commandComplete(await handle(...match.slice(1))));
+    }
+    failRequest(`cold rows can only be read, through postgres_fdw; the connector does not run: ${sql.slice(0, 60)}`);
+  }
+
+  /** Fails the statement under way. Other cursors may belong to outer statements, which go on. */
+  cancel(): void {
+    const canceled = Object.assign(new Error("canceling statement due to user request"), { code: "57014" });
+    this.planning.abort(canceled);
+    this.fetching?.close(canceled);
+  }
+
+  closeAll(): void {
+    this.planning.abort();
+    this.rollBackTo(0);
+  }
+
+  private cursor(name: string): Cursor {
+    return this.cursors.get(name) ?? failRequest(`the cursor ${name} does not exist`);
+  }
+
+  private async declare(name: string, select: string): Promise<string> {
+    const { signal } = this.planning;
+    const request = await readRequest(select, this.parameters, signal);
+    signal.throwIfAborted();
+    const cursor = { id: `${this.transactions}.${name}`, sql: abridge(select) };
+    const source = sourceOf(this.engine, request, { caller: this.caller, cursor });
+    if (this.isLate && !source.isInner) throw new ShuttingDown();
+    this.cursors.get(name)?.close();
+    this.cursors.set(name, new Cursor(source, this.depth));
+    return "DECLARE CURSOR";
+  }
+
+  private async fetch(cursor: Cursor, count: number): Promise<string> {
+    this.fetching = cursor;
+    try {
+      const name = ++cursor.fetches === LONG_READ_FETCHES ? "c".repeat(HEAP_KEEPING_BYTES) : undefined;
+      await this.send(rowDescription(cursor.source.columns, name));
+      return `FETCH ${await cursor.fetch(count, this.send)}`;
+    } finally {
+      this.fetching = undefined;
+    }
+  }
+
+  private close(name: string): string {
+    this.cursor(name).close();
+    this.cursors.delete(name);
+    return "CLOSE CURSOR";
+  }
+
+  private rewind(name: string): string {
+    const cursor = this.cursor(name);
+    cursor.close();
+    this.cursors.set(name, new Cursor(cursor.source, cursor.depth));
+    return "MOVE 0";
+  }
+
+  private begin(): string {
+    this.inTransaction = true;
+    this.isLate = this.engine.drain.isOn;
+    this.transactions++;
+    return this.moveTo(1, "START TRANSACTION");
+  }
+
+  private end(tag: string): string {
+    this.inTransaction = false;
+    this.rollBackTo(0);
+    return tag;
+  }
+
+  private moveTo(depth: number, tag: string): string {
+    this.depth = depth;
+    for (const cursor of this.cursors.values()) cursor.depth = Math.min(cursor.depth, depth);
+    return tag;
+  }
+
+  private rollBackTo(level: number): string {
+    for (const [name, cursor] of this.cursors) if (cursor.depth >= level) this.close(name);
+    return this.moveTo(Math.max(level - 1, 0), "RELEASE");
+  }
+
+  private async pages(version: string): Promise<string> {
+    const { sets } = await this.engine.tables.get(version);
+    const bytes = sets.flatMap(({ files }) => files).reduce((total, file) => total + file.bytes, 0);
+    return this.oneRow("SELECT 1", String(Math.ceil(bytes / PAGE_BYTES)));
+  }
+
+  private async oneRow(tag: string, ...values: string[]): Promise<string> {
+    await this.send(Buffer.concat([rowDescription(values.length), dataRow(values)]));
+    return tag;
+  }
+}

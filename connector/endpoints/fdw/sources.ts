@@ -1,0 +1,37 @@
+import { WHOLE } from "../../backends/buckets.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { readFragment, withoutHeader } from "../../engine/fragments.ts";
+import { runStatement } from "../../engine/statement.ts";
+import { failRequest } from "../../errors.ts";
+import type { Recording, RequestStart } from "../../requests/profiles.ts";
+import type { ChannelScan } from "./channel.ts";
+import type { RowSource } from "./cursor.ts";
+import type { Request } from "./request.ts";
+
+async function* runFragment(engine: Engine, channel: ChannelScan, recording: Recording, signal: AbortSignal) {
+  const fragment = await readFragment(engine, channel.input("request"), channel.input("reader"));
+  yield* channel.project(runStatement(engine, fragment, recording, signal));
+}
+
+/** The rows of a SELECT that postgres_fdw has sent. */
+export function sourceOf(engine: Engine, sent: Request, origin: Pick<RequestStart, "caller" | "cursor">): RowSource {
+  const { columns } = sent;
+  if ("channel" in sent && sent.channel.has("ticket")) {
+    const { channel } = sent;
+    const scan = engine.tickets.find(channel.input("ticket")) ?? failRequest("the channel's ticket is not valid");
+    return { columns, isInner: true, open: (signal) => ({ batches: channel.project(scan(signal)) }) };
+  }
+  const request = "channel" in sent ? withoutHeader(sent.channel.input("request")) : sent.statement.sql;
+  return {
+    columns,
+    open(signal) {
+      const door = "channel" in sent ? "gateway" : "fdw";
+      const recording = engine.profiles.begin({ door, ...origin, request, ...WHOLE });
+      const batches =
+        "channel" in sent
+          ? runFragment(engine, sent.channel, recording, signal)
+          : runStatement(engine, sent.statement, recording, signal);
+      return { batches, recording };
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { count } from "../../../rewrite/expressions/aggregates.ts";
+import { compare } from "../../../rewrite/expressions/comparison.ts";
+import { conjunctsOf, isTruth } from "../../../rewrite/expressions/logic.ts";
+import { FALSE, integerLiteral } from "../../../rewrite/expressions/nodes.ts";
+import { groupRuns } from "../../../rewrite/group-runs.ts";
+import type { DeclaredColumn } from "../../../rewrite/oracle/column-types.ts";
+import type { Select } from "../../../rewrite/plan.ts";
+import { fittingFilters } from "../../../rewrite/push-filter.ts";
+import { displayTable } from "../../../rewrite/quote.ts";
+import type { Bucket } from "../../backends/backend.ts";
+import { UserError } from "../../errors.ts";
+import type { Demand } from "../../rdbms/oracle/caller/callers.ts";
+import type { Origin } from "../../rdbms/oracle/caller/dictionary.ts";
+import { RUN_COLUMN } from "../../rdbms/oracle/records/fields.ts";
+import type { Location } from "../../requests/location.ts";
+import type { Recording } from "../../requests/profiles.ts";
+import type { Batch } from "../../rows/batch.ts";
+import { tableOf } from "../backend-plan.ts";
+import type { ColdTable } from "../cold-tables.ts";
+import type { Engine } from "../engine.ts";
+import { planWithStored } from "../stored.ts";
+import { exactConditions, keyConditions, readFilter } from "./conditions.ts";
+import { joinRelation, type Member } from "./join.ts";
+import { exactOrFail, type OutputRequest, outputsOf } from "./outputs.ts";
+import { type Relation, tableRelation } from "./relation.ts";
+import { type Semantics, semanticsOf } from "./semantics.ts";
+
+type Asked = "table" | "version" | "filter" | "dialect" | "binds" | "userenv" | "joinKeys" | "join" | "external";
+
+export interface TableRequest extends Bucket, OutputRequest, Pick<Location, Asked> {
+  /** The reader takes run lengths, so the backend may group equal rows. */
+  readonly runLengths: boolean;
+  /** Where the request came from, which names the caller of an `external` table. */
+  readonly origin?: Origin | undefined;
+}
+
+export interface TableRows {
+  /** All the fields that the location file names. */
+  readonly fields: readonly DeclaredColumn[];
+  /** Those that the batches hold, which are fewer where Oracle's plan needs fewer. */
+  readonly columns: readonly DeclaredColumn[];
+  readonly batches: AsyncGenerator<Batch, void>;
+}
+
+type Named = Pick<TableRequest, "table" | "version">;
+
+/** A file that Tierline wrote spells the name as the manifest does, and so needs no look-up in the RDBMS. */
+async function namedTable({ tables, catalog }: Engine, { table, version }: Named): Promise<ColdTable> {
+  const current = async () => tables.get(await catalog.currentVersion(table));
+  if (version === undefined) return current();
+  const found = await tables.get(version);
+  const { tableId, table: name } = found.manifest;
+  if (table === displayTable(name) || tableId === (await current()).manifest.tableId) return found;
+  throw new UserError(`Version ${version} is not one of ${table}`, 'Correct the location file, or leave out "version"');
+}
+
+async function openRelation(engine: Engine, request: TableRequest, recording: Recording) {
+  const open = async (named: Named, alias?: string) => tableRelation(await namedTable(engine, named), alias);
+  const semanticsFor = ({ rdbms }: Relation): Semantics => semanticsOf(engine, request.dialect ?? rdbms, request);
+  const { join } = request;
+  if (!join) {
+    const relation = await open(request);
+    return { relation, semantics: semanticsFor(relation) };
+  }
+  const members: Member[] = [];
+  for (const [index, member] of join.tables.entries()) {
+    const relation = await open(member, `t${index + 1}`);
+    const conjuncts = await readFilter(semanticsFor(relation), relation, member.filter);
+    members.push({ ...member, relation: { ...relation, where: exactConditions(engine, conjuncts, recording) } });
+  }
+  const semantics = semanticsFor((members[0] as Member).relation);
+  return { relation: exactOrFail("make the join", () => joinRelation(members, join.columns, semantics)), semantics };
+}
+
+async function* finishing(batches: AsyncGenerator<Batch, void>, { finish }: Demand): AsyncGenerator<Batch, void> {
+  yield* batches;
+  await finish?.();
+}
+
+/** The rows that a location file asks for and, for an external table of Oracle's, that its caller's plan needs. */
+export async function readTable(
+  engine: Engine,
+  request: TableRequest,
+  recording: Recording,
+  signal: AbortSignal,
+): Promise<TableRows> {
+  const { relation, semantics } = await openRelation(engine, request, recording);
+  const { fields, dimensions } = outputsOf(request, relation, semantics);
+  const stated = [
+    ...(await readFilter(semantics, relation, request.filter)),
+    ...keyConditions(semantics, relation, request.joinKeys),
+  ];
+  const where = [...relation.where, ...exactConditions(engine, stated, recording)];
+
+  const { external, origin = { host: "", pids: [] }, runLengths } = request;
+  const scan = external && {
+    external,
+    origin,
+    fields: runLengths ? [RUN_COLUMN, ...fields] : fields,
+    columns: relation.columns.filter(({ name }) => (dimensions ?? fields).some((field) => field.name === name)),
+    measures: dimensions && (request.measures ?? []),
+  };
+  const demand: Demand = scan ? await engine.oracle.demandOf(scan, recording) : { where: [] };
+  const isNeeded = ({ name }: DeclaredColumn) => demand.needed?.has(name) ?? true;
+  const columns = fields.filter(isNeeded);
+  const keys = demand.regrouped ? dimensions?.filter(isNeeded) : dimensions;
+  const { oracle } = recording.profile;
+  if (oracle) {
+    oracle.columns = columns.map(({ name }) => name);
+    oracle.groupedBy = keys?.map(({ name }) => name);
+    oracle.joined = request.join?.tables.map(({ table }) => table);
+  }
+
+  const { divided } = relation;
+  const select: Select = {
+    outputs: columns.map(({ expr }) => expr),
+    from: [relation.from],
+    where: [
+      ...where,
+      ...fittingFilters(demand.where.flatMap(conjunctsOf), engine.backend.dialect).filter(
+        (condition) => !isTruth(condition, true),
+      ),
+      // Rows that cannot be divided all go to the first bucket.
+      ...(divided === undefined && request.bucket > 0 ? [FALSE] : []),
+    ],
+    groupBy: keys?.map(({ expr }) => expr),
+    // No group is made of no rows, however many dimensions are left out.
+    having: dimensions?.length && keys?.length === 0 ? compare(">", count(undefined), integerLiteral(0)) : undefined,
+  };
+  const tables = new Map(relation.tables.map((table) => [table.version, table]));
+  const grouped = runLengths && !keys ? groupRuns(select, (version) => tableOf(tables, version).rows) : undefined;
+  const plan = await planWithStored(engine, grouped ?? select, tables, recording, {
+    divided: divided === undefined ? undefined : { ...request, alias: divided },
+  });
+  const counted = grouped ? { ...plan, types: plan.types.slice(0, -1), runLengths: true } : plan;
+  return { fields, columns, batches: finishing(engine.run(counted, recording, signal), demand) };
+}

@@ -1,0 +1,16 @@
+import type { Backend } from "../backends/backend.ts";
+import type { Settings } from "../settings.ts";
+
+/** A backend's library is loaded only when that backend is chosen. */
+export async function openBackend(settings: Settings): Promise<Backend> {
+  switch (settings.backend) {
+    case "duckdb":
+      return (await import("../backends/local/backend.ts")).openDuckDb(settings);
+    case "trino":
+      return (await import("../backends/trino/backend.ts")).openTrino(settings);
+    case "bigquery":
+      return (await import("../backends/bigquery/backend.ts")).openBigQuery(settings);
+    case "snowflake":
+      return (await import("../backends/snowflake/backend.ts")).openSnowflake(settings);
+  }
+}

@@ -1,0 +1,87 @@
+// What Tierline records in the RDBMS. Before the install, every list is empty and no run is recorded.
+import type { TableName } from "../../rewrite/types.ts";
+import type { ColdRows, Manifest } from "../catalog/manifest.ts";
+import type { Identity } from "../catalog/ownership.ts";
+import { UserError } from "../errors.ts";
+
+/** What the catalog holds for one table. */
+export interface CatalogEntry {
+  readonly tableId: string;
+  /** Absent until a first offload has published. */
+  readonly version: string | undefined;
+  /** The rows that refuse writes. After a crash they may be more than the version's cold rows. */
+  readonly guarded: ColdRows | undefined;
+}
+
+/** A version that this catalog has published, also of a table that has since been recalled. */
+export interface KnownVersion {
+  readonly version: string;
+  readonly tableId: string;
+  /** How long ago it stopped being current, by the database's clock; null while it is. */
+  readonly retiredSeconds: number | null;
+}
+
+export type ReadManifest = (version: string) => Promise<Manifest>;
+
+/** One transaction of an upgrade. It gives what came of it, in words. */
+export interface UpgradeStep {
+  readonly title: string;
+  /** It takes the locks that publishing a version takes. */
+  readonly publishes?: boolean;
+  run(): Promise<string | undefined>;
+}
+
+export interface Upgrade {
+  readonly format: number;
+  readonly steps: readonly UpgradeStep[];
+}
+
+export interface Catalog {
+  /** Makes what all tables share, if it is missing, and gives the RDBMS the connector's address and credentials. */
+  install(): Promise<void>;
+  /** What remains to bring the catalog to this release's format. Absent where there has only been one format. */
+  upgrade?(readManifest: ReadManifest): Promise<Upgrade | undefined>;
+  identity(): Promise<Identity | undefined>;
+  /** Keeps other commands off this table until the session closes, or fails at once. */
+  claim(table: TableName): Promise<void>;
+  find(table: TableName): Promise<CatalogEntry | undefined>;
+  tables(): Promise<{ table: TableName; tableId: string; version: string | null }[]>;
+  versions(): Promise<KnownVersion[]>;
+}
+
+/** A release reads every catalog format up to its own, and no later one. */
+export function checkCatalogFormat(format: number, newest: number): void {
+  if (format <= newest) return;
+  throw new UserError(`The catalog has format ${format}, and this Tierline reads up to ${newest}`, "Upgrade Tierline");
+}
+
+/** In the answer to /health: the newest format that the connector serves. */
+export const FORMAT_HEADER = "tierline-catalog-format";
+
+/** `paused` ran out of time, and `killed` never recorded its end. */
+export type RunOutcome = "running" | "done" | "idle" | "paused" | "interrupted" | "failed" | "killed";
+
+/** One command that was given -x. Times are ISO 8601. */
+export interface Run {
+  readonly id: string;
+  readonly table: TableName;
+  readonly command: string;
+  readonly startedAt: string;
+  readonly endedAt?: string | undefined;
+  readonly outcome: RunOutcome;
+  /** The title and result of each step that ended. */
+  readonly steps: readonly string[];
+  readonly error?: string | undefined;
+}
+
+/** How many runs of each command on each table are kept. */
+export const MOST_RUNS = 1000;
+
+export interface History {
+  /** Adds or updates the run. The caller has claimed the table, so any other run that is `running` there was killed. */
+  record(run: Run): Promise<void>;
+  /** Newest first. */
+  runs(table?: TableName): Promise<Run[]>;
+  /** When each table's latest offload that was done, or idle, ended. */
+  lastOffloads(): Promise<{ table: TableName; endedAt: string }[]>;
+}

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import type { Server, Socket } from "node:net";
+import { fdwEndpoint } from "../endpoints/fdw/endpoint.ts";
+import { gatewayEndpoint } from "../endpoints/gateway/endpoint.ts";
+import { withMonitoredPlans } from "../endpoints/gateway/monitored.ts";
+import { HybridRewriter } from "../endpoints/gateway/rewriting/hybrid-rewriter.ts";
+import { Engine } from "../engine/engine.ts";
+import { messageOf, UserError } from "../errors.ts";
+import type { Log } from "../monitor/log.ts";
+import { Monitor } from "../monitor/monitor.ts";
+import { planningThreads } from "../planning/pool.ts";
+import { loadSecret } from "../secret.ts";
+import { isOracleSite, type Settings } from "../settings.ts";
+import { loadTlsIdentity } from "../tls.ts";
+import { httpApp } from "./http.ts";
+
+export interface Service {
+  readonly engine: Engine;
+  readonly rewriter: HybridRewriter;
+  readonly monitor: Monitor;
+  /** Cuts every connection. A statement that was reading fails. */
+  close(): Promise<void>;
+}
+
+/** A slow statement takes one thread at once, and the other answers until a third has loaded. */
+const SPARE_PLANNING_THREADS = 2;
+
+export async function startService(settings: Settings, log: Log = () => {}): Promise<Service> {
+  loadSecret(settings);
+  const identity = loadTlsIdentity(settings);
+  if (!isOracleSite(settings)) planningThreads.keepSpare(SPARE_PLANNING_THREADS);
+  const engine = await Engine.open(settings);
+  const rewriter = new HybridRewriter(engine);
+  const monitor = new Monitor(engine, log);
+  const app = httpApp(engine, monitor);
+  type Door = readonly [Server, number, string];
+  const postgresDoors = (): Door[] => [
+    [fdwEndpoint(engine), settings.fdwPort, "OFFLOAD_FDW_PORT"],
+    [
+      gatewayEndpoint(settings, withMonitoredPlans(rewriter), monitor, engine.drain),
+      settings.gatewayPort,
+      "OFFLOAD_GATEWAY_PORT",
+    ],
+  ];
+  // HTTP comes last, so that /health answers only when every door is open.
+  const doors: Door[] = [
+    ...(isOracleSite(settings) ? [] : postgresDoors()),
+    [
+      identity ? createSecureServer({ cert: identity.cert, key: identity.key }, app) : createServer(app),
+      settings.httpPort,
+      "OFFLOAD_HTTP_PORT",
+    ],
+  ];
+  const sockets = new Set<Socket>();
+  const close = async () => {
+    const closed = doors.filter(([server]) => server.listening).map(([server]) => once(server.close(), "close"));
+    for (const socket of sockets) socket.destroy();
+    await Promise.all(closed);
+    await monitor.close();
+    await engine.close();
+  };
+  for (const [server, port, setting] of doors) {
+    server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+    await once(server.listen(port, settings.listen), "listening").catch(async (error: unknown) => {
+      await close();
+      throw new UserError(`Cannot listen on port ${port}: ${messageOf(error)}`, `Stop what uses it, or set ${setting}`);
+    });
+  }
+  return { engine, rewriter, monitor, close };
+}

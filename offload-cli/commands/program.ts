@@ -1,0 +1,67 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { messageOf } from "../../connector/errors.ts";
+import { checkOsUser } from "../../connector/secret.ts";
+import { loadSettings } from "../../connector/settings.ts";
+import type { Context, Invocation } from "../context.ts";
+import { defineConnect } from "./connect.ts";
+import { defineDemo } from "./demo.ts";
+import { definePresent } from "./present.ts";
+import { defineQuery } from "./query.ts";
+import { defineReport, defineStatus } from "./report.ts";
+import { defineServe } from "./serve.ts";
+import { defineOffload, defineRecall, defineReclaim, defineValidate } from "./tiering.ts";
+import { defineUpkeep } from "./upkeep.ts";
+
+const { version } = createRequire(import.meta.url)("#package") as { version: string };
+
+const COMMANDS = [
+  defineOffload,
+  defineReclaim,
+  defineRecall,
+  defineValidate,
+  definePresent,
+  defineUpkeep,
+  defineServe,
+  defineQuery,
+  defineConnect,
+  defineReport,
+  defineStatus,
+  defineDemo,
+];
+
+const HELP_FOOTER = `
+Settings come from the environment, or else from $OFFLOAD_HOME/conf/offload.env
+(~/.tierline by default). Start with the database:
+  OFFLOAD_RDBMS=postgres://user@host:port/database`;
+
+/** Runs one command line and gives its exit code. */
+export async function runProgram(args: readonly string[], { env, stdout, stderr }: Invocation): Promise<number> {
+  const program = new Command("tierline")
+    .description("Moves the cold rows of a table to a columnar backend and leaves a hybrid view")
+    .version(version)
+    // `export` has a --version of its own.
+    .enablePositionalOptions()
+    .addHelpText("after", HELP_FOOTER)
+    .configureHelp({ minWidthToWrap: 30 })
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      outputError: (text, write) => write(`${text.trim().replaceAll("\n", " ")} (see --help)\n`),
+    });
+  const context = (): Context => {
+    const settings = loadSettings(env);
+    checkOsUser(settings);
+    return { settings, stdout, stderr };
+  };
+  for (const define of COMMANDS) define(program, context, { stdout, stderr, runProgram });
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    stderr.write(`error: ${env.OFFLOAD_DEBUG && error instanceof Error ? error.stack : messageOf(error)}\n`);
+    return 1;
+  }
+}
