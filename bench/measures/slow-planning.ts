@@ -5,6 +5,7 @@ import { type Finding, formatMs, type Measure } from "../harness.ts";
 import { chainOfCtes, longInList, STAR, slowToPlanTables } from "../workloads/slow-to-plan.ts";
 
 const PAUSE_MS = 20;
+const WARM_UP_MS = 1000;
 
 const MOVED_TABLE = `
   CREATE TABLE slow.moved AS SELECT id % 2000 AS id, md5(id::text) AS a, md5(id || 'b') AS b FROM generate_series(1, 400000) id;
@@ -47,9 +48,10 @@ export const slowPlanning: Measure = async (lab) => {
     () => plain.query("SELECT 1"),
     () => hybrid.query(`SELECT k1, count(*) FROM facts WHERE id > ${++asked} GROUP BY 1`),
   ];
-  for (const probe of probes) await probe();
+  await longestWaits(sleep(WARM_UP_MS), probes);
 
   const cases: [string, pg.Client, string][] = [
+    ["a sleep, for comparison", heavy, "SELECT pg_sleep(2)"],
     ["a chain of 19 CTEs", heavy, chainOfCtes(19)],
     ["a star of 20 tables", heavy, STAR],
     ["an IN list of 30,000", heavy, longInList(30_000)],

@@ -7,7 +7,8 @@ import { type Environment, wholeSetting } from "../settings.ts";
 import { type TaskCall, type TaskReply, unpackError } from "./protocol.ts";
 
 const MOST_THREADS = 8;
-const THREAD_HEAP_MB = 512;
+/** A million moved rows of text take a good part of this. */
+const THREAD_HEAP_MB = 1024;
 /** A thread whose task has run this long no longer counts as ready for others, so one more is started. */
 const SLOW_TASK_MS = 50;
 const IDLE_THREAD_LIFE_MS = 30_000;
@@ -41,6 +42,9 @@ export class ThreadPool {
   private readonly idle: Worker[] = [];
   private readonly threads = new Set<Worker>();
   private readonly waiting = new Set<Waiter>();
+  /** One quick call of each task. Spare threads rehearse these, as code that runs for the first time is ten times slower. */
+  private readonly samples = new Map<string, TaskCall>();
+  private readonly rehearsed = new WeakMap<Worker, Set<string>>();
   private slowTasks = 0;
   private spareThreads = 0;
   private readonly shrinking = setTimeout(() => this.shrink(), IDLE_THREAD_LIFE_MS).unref();
@@ -61,6 +65,20 @@ export class ThreadPool {
 
   async run(call: TaskCall, { budget, signal }: TaskOptions = {}): Promise<unknown> {
     const thread = await this.take(signal);
+    const { reply, isSlow } = await this.perform(thread, call, { budget, signal });
+    const isSample = !isSlow && "result" in reply && this.spareThreads > 0 && !this.samples.has(call.task);
+    if (isSample) {
+      this.samples.set(call.task, call);
+      for (const spare of this.idle.splice(0)) this.offerSpare(spare);
+    }
+    if (!this.handOver(thread)) this.idle.push(thread);
+    signal?.throwIfAborted();
+    if ("error" in reply) throw unpackError(reply.error);
+    return reply.result;
+  }
+
+  private async perform(thread: Worker, call: TaskCall, { budget, signal }: TaskOptions) {
+    this.rehearsed.get(thread)?.add(call.task);
     const started = performance.now();
     let isSlow = false;
     const slow = setTimeout(() => {
@@ -78,10 +96,7 @@ export class ThreadPool {
         this.stop(thread);
         throw error;
       });
-    this.offer(thread);
-    signal?.throwIfAborted();
-    if ("error" in reply) throw unpackError(reply.error);
-    return reply.result;
+    return { reply, isSlow };
   }
 
   private async take(signal: AbortSignal | undefined): Promise<Worker> {
@@ -101,16 +116,24 @@ export class ThreadPool {
     }).finally(() => signal?.removeEventListener("abort", leave));
   }
 
-  private offer(thread: Worker): void {
+  /** Gives a free thread to the task that has waited longest, if one waits. */
+  private handOver(thread: Worker): boolean {
     const [next] = this.waiting;
-    if (next) {
-      this.waiting.delete(next);
-      next.resolve(thread);
-    } else {
-      // An idle thread does not keep a command from exiting.
-      thread.unref();
-      this.idle.push(thread);
-    }
+    // An idle thread does not keep a command from exiting.
+    if (!next) thread.unref();
+    next?.resolve(thread);
+    return next !== undefined && this.waiting.delete(next);
+  }
+
+  private offerSpare(thread: Worker): void {
+    if (this.handOver(thread)) return;
+    const sample = [...this.samples.values()].find(({ task }) => !this.rehearsed.get(thread)?.has(task));
+    if (!sample) return void this.idle.unshift(thread);
+    // A thread that fails has been replaced, and no statement waits for this result.
+    this.perform(thread, sample, {}).then(
+      () => this.offerSpare(thread),
+      () => this.samples.delete(sample.task),
+    );
   }
 
   private grow(): void {
@@ -130,10 +153,11 @@ export class ThreadPool {
   private start(): void {
     const thread = new Worker(this.file, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB } });
     this.threads.add(thread);
+    this.rehearsed.set(thread, new Set());
     // An error is followed by "exit", and the task under way reports it.
     thread.on("error", () => {});
     once(thread, "message").then(
-      () => this.offer(thread.on("exit", () => this.stop(thread))),
+      () => this.offerSpare(thread.on("exit", () => this.stop(thread))),
       (error: unknown) => {
         // Starting another at once would fail in the same way, for ever.
         this.threads.delete(thread);

@@ -52,3 +52,18 @@ test("a cancel stops a task that runs, and one that waits for a thread", async (
 test("a thread that cannot start fails the task that waits for it", async () => {
   await expect(poolOf("absent.mjs").run({ task: "echo" })).rejects.toThrow("Planning cannot start");
 });
+
+test("a spare thread rehearses a task that another has run", async () => {
+  const spared = poolOf("thread.mjs");
+  spared.keepSpare(2);
+  const counter = newFlags();
+  // Only a quick run is rehearsed, and on a busy machine some are not quick.
+  let runs = 0;
+  await vi.waitUntil(
+    async () => {
+      await spared.run({ task: "count", input: counter });
+      return Atomics.load(counter, 0) > ++runs;
+    },
+    { timeout: 30_000 },
+  );
+});

@@ -8,6 +8,8 @@ const TASKS = {
     Atomics.store(flags, 0, 1);
     Atomics.wait(flags, 1, 0);
   },
+  /** Counts its runs, on whichever thread. */
+  count: (counter) => Atomics.add(counter, 0, 1),
   spin() {
     for (;;);
   },

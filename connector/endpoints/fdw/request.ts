@@ -24,7 +24,7 @@ export async function readRequest(template: string, parameters: Parameters, sign
   outlines.set(template, outline);
   const { columns } = outline;
   if ("channel" in outline) return { columns, channel: new ChannelScan(outline.channel, parameters) };
-  const sql =
-    parameters.length > 0 ? await runTask("fillRequest", { sql: template, parameters }, { signal }) : template;
+  const hasParameters = parameters.length > 0 && template.includes("$");
+  const sql = hasParameters ? await runTask("fillRequest", { sql: template, parameters }, { signal }) : template;
   return { columns, statement: { sql, timeZone: "UTC", named: outline.versions } };
 }
