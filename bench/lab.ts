@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import type pg from "pg";
-import { openSession } from "../connector/rdbms/postgres/session.ts";
+import { openSession } from "../connector/rdbms/postgres/session/session.ts";
 import { type Cluster, freePort, startCluster } from "../offload-cli/demo/cluster.ts";
 import { salesHistorySql } from "../offload-cli/demo/sales-history.ts";
 

@@ -2,7 +2,7 @@ import type { RangeVar, SelectStmt } from "libpg-query";
 import { bodyOf } from "../../rewrite/postgres/syntax.ts";
 import { failRequest } from "../errors.ts";
 import { parsed } from "../planning/parsed.ts";
-import { SCHEMA } from "../rdbms/postgres/names.ts";
+import { SCHEMA } from "../rdbms/postgres/session/names.ts";
 
 export function parseSelect(sql: string): SelectStmt {
   const [statement, another] = parsed(sql);

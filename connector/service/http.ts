@@ -6,7 +6,7 @@ import { messageOf } from "../errors.ts";
 import type { Monitor } from "../monitor/monitor.ts";
 import { monitorRoutes } from "../monitor/routes.ts";
 import { FORMAT_HEADER } from "../rdbms/catalog.ts";
-import { CATALOG_FORMAT } from "../rdbms/postgres/catalog.ts";
+import { CATALOG_FORMAT } from "../rdbms/postgres/catalog/catalog.ts";
 import { acceptedSecrets, secretsMatch } from "../secret.ts";
 
 // Express knows an error handler by its four parameters.

@@ -5,7 +5,7 @@ import { HybridRewriter, type Outcome } from "../endpoints/gateway/rewriting/hyb
 import type { Route } from "../endpoints/gateway/rewriting/plan-rewrite.ts";
 import { Engine } from "../engine/engine.ts";
 import { PlanningStopped } from "../planning/pool.ts";
-import { INSTALL_SHARED_OBJECTS } from "../rdbms/postgres/parallel/sql.ts";
+import { INSTALL_SHARED_OBJECTS } from "../rdbms/postgres/hybrid/parallel-sql.ts";
 import type { Settings } from "../settings.ts";
 import { OversizedRequest, PreprocessorRoute } from "./preprocessor-route.ts";
 import { Scratch } from "./scratch.ts";

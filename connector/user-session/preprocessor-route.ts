@@ -11,10 +11,16 @@ import type { Route } from "../endpoints/gateway/rewriting/plan-rewrite.ts";
 import { MOST_LOCATION_BYTES } from "../endpoints/preprocessor/client/frames.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type FragmentShape, shapeOf, type WrittenFragment } from "../engine/fragment-rows.ts";
-import { declare } from "../rdbms/postgres/declare.ts";
 import { READER } from "../rdbms/postgres/gateway/shared-objects.ts";
-import { readCommand, sharedPrelude } from "../rdbms/postgres/parallel/files.ts";
-import { type BucketColumn, bucketFields, bucketRows, setRowCounts, unionOf } from "../rdbms/postgres/parallel/sql.ts";
+import { readCommand, sharedPrelude } from "../rdbms/postgres/hybrid/parallel-files.ts";
+import {
+  type BucketColumn,
+  bucketFields,
+  bucketRows,
+  setRowCounts,
+  unionOf,
+} from "../rdbms/postgres/hybrid/parallel-sql.ts";
+import { declare } from "../rdbms/postgres/session/declare.ts";
 import type { FragmentFile } from "../requests/location.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Preprocessor } from "./user-session.ts";

@@ -1,8 +1,8 @@
 import type pg from "pg";
 import { quotePostgresText, quoteShell } from "../../rewrite/quote.ts";
 import { newId } from "../catalog/data-folder.ts";
-import { SCHEMA } from "../rdbms/postgres/names.ts";
-import { TOOLS_PATH } from "../rdbms/postgres/parallel/program.ts";
+import { TOOLS_PATH } from "../rdbms/postgres/hybrid/parallel-files.ts";
+import { SCHEMA } from "../rdbms/postgres/session/names.ts";
 
 /**
  * Prints its folder's name until its reader leaves, and then removes the folder. A cursor is that reader, so the folder

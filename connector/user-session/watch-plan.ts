@@ -1,7 +1,7 @@
 import type pg from "pg";
 import type { PlanStep } from "../../report/profile.ts";
 import { clientSession } from "../endpoints/gateway/client-session.ts";
-import { EXPLAIN_AS_JSON, readPlan } from "../rdbms/postgres/plan-steps.ts";
+import { EXPLAIN_AS_JSON, readPlan } from "../rdbms/postgres/session/plan-steps.ts";
 
 // INFO reaches the client whatever client_min_messages is, and by default not the server's log.
 const AUTO_EXPLAIN = {

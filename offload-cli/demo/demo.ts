@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { chmod, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { openSession } from "../../connector/rdbms/postgres/session.ts";
+import { openSession } from "../../connector/rdbms/postgres/session/session.ts";
 import { startService } from "../../connector/service/service.ts";
 import { loadSettings, type Settings } from "../../connector/settings.ts";
 import { formatCount } from "../../report/figures.ts";

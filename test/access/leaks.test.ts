@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { credentialsOf } from "../../connector/rdbms/postgres/request-keys.ts";
+import { credentialsOf } from "../../connector/rdbms/postgres/session/request-keys.ts";
 import { loadSecret } from "../../connector/secret.ts";
 import { runProgram, useSite } from "../offload/tiers.ts";
 import { gatewayUrl } from "../rewrites/gateway.ts";

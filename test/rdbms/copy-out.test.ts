@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { CopyOut } from "../../connector/rdbms/postgres/copy-out.ts";
+import { CopyOut } from "../../connector/rdbms/postgres/codec/copy-out.ts";
 import { useSite } from "../offload/tiers.ts";
 
 const site = useSite();

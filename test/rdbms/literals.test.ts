@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Database } from "../../connector/rdbms/postgres/database.ts";
+import { openBackend } from "../../connector/open/backend.ts";
+import { Database } from "../../connector/rdbms/postgres/session/database.ts";
 import { readForms } from "../../connector/rdbms/postgres/types/forms.ts";
 import { editNested } from "../../connector/rdbms/postgres/types/literals.ts";
 import { useSite } from "../offload/tiers.ts";
@@ -11,7 +12,7 @@ test("editing the text of nested values is the same as nesting edited values", a
   await site.rows(`
     CREATE TYPE words AS RANGE (subtype = text, collation = "C");
     CREATE TYPE nest AS (one text, grid text[], spans words_multirange); CREATE TABLE t (nests nest[])`);
-  const db = await Database.open(site.settings);
+  const db = await Database.open(site.settings, () => openBackend(site.settings));
   site.onClose(() => db.close());
   const [{ form }] = await readForms(db, "public.t");
   const edit = editNested(form, ({ name }) => (name === "text" ? (text) => `"\\${text}` : undefined));

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { keyCondition } from "../../connector/rdbms/postgres/request-keys.ts";
+import { keyCondition } from "../../connector/rdbms/postgres/session/request-keys.ts";
 
 /** A statement's column names, column types and rows as text, or the SQLSTATE that it fails with. */
 export async function answerOf(session, sql, values = undefined) {

@@ -1,4 +1,4 @@
-import { credentialsOf, keysIn, withoutKeys } from "../../rdbms/postgres/request-keys.ts";
+import { credentialsOf, keysIn, withoutKeys } from "../../rdbms/postgres/session/request-keys.ts";
 import { acceptedSecrets, secretsMatch } from "../../secret.ts";
 import type { Settings } from "../../settings.ts";
 import type { Parameters } from "./channel.ts";

@@ -1,5 +1,5 @@
 import { hasMonitorHint } from "../../monitor/query-recording.ts";
-import { EXPLAIN_AS_JSON, readPlan } from "../../rdbms/postgres/plan-steps.ts";
+import { EXPLAIN_AS_JSON, readPlan } from "../../rdbms/postgres/session/plan-steps.ts";
 import type { Rewriter } from "./rewriter.ts";
 
 /** Also notes the plan of a statement with a MONITOR hint. Planning it does not run it. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as connectTls } from "node:tls";
 import { messageOf, UserError } from "../../errors.ts";
-import { clientFor } from "../../rdbms/postgres/session.ts";
+import { clientFor } from "../../rdbms/postgres/session/session.ts";
 import { requireRdbmsUrl, type Settings } from "../../settings.ts";
 import { Inbox } from "../../wire/inbox.ts";
 import { int32, STARTUP_CODES } from "../../wire/messages.ts";

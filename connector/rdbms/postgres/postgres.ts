@@ -1,28 +1,31 @@
 import { quoteTable } from "../../../rewrite/quote.ts";
 import type { TableName } from "../../../rewrite/types.ts";
+import type { Backend } from "../../backends/backend.ts";
 import { UserError } from "../../errors.ts";
 import type { Settings } from "../../settings.ts";
 import type { Rdbms } from "../rdbms.ts";
-import { findEntry, isInstalled, retireVersions } from "./catalog.ts";
-import { checksOf } from "./checks.ts";
+import { catalogOf, findEntry, isInstalled, retireVersions } from "./catalog/catalog.ts";
+import { historyOf } from "./catalog/history.ts";
 import { checksumBatches } from "./codec/copy-binary.ts";
-import { probeCollation } from "./collation.ts";
-import { Database } from "./database.ts";
-import { columnNames, declare } from "./declare.ts";
-import { checkDerivedName, dropDerived, listDerived, presentDerived } from "./derived.ts";
 import { HYBRID_NAMES } from "./gateway/shared-objects.ts";
-import { removeGuard } from "./guard.ts";
-import { normalisePredicate } from "./keys.ts";
-import { unmute } from "./muted-triggers.ts";
-import { helper, hybridName, parseNames, parseTable } from "./names.ts";
-import { outwaitOldSnapshots } from "./old-snapshots.ts";
-import { runProgram } from "./parallel/program.ts";
-import { checkParallelName, presentParallel } from "./parallel/views.ts";
-import { privilegesScript } from "./privileges-script.ts";
-import { checkPublishable, dropHybridObjects, publish } from "./publish.ts";
+import { checkDerivedName, dropDerived, listDerived, presentDerived } from "./hybrid/derived.ts";
+import { checkParallelName, presentParallel } from "./hybrid/parallel-views.ts";
+import { checkPublishable, dropHybridObjects, publishVersion } from "./hybrid/publish.ts";
+import { analyse } from "./hybrid/statistics.ts";
+import { unmute } from "./reclaim/muted-triggers.ts";
+import { outwaitOldSnapshots } from "./reclaim/old-snapshots.ts";
+import { Database } from "./session/database.ts";
+import { columnNames, declare } from "./session/declare.ts";
+import { helper, hybridName, parseNames, parseTable } from "./session/names.ts";
+import { checksOf } from "./set-up/checks.ts";
+import { install } from "./set-up/install.ts";
+import { privilegesScript } from "./set-up/privileges-script.ts";
+import { runProgram } from "./set-up/program.ts";
+import { planUpgrade } from "./set-up/upgrade.ts";
+import { probeCollation } from "./source/collation.ts";
+import { removeGuard } from "./source/guard.ts";
+import { normalisePredicate } from "./source/keys.ts";
 import { openHoldings, openSource } from "./source.ts";
-import { analyse } from "./statistics.ts";
-import { catalogOf, historyOf } from "./upkeep.ts";
 
 const LOCKS: Rdbms["locks"] = {
   guard: "SHARE ROW EXCLUSIVE on the table, for a moment",
@@ -64,8 +67,8 @@ async function drop(db: Database, table: TableName): Promise<void> {
   });
 }
 
-export async function openPostgres(settings: Settings): Promise<Rdbms> {
-  const db = await Database.open(settings);
+export async function openPostgres(settings: Settings, openBackend: () => Promise<Backend>): Promise<Rdbms> {
+  const db = await Database.open(settings, openBackend);
   await checkServer(db).catch(async (error: unknown) => {
     await db.close();
     throw error;
@@ -74,7 +77,7 @@ export async function openPostgres(settings: Settings): Promise<Rdbms> {
     kind: "postgres",
     locks: LOCKS,
     names: { parseTable, parseNames, hybridName, declare, columnNames },
-    catalog: catalogOf(db),
+    catalog: { ...catalogOf(db), install: () => install(db), upgrade: (read) => planUpgrade(db, read) },
     history: historyOf(db),
     sources: {
       open: (table, tableId) => openSource(db, { table, tableId }),
@@ -85,7 +88,10 @@ export async function openPostgres(settings: Settings): Promise<Rdbms> {
     hybrid: {
       checkPublishable: (table) => checkPublishable(db, table),
       analyse: (manifest, sample, totalRows) => analyse(db, manifest, sample, totalRows),
-      publish: (manifest) => publish(db, manifest),
+      async publish(manifest) {
+        await install(db);
+        await db.transaction(() => publishVersion(db, manifest));
+      },
       normaliseFilter: (manifest, text) =>
         normalisePredicate({ db, sql: helper(manifest, "ext"), table: manifest.table }, text),
       drop: (table) => drop(db, table),

@@ -1,25 +1,27 @@
 import { quoteTable } from "../../../rewrite/quote.ts";
 import type { Holdings, Source } from "../table.ts";
-import { readReclaimed } from "./catalog.ts";
-import { consequencesOf } from "./consequences.ts";
-import { checksumSlice, loadTemporary } from "./copy.ts";
-import type { Database } from "./database.ts";
-import { describeTable } from "./describe.ts";
-import { readDropped, restorePartition } from "./dropped-partitions.ts";
-import { FAMILY } from "./family.ts";
-import { generationRemedy, staleGeneratedColumns } from "./generated.ts";
-import { guardOf } from "./guard.ts";
-import { keysOf } from "./keys.ts";
-import { move, moveUnnoticed } from "./mover.ts";
-import { isPlaceholder, type Owner } from "./names.ts";
-import { checkOffloadable } from "./offloadable.ts";
-import { readPartitions, toPartition } from "./partitions.ts";
-import { isWhollyCold } from "./planner.ts";
-import { migrationOf } from "./schema/migration.ts";
-import { segmentsOf, sizeOf, slicesOf } from "./segments.ts";
-import { openSnapshot, openStage, STAGE } from "./snapshot.ts";
+import { readReclaimed } from "./catalog/catalog.ts";
+import { consequencesOf } from "./reclaim/consequences.ts";
+import { readDropped, restorePartition } from "./reclaim/dropped-partitions.ts";
+import { generationRemedy, staleGeneratedColumns } from "./reclaim/generated.ts";
+import { move, moveUnnoticed } from "./reclaim/mover.ts";
+import { unmute } from "./reclaim/muted-triggers.ts";
+import { segmentsOf, sizeOf, slicesOf } from "./reclaim/segments.ts";
+import { migrationOf } from "./schema-change/migration.ts";
+import type { Database } from "./session/database.ts";
+import { FAMILY } from "./session/family.ts";
+import { isPlaceholder, type Owner } from "./session/names.ts";
+import { install } from "./set-up/install.ts";
+import { checksumSlice, loadTemporary } from "./source/copy.ts";
+import { describeTable } from "./source/describe.ts";
+import { guardFaults, partitionChanges, setGuard } from "./source/guard.ts";
+import { keysOf } from "./source/keys.ts";
+import { checkOffloadable } from "./source/offloadable.ts";
+import { readPartitions, toPartition } from "./source/partitions.ts";
+import { isWhollyCold } from "./source/planner.ts";
+import { openSnapshot, openStage, STAGE } from "./source/snapshot.ts";
+import { checkStorable, pinTypes } from "./source/storable.ts";
 import { withPresentTypeNames } from "./types/renamed.ts";
-import { checkStorable, pinTypes } from "./types/storable.ts";
 
 const holdingsOf = (db: Database, owner: Owner): Holdings => ({
   size: (exact) => sizeOf({ db, sql: quoteTable(owner.table) }, exact),
@@ -52,8 +54,15 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     checkStorable: () => checkStorable(table),
     checkSameTypes: await pinTypes(table),
     keys: keysOf(table),
-    guard: guardOf(table),
-    migration: await migrationOf(table),
+    guard: {
+      async set(rows) {
+        await install(db);
+        await unmute(table);
+        await db.transaction(() => setGuard(table, rows));
+      },
+      inspect: async () => ({ faults: await guardFaults(table), changes: await partitionChanges(table) }),
+    },
+    migration: await migrationOf(table, () => install(db)),
     partitions: async () =>
       [...(await readDropped(table)), ...(await readPartitions(table))]
         .filter(({ name }) => !isPlaceholder(table, name))

@@ -10,9 +10,9 @@ import {
 } from "../../../../rewrite/types.ts";
 import type { ColdTable } from "../../../engine/cold-tables.ts";
 import type { Engine } from "../../../engine/engine.ts";
-import { PLAIN_TYPES, sizedDecimal } from "../../../rdbms/postgres/describe.ts";
-import { edgedColumns } from "../../../rdbms/postgres/gateway/tier-views.ts";
-import { helper, helperName, SCHEMA } from "../../../rdbms/postgres/names.ts";
+import { edgedColumns } from "../../../rdbms/postgres/hybrid/tier-views.ts";
+import { helper, helperName, SCHEMA } from "../../../rdbms/postgres/session/names.ts";
+import { PLAIN_TYPES, sizedDecimal } from "../../../rdbms/postgres/source/describe.ts";
 import type { CallerSession } from "../rewriter.ts";
 import { isReadableHybrid, type RelationMeaning, tableKey } from "./meanings.ts";
 

@@ -1,7 +1,7 @@
 import type pg from "pg";
 import { requireRdbmsUrl, type Settings } from "../../../settings.ts";
-import { FALLBACK_ROLE } from "../names.ts";
-import { openSession } from "../session.ts";
+import { FALLBACK_ROLE } from "../session/names.ts";
+import { openSession } from "../session/session.ts";
 
 const MOST_IDLE = 4;
 

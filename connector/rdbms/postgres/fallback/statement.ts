@@ -8,7 +8,7 @@ import type { PushedScan } from "../../../../rewrite/postgres/split-statement.ts
 import { bodyOf, findAll, walk } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
-import { SCHEMA } from "../names.ts";
+import { SCHEMA } from "../session/names.ts";
 import { namedObject } from "./objects.ts";
 
 /**

@@ -2,8 +2,8 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
 import { UserError } from "../../../errors.ts";
 import type { TypeChange } from "../../schema-change.ts";
-import type { Database } from "../database.ts";
-import { helper, type Owner } from "../names.ts";
+import type { Database } from "../session/database.ts";
+import { helper, type Owner } from "../session/names.ts";
 import { type Attribute, type Form, formsIn, isNamed, readForms } from "./forms.ts";
 import { type Edit, editFields, editWithin } from "./literals.ts";
 import { attributesView, MONEY_SAMPLE, readNames, readTypeRecord, type StoredName, type TypeRecord } from "./record.ts";

@@ -1,7 +1,7 @@
 // The functions by which a reader, and a statement that changes a type, find out that the files' text no longer fits.
 import { displayTable, quoteName, quoteText } from "../../../../rewrite/quote.ts";
-import { helper, type Owner } from "../names.ts";
-import { keyCondition } from "../request-keys.ts";
+import { helper, type Owner } from "../session/names.ts";
+import { keyCondition } from "../session/request-keys.ts";
 import { DOMAIN_RULES, type Form, formsIn, formsOf, isNamed, withoutDomains } from "./forms.ts";
 import { attributesView, MONEY_SAMPLE, namesTable, type TypeRecord, valueColumn } from "./record.ts";
 

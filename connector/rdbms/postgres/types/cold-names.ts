@@ -2,10 +2,9 @@
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { readScan, wholeScan } from "../../../backends/backend.ts";
 import type { Chunk, Manifest } from "../../../catalog/manifest.ts";
-import { openBackend } from "../../../open/backend.ts";
 import { textRows } from "../../../rows/text/text-rows.ts";
-import type { Database } from "../database.ts";
-import type { Owner } from "../names.ts";
+import type { Database } from "../session/database.ts";
+import type { Owner } from "../session/names.ts";
 import type { Form } from "./forms.ts";
 import { editNested } from "./literals.ts";
 import { namesTable, type TypeRecord, valueColumn } from "./record.ts";
@@ -31,7 +30,7 @@ export async function collectObjectNames(
     return note ? { column, note } : [];
   });
   if (naming.length === 0 || chunks.length === 0) return;
-  const backend = await openBackend(db.settings);
+  const backend = await db.openBackend();
   try {
     const read = naming.map(({ column }) => column);
     for await (const batch of readScan(backend, wholeScan(manifest.tableId, read, chunks))) {

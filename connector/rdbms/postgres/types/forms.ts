@@ -1,5 +1,5 @@
 // What each column's type is made of, at any depth.
-import type { Database } from "../database.ts";
+import type { Database } from "../session/database.ts";
 
 export interface Attribute {
   readonly number: number;

@@ -1,7 +1,7 @@
 // What the catalog remembers of a table's types, as its files' text assumes them.
 import { quoteName } from "../../../../rewrite/quote.ts";
-import type { Database } from "../database.ts";
-import { helper, type Owner, remedyName } from "../names.ts";
+import type { Database } from "../session/database.ts";
+import { helper, type Owner, remedyName } from "../session/names.ts";
 import type { Form } from "./forms.ts";
 
 export interface TypeRecord {

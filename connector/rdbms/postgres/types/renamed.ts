@@ -3,8 +3,8 @@
 import type { Column } from "../../../../rewrite/types.ts";
 import type { ColdRows, Manifest } from "../../../catalog/manifest.ts";
 import type { Selection } from "../../source.ts";
-import type { Database } from "../database.ts";
-import { helper, type Owner } from "../names.ts";
+import type { Database } from "../session/database.ts";
+import { helper, type Owner } from "../session/names.ts";
 import { renameTypes } from "./conditions.ts";
 import { type Form, readForms } from "./forms.ts";
 import { readTypeRecord } from "./record.ts";

@@ -3,14 +3,14 @@
 import { displayName, displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
-import type { Database } from "../database.ts";
-import { stripPrivileges } from "../grants.ts";
-import { helper, type Owner } from "../names.ts";
-import { NAMES_OBJECTS, PASS_PROTECTION } from "../schema/protection.ts";
+import type { Database } from "../session/database.ts";
+import { stripPrivileges } from "../session/grants.ts";
+import { helper, type Owner } from "../session/names.ts";
 import { readTypeChanges, renumbered } from "./changes.ts";
 import { changeCheck, createChangeCheck, createReadCheck, readCheck, watchView } from "./checks.ts";
 import { collectObjectNames, createNamesTable, type ObjectNames } from "./cold-names.ts";
 import { type Form, formsOf, isNamed, readForms } from "./forms.ts";
+import { NAMES_OBJECTS, PASS_PROTECTION } from "./protection.ts";
 import {
   attributesView,
   MONEY_SAMPLE,

@@ -1,0 +1,177 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
+import type { TableName } from "../../../../rewrite/types.ts";
+import type { ColdRows } from "../../../catalog/manifest.ts";
+import { UserError } from "../../../errors.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
+import type { CatalogEntry } from "../../catalog.ts";
+import { type Catalog, checkCatalogFormat } from "../../catalog.ts";
+import type { Database } from "../session/database.ts";
+import type { Owner } from "../session/names.ts";
+import { withRenamedTypes } from "../types/renamed.ts";
+
+/** The server takes a moment to notice that a command was killed. */
+const CLAIM_WAIT_MS = 1000;
+
+/** The newest of the steps in set-up/formats.ts. */
+export const CATALOG_FORMAT = 2;
+
+/** As format 1 made them. */
+export const CATALOG_TABLES = `
+  CREATE TABLE tierline.format (number integer PRIMARY KEY, catalog_id uuid NOT NULL DEFAULT gen_random_uuid());
+  INSERT INTO tierline.format VALUES (1);
+  CREATE TABLE tierline.tables (
+    id text PRIMARY KEY,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    version text,
+    source regclass,
+    shape jsonb,
+    guarded jsonb,
+    guarded_partitions text[] NOT NULL DEFAULT '{}',
+    UNIQUE (schema_name, table_name));
+  -- These outlive their table, since they say when its files may go.
+  CREATE TABLE tierline.versions (
+    id text PRIMARY KEY,
+    table_id text NOT NULL,
+    switched_at timestamptz NOT NULL DEFAULT now(),
+    retired_at timestamptz);
+  CREATE TABLE tierline.runs (
+    id text PRIMARY KEY,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    command text NOT NULL,
+    started_at timestamptz NOT NULL,
+    ended_at timestamptz,
+    outcome text NOT NULL,
+    steps text[] NOT NULL,
+    error text);
+  CREATE INDEX ON tierline.runs (schema_name, table_name);
+  CREATE TABLE tierline.parallel_views (
+    table_id text REFERENCES tierline.tables ON DELETE CASCADE,
+    name text,
+    definition jsonb NOT NULL,
+    buckets text[] NOT NULL,
+    PRIMARY KEY (table_id, name));
+  CREATE TABLE tierline.derived (
+    schema_name text,
+    name text,
+    definition jsonb NOT NULL,
+    PRIMARY KEY (schema_name, name));
+  -- The checksum of what reclaim has removed of each chunk.
+  CREATE TABLE tierline.reclaimed (
+    chunk_id text PRIMARY KEY,
+    table_id text NOT NULL REFERENCES tierline.tables ON DELETE CASCADE,
+    checksum jsonb NOT NULL);
+  CREATE TABLE tierline.dropped_partitions (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    table_id text NOT NULL REFERENCES tierline.tables ON DELETE CASCADE,
+    definition jsonb NOT NULL)`;
+
+const hasSeenCatalog = new WeakSet<Database>();
+
+/** What a database that was restored from a dump without data lacks, and what to do about it. */
+export const EMPTY_CATALOG = {
+  cause: "Tierline's catalog is empty, as after a restore of the schema without its data",
+  remedy: "Restore the data of schema tierline too, or remove Tierline from this copy as the manual's Uninstall says",
+};
+
+/** Undefined before the install. */
+export async function readFormat(db: Database): Promise<number | undefined> {
+  // A query, since the name cache may not yet know of an install that has just committed.
+  const found = "EXISTS (SELECT FROM pg_tables WHERE schemaname = 'tierline' AND tablename = 'format')";
+  if (!hasSeenCatalog.has(db) && !(await db.holds(found))) return undefined;
+  const format = await db.text("SELECT number FROM tierline.format");
+  if (format === undefined) throw new UserError(EMPTY_CATALOG.cause, EMPTY_CATALOG.remedy);
+  hasSeenCatalog.add(db);
+  checkCatalogFormat(Number(format), CATALOG_FORMAT);
+  return Number(format);
+}
+
+export const isInstalled = async (db: Database): Promise<boolean> => (await readFormat(db)) !== undefined;
+
+export async function findEntry(db: Database, table: TableName): Promise<CatalogEntry | undefined> {
+  if (!(await isInstalled(db))) return undefined;
+  const [row] = await db.select<{ id: string; version: string | null; guarded: ColdRows | null }>(
+    "SELECT id, version, guarded FROM tierline.tables WHERE schema_name = $1 AND table_name = $2",
+    [table.schema, table.name],
+  );
+  if (!row) return undefined;
+  const guarded = row.guarded ? await withRenamedTypes(db, { table, tableId: row.id }, row.guarded) : undefined;
+  return { tableId: row.id, version: row.version ?? undefined, guarded };
+}
+
+export async function register(db: Database, { table, tableId }: Owner): Promise<void> {
+  const entry = await findEntry(db, table);
+  if (entry?.tableId === tableId) return;
+  if (entry) {
+    throw new UserError(
+      `${displayTable(table)} is already offloaded or presented`,
+      `Undo that with tierline recall -t ${displayTable(table)} -x`,
+    );
+  }
+  await db.run("INSERT INTO tierline.tables VALUES ($1, $2, $3)", [tableId, table.schema, table.name]);
+}
+
+export const retireVersions = (db: Database, tableId: string): Promise<void> =>
+  db.run("UPDATE tierline.versions SET retired_at = clock_timestamp() WHERE table_id = $1 AND retired_at IS NULL", [
+    tableId,
+  ]);
+
+async function takeClaim(db: Database, table: TableName, tryLock: string): Promise<void> {
+  for (const deadline = Date.now() + CLAIM_WAIT_MS; Date.now() < deadline; await sleep(50)) {
+    if (await db.holds(`${tryLock}(hashtextextended($1, 0))`, [`tierline ${quoteTable(table)}`])) return;
+  }
+  throw new UserError(
+    `Another Tierline command is working on ${displayTable(table)}`,
+    "Run this one when it has ended",
+  );
+}
+
+export const claim = (db: Database, table: TableName): Promise<void> => takeClaim(db, table, "pg_try_advisory_lock");
+
+export const claimForTransaction = (db: Database, table: TableName): Promise<void> =>
+  takeClaim(db, table, "pg_try_advisory_xact_lock");
+
+export async function readReclaimed(db: Database, chunkId: string): Promise<Checksum | undefined> {
+  const sql = "SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1";
+  return (await db.select<{ checksum: Checksum }>(sql, [chunkId]))[0]?.checksum;
+}
+
+export const recordReclaimed = (db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> =>
+  db.run("INSERT INTO tierline.reclaimed VALUES ($1, $2, $3) ON CONFLICT (chunk_id) DO UPDATE SET checksum = $3", [
+    chunkId,
+    tableId,
+    checksum,
+  ]);
+
+/** The column `table` of a catalog row, as a TableName. */
+export const TABLE_NAME = `json_build_object('schema', schema_name, 'name', table_name) AS "table"`;
+
+/** Queries the catalog, which has no rows before the install. */
+export const selectFromCatalog = async <Row>(db: Database, sql: string, values?: unknown[]) =>
+  (await isInstalled(db)) ? db.select<Row>(sql, values) : [];
+
+export const catalogOf = (db: Database): Omit<Catalog, "install" | "upgrade"> => ({
+  async identity() {
+    const [identity] = await selectFromCatalog<{ catalog: string; database: string }>(
+      db,
+      `SELECT catalog_id AS catalog, format('database %s of cluster %s', oid, system_identifier) AS database
+         FROM tierline.format, pg_control_system(), pg_database WHERE datname = current_database()`,
+    );
+    return identity;
+  },
+  claim: (table) => claim(db, table),
+  find: (table) => findEntry(db, table),
+  tables: () =>
+    selectFromCatalog(
+      db,
+      `SELECT ${TABLE_NAME}, id AS "tableId", version FROM tierline.tables ORDER BY schema_name, table_name`,
+    ),
+  versions: () =>
+    selectFromCatalog(
+      db,
+      `SELECT id AS version, table_id AS "tableId", extract(epoch FROM now() - retired_at) AS "retiredSeconds"
+            FROM tierline.versions`,
+    ),
+});

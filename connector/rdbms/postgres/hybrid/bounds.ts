@@ -1,0 +1,121 @@
+// The least and greatest cold value of each column, by which the planner skips the cold side. They are real values, and
+// every role can read a constraint's or a view's text. So they lie in a table, behind a function that checks the
+// caller's rights. The function is IMMUTABLE, so the planner calls it once and reasons with the result as a constant.
+import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
+import { mergeBounds } from "../../../catalog/bounds.ts";
+import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
+import { coldCondition } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { declare } from "../session/declare.ts";
+
+const ENDS = ["min", "max"] as const;
+type End = (typeof ENDS)[number];
+
+export const BOUNDS_TABLE = `
+  CREATE TABLE tierline.bounds (
+    version text COLLATE "C",
+    name text COLLATE "C",
+    table_id text NOT NULL REFERENCES tierline.tables ON DELETE CASCADE,
+    source regclass NOT NULL,
+    column_name name NOT NULL,
+    column_number smallint NOT NULL,
+    value text NOT NULL,
+    PRIMARY KEY (version, name));
+  -- The test is in the value and not in a WHERE clause, where EXPLAIN ANALYZE would count the rows that pass a guess.
+  -- A rename changes a column's name and a restore its number, so a grant on a column counts only while both agree.
+  CREATE VIEW tierline.readable_bounds AS
+    SELECT version, name, CASE
+      WHEN has_schema_privilege(relnamespace, 'USAGE') AND NOT row_security_active(class.oid)
+       AND (has_table_privilege(class.oid, 'SELECT') OR has_column_privilege(class.oid, column_number, 'SELECT')
+            AND (pg_identify_object_as_address('pg_class'::regclass, class.oid, column_number)).object_names[3] = column_name)
+      THEN value END AS value
+    FROM tierline.bounds JOIN pg_class class ON class.oid = source`;
+
+const LOOKUP =
+  "FROM tierline.readable_bounds WHERE version OPERATOR(pg_catalog.=) $1 AND name OPERATOR(pg_catalog.=) $2";
+
+// Both run with the caller's rights. They set no search path, which would cost more than the lookup does.
+export const BOUND_FUNCTIONS = `
+  CREATE OR REPLACE FUNCTION tierline.latest_bound(text, text) RETURNS text LANGUAGE plpgsql VOLATILE PARALLEL SAFE AS $$
+  BEGIN
+    RETURN (SELECT value ${LOOKUP});
+  END $$;
+
+  -- The last argument only gives the type. A reader who waited for a publish plans with the snapshot from before it,
+  -- and finds the bound through the volatile function, which takes a new one.
+  CREATE OR REPLACE FUNCTION tierline.bound(text, text, anyelement) RETURNS anyelement
+  LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+  DECLARE bound pg_catalog.text;
+  BEGIN
+    SELECT value INTO bound ${LOOKUP};
+    IF NOT FOUND THEN bound := tierline.latest_bound($1, $2); END IF;
+    RETURN bound;
+  END $$;
+
+  GRANT EXECUTE ON FUNCTION tierline.latest_bound, tierline.bound TO PUBLIC`;
+
+const filesOf = ({ chunks }: Offloaded) => chunks.flatMap((chunk) => chunk.files);
+
+/** The ends that are known, of a column whose values the backend orders as PostgreSQL does. */
+function knownBounds(column: Column, content: Offloaded): { end: End; value: string }[] {
+  const { type } = column;
+  const ordered =
+    type.kind === "text" ? type.collation.byteOrder && !type.padded : !["verbatim", "float"].includes(type.kind);
+  const bounds = ordered ? mergeBounds(column, filesOf(content)) : undefined;
+  return ENDS.flatMap((end) => (bounds?.[end] === undefined ? [] : { end, value: bounds[end] }));
+}
+
+/** Within the caller's transaction. */
+export async function recordBounds(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
+  const bounds = manifest.columns.flatMap((column) =>
+    knownBounds(column, content).map(({ end, value }) => ({ name: `${end}_${column.field}`, of: column.name, value })),
+  );
+  await db.run("DELETE FROM tierline.bounds WHERE table_id = $1", [manifest.tableId]);
+  await db.run(
+    `INSERT INTO tierline.bounds SELECT $1, name, $2, attrelid, attname, attnum, value
+     FROM json_to_recordset($4) AS given (name text, of name, value text)
+       JOIN pg_attribute ON attrelid = $3::regclass AND attname = of`,
+    [manifest.version, manifest.tableId, quoteTable(manifest.table), JSON.stringify(bounds)],
+  );
+}
+
+/** SQL for each known end of a column, in the type given. It is null for a role that may not read the column. */
+export function boundCalls(
+  { version }: Manifest,
+  content: Offloaded,
+  column: Column,
+  type = declare(column.type),
+): Partial<Record<End, string>> {
+  const call = (end: End) =>
+    `tierline.bound(${quoteText(version)}, ${quoteText(`${end}_${column.field}`)}, NULL::${type})`;
+  return Object.fromEntries(knownBounds(column, content).map(({ end }) => [end, call(end)]));
+}
+
+/** Each bound costs every query a lookup, so only the offload key and the columns of the source's indexes get them. */
+async function isLookedUp(db: Database, { table }: Manifest, { cold }: Offloaded): Promise<(name: string) => boolean> {
+  const indexed = await db.texts(
+    `SELECT DISTINCT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+     WHERE indrelid = $1::regclass OR indrelid IN (SELECT relid FROM pg_partition_tree($1::regclass))`,
+    [quoteTable(table)],
+  );
+  return (name) => indexed.includes(name) || name === cold.boundary?.column;
+}
+
+/** A CHECK on these columns that holds for every cold row. The planner skips the cold side when a query contradicts it. */
+export async function coldCheck(
+  db: Database,
+  manifest: Manifest,
+  content: Offloaded,
+  columns: readonly Column[] = manifest.columns,
+): Promise<string> {
+  const isBounded = await isLookedUp(db, manifest, content);
+  const conditions = columns
+    .filter(({ name }) => isBounded(name))
+    .flatMap((column) => {
+      const [name, { min, max }] = [quoteName(column.name), boundCalls(manifest, content, column)];
+      const hasNoNulls = filesOf(content).every((file) => file.bounds[column.field]?.nulls === 0);
+      return [min && `${name} >= ${min}`, max && `${name} <= ${max}`, hasNoNulls && `${name} IS NOT NULL`];
+    });
+  return [`(${coldCondition(content.cold)})`, ...conditions.filter(Boolean)].join(" AND ");
+}

@@ -1,0 +1,61 @@
+import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
+import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
+import { hotCondition } from "../session/conditions.ts";
+import { columnList } from "../session/declare.ts";
+import { helper } from "../session/names.ts";
+import { keyCondition } from "../session/request-keys.ts";
+import { readCheck } from "../types/checks.ts";
+import { columnGate } from "./column-grants.ts";
+
+/** What every view of an offloaded table must check: the reader's snapshot, its rights on the source table, and the types. */
+export const readerChecks = (manifest: Manifest, byColumn = false): string =>
+  `tierline.visible(${quoteText(manifest.version)}) AND tierline.readable(${quoteText(quoteTable(manifest.table))})
+   AND ${byColumn ? columnGate(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}
+   ${manifest.columns.some(({ type }) => type.kind === "verbatim") ? `AND ${readCheck(manifest)}` : ""}`;
+
+/**
+ * A cold column as the view reads it. postgres_fdw leaves out the type of a constant that is compared with a bare column,
+ * and VARCHAR compares otherwise with CHAR than with text. So VARCHAR goes through a call that changes no value.
+ */
+export function coldValue({ name, declared }: Column): string {
+  if (declared === "character varying") return `pg_catalog."varchar"(${quoteName(name)}, ${2 ** 31 - 1}, true)`;
+  return declared.startsWith("character varying(") && declared.endsWith(")")
+    ? `${quoteName(name)}::text::${declared}`
+    : quoteName(name);
+}
+
+/** A name for one of the view's own columns that none of the table's has. */
+export function ownName(name: string, columns: readonly Pick<Column, "name">[]): string {
+  return columns.some((column) => column.name === name) ? ownName(`${name}_`, columns) : name;
+}
+
+/**
+ * A column for each branch of a UNION ALL, on which FOR UPDATE would succeed and lock nothing. No view selects it, so
+ * PostgreSQL works it out only where it copies the union's whole row: to lock it, or to join it to rows that it locks.
+ */
+export const rowLockRefusal = ({ table, columns }: Manifest, coldRelation: string): string =>
+  `(SELECT tierline.refuse_row_locks(${quoteText(coldRelation)}, ${quoteText(quoteTable(table))})) AS ${ownName("unlocked", columns)}`;
+
+export const presentedQuery = (manifest: Manifest): string =>
+  `SELECT ${columnList(manifest.columns)} FROM ${helper(manifest, "ext")} WHERE ${keyCondition()}`;
+
+export function hybridQuery(manifest: Manifest, content: Offloaded, byColumn: boolean): string {
+  const { columns } = manifest;
+  const coldRelation = helper(manifest, "ext");
+  const coldList = columns.map((column) => `${coldValue(column)} AS ${quoteName(column.name)}`).join(", ");
+  const [list, checks] = [columnList(columns), readerChecks(manifest, byColumn)];
+  // The subquery keeps writes from passing through to the foreign table.
+  if (content.cold.all)
+    return `SELECT ${list} FROM (SELECT ${coldList} FROM ${coldRelation} WHERE ${keyCondition()}) tiers WHERE ${checks}`;
+  const [hot, place, refusal] = [
+    ownName("hot", columns),
+    ownName("place", columns),
+    rowLockRefusal(manifest, coldRelation),
+  ];
+  // A WHERE inside a branch would keep the planner from pruning it and from using its indexes in joins.
+  return `SELECT ${list}
+    FROM (SELECT ${list}, true AS ${hot}, NULL::tid AS ${place}, ${refusal} FROM ${quoteTable(manifest.table)}
+          UNION ALL SELECT ${coldList}, false, ctid, ${refusal} FROM ${coldRelation}) tiers
+    WHERE (NOT ${hot} OR ${hotCondition(content.cold)}) AND (${hot} OR ${keyCondition(place)}) AND ${checks}`;
+}

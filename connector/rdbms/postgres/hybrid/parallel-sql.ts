@@ -1,0 +1,115 @@
+import type pg from "pg";
+import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
+import type { Manifest } from "../../../catalog/manifest.ts";
+import type { ParallelView } from "../../hybrid.ts";
+import { PADDING_LABEL } from "../codec/file-fdw.ts";
+import { hotCondition } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { columnList, declare } from "../session/declare.ts";
+import { coldCheck } from "./bounds.ts";
+import { ownName, readerChecks, rowLockRefusal } from "./hybrid-view.ts";
+
+/** The size that file_fdw assumes for a program's output, by which it scales the recorded row count. */
+const PROGRAM_PAGES = 10;
+/** What the planner expects of generate_series. */
+const ASSUMED_RUN_LENGTH = 1000;
+
+export const INSTALL_SHARED_OBJECTS = `
+  SELECT pg_advisory_xact_lock(hashtextextended('tierline install', 0));
+  CREATE EXTENSION IF NOT EXISTS file_fdw SCHEMA tierline;
+  CREATE SERVER IF NOT EXISTS tierline_program FOREIGN DATA WRAPPER file_fdw;
+  DO $$ BEGIN
+    CREATE TYPE tierline.connector_error AS ENUM (${quoteText(PADDING_LABEL)});
+  EXCEPTION WHEN duplicate_object THEN NULL;
+  END $$`;
+
+export interface BucketColumn extends Pick<Column, "name" | "type" | "declared"> {
+  /** It travels in another type than its own: as text if it is verbatim, as the base type if that is a domain. */
+  readonly cast: boolean;
+  /** A COLLATE clause, or nothing for a type without collations. */
+  readonly collation: string;
+}
+
+export type ViewColumn = Column & BucketColumn;
+
+/** What the planner may assume of a bucket's rows, if the columns that it speaks of travel as they are. */
+export async function bucketCheck(db: Database, manifest: Manifest, columns: readonly ViewColumn[]): Promise<string[]> {
+  const { content } = manifest;
+  if (content.kind === "presented" || content.cold.predicates.length > 0) return [];
+  const plain = columns.filter(({ cast }) => !cast);
+  const key = content.cold.boundary?.column;
+  if (key !== undefined && !plain.some(({ name }) => name === key)) return [];
+  return [`CHECK (${await coldCheck(db, manifest, content, plain)})`];
+}
+
+export const bucketFields = (columns: readonly BucketColumn[], runLengths: boolean): string[] => [
+  `${ownName("failure", columns)} tierline.connector_error`,
+  ...columns.map(
+    ({ name, type, declared, cast, collation }) =>
+      `${quoteName(name)} ${cast ? declare(type) : `${declared} ${collation}`}`,
+  ),
+  ...(runLengths ? [`${ownName("run_length", columns)} bigint`] : []),
+];
+
+/** The cast from text to regclass rejects the number that a dropped table prints as. The one from bpchar does not. */
+const castText = (value: string, declared: string): string =>
+  `CAST(${value}${declared === "regclass" ? "::bpchar" : ""} AS ${declared})`;
+
+/** One branch for `unionOf`: a bucket's values in their own types, with each run expanded. */
+export function bucketRows(
+  columns: readonly BucketColumn[],
+  runLengths: boolean,
+  bucket: string,
+  more: readonly string[] = [],
+): string {
+  // Costing nothing, it is tested before any condition of the reader's. A bare IS NULL would be thought to pass few rows.
+  const isData = `coalesce(${ownName("failure", columns)} IS NULL, true)`;
+  const values = columns.map(({ name, declared, cast, collation }) =>
+    cast ? `${castText(quoteName(name), declared)} ${collation} AS ${quoteName(name)}` : quoteName(name),
+  );
+  const select = (wanted: string) =>
+    `SELECT ${[...values, `${wanted} AS ${ownName("wanted", columns)}`, ...more].join(", ")}`;
+  if (!runLengths) return `${select(isData)} FROM ${bucket}`;
+  const repetition = `generate_series(1, ${ownName("run_length", columns)}) AS ${ownName("repetition", columns)}`;
+  return `${select("true")} FROM (SELECT *, ${repetition} FROM ${bucket} WHERE ${isData}) runs`;
+}
+
+/** As in the hybrid view, the conditions stand outside the branches. */
+export const unionOf = (columns: readonly BucketColumn[], branches: readonly string[]): string =>
+  `SELECT ${columnList(columns)} FROM (${branches.join(" UNION ALL ")}) tiers WHERE ${ownName("wanted", columns)}`;
+
+export function viewQuery(
+  manifest: Manifest,
+  view: ParallelView,
+  columns: readonly ViewColumn[],
+  buckets: readonly string[],
+): string {
+  const { content } = manifest;
+  const refusal =
+    content.kind === "offloaded" ? buckets.slice(0, 1).map((bucket) => rowLockRefusal(manifest, bucket)) : [];
+  const branches = buckets.map((bucket) => bucketRows(columns, view.runLengths, bucket, refusal));
+  if (content.kind === "offloaded" && !content.cold.all) {
+    const isWanted = `(${hotCondition(content.cold)}) AND (${view.filter ?? "true"}) AS ${ownName("wanted", columns)}`;
+    branches.unshift(
+      `SELECT ${[columnList(columns), isWanted, ...refusal].join(", ")} FROM ${quoteTable(manifest.table)}`,
+    );
+  }
+  return `${unionOf(columns, branches)}${content.kind === "offloaded" ? ` AND ${readerChecks(manifest)}` : ""}`;
+}
+
+/** ANALYZE skips a program, and without a row count the planner sees no reason for workers. */
+export async function setRowCounts(
+  client: pg.Client,
+  buckets: readonly string[],
+  rows: number,
+  runLengths: boolean,
+): Promise<void> {
+  const { rowCount } = await client.query("SELECT WHERE has_table_privilege('pg_class', 'UPDATE')");
+  if (!rowCount) return;
+  await client.query("UPDATE pg_class SET relpages = $1, reltuples = $2 WHERE oid = ANY ($3::regclass[])", [
+    PROGRAM_PAGES,
+    Math.ceil(rows / buckets.length / (runLengths ? ASSUMED_RUN_LENGTH : 1)),
+    buckets,
+  ]);
+}

@@ -1,0 +1,163 @@
+import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { displayName, displayTable, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import { newId } from "../../../catalog/data-folder.ts";
+import type { Manifest } from "../../../catalog/manifest.ts";
+import { UserError } from "../../../errors.ts";
+import type { ParallelView } from "../../hybrid.ts";
+import type { SchemaChange } from "../../schema-change.ts";
+import { checkLineage } from "../catalog/shape.ts";
+import { renameIn } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
+import { helper, hybridName, type Owner } from "../session/names.ts";
+import type { Attachment } from "./attachments.ts";
+import { bucketCommand, writeLocations } from "./parallel-files.ts";
+import {
+  bucketCheck,
+  bucketFields,
+  INSTALL_SHARED_OBJECTS,
+  setRowCounts,
+  type ViewColumn,
+  viewQuery,
+} from "./parallel-sql.ts";
+
+/** A presented table's size is not recorded. This is enough for the planner to use workers. */
+const PRESENTED_ROWS = 1_000_000;
+
+interface Recorded {
+  readonly view: ParallelView;
+  /** The foreign tables, in SQL. */
+  readonly buckets: readonly string[];
+}
+
+const nameOf = ({ table }: Owner, { name }: Pick<ParallelView, "name">) => ({ schema: hybridName(table).schema, name });
+
+const recorded = (db: Database, { tableId }: Owner): Promise<Recorded[]> =>
+  db.select("SELECT definition AS view, buckets FROM tierline.parallel_views WHERE table_id = $1 ORDER BY name", [
+    tableId,
+  ]);
+
+async function viewColumns(db: Database, manifest: Manifest, view: ParallelView): Promise<ViewColumn[]> {
+  const attributes = await db.select<{ name: string; domain: boolean; collation: string }>(
+    `SELECT attname AS name, typtype = 'd' AS domain,
+            coalesce('COLLATE ' || nullif(attcollation, 0)::regcollation, '') AS collation
+     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid WHERE attrelid = $1::regclass`,
+    [helper(manifest, "ext")],
+  );
+  return view.columns.map((name) => {
+    const column = manifest.columns.find((candidate) => candidate.name === name) as ViewColumn;
+    const { domain, collation } = attributes.find((attribute) => attribute.name === name) as (typeof attributes)[0];
+    return { ...column, collation, cast: domain || column.type.kind === "verbatim" };
+  });
+}
+
+const coldRows = ({ content }: Manifest): number =>
+  content.kind === "offloaded" ? content.chunks.reduce((sum, chunk) => sum + chunk.checksum.rows, 0) : PRESENTED_ROWS;
+
+/** Puts new foreign tables under the view, as a widened column may travel in another type than before. */
+async function build(db: Database, manifest: Manifest, view: ParallelView, replaced: readonly string[]): Promise<void> {
+  const columns = await viewColumns(db, manifest, view);
+  const generation = newId().slice(-6);
+  const buckets = Array.from({ length: view.buckets }, (_, bucket) => helper(manifest, `${generation}_${bucket}`));
+  const definition = [...bucketFields(columns, view.runLengths), ...(await bucketCheck(db, manifest, columns))];
+  for (const [bucket, table] of buckets.entries()) {
+    await db.run(`
+      CREATE FOREIGN TABLE ${table} (${definition.join(", ")}) SERVER tierline_program
+      OPTIONS (program ${quoteText(bucketCommand(view, bucket, manifest.version))}, format 'binary')`);
+    await stripPrivileges(db, table);
+  }
+  await setRowCounts(db.client, buckets, coldRows(manifest), view.runLengths);
+  const query = viewQuery(manifest, view, columns, buckets);
+  await db.run(`CREATE OR REPLACE VIEW ${quoteTable(nameOf(manifest, view))} AS ${query}`);
+  if (replaced.length > 0) await db.run(`DROP FOREIGN TABLE IF EXISTS ${replaced.join(", ")}`);
+  await db.run(
+    `INSERT INTO tierline.parallel_views VALUES ($1, $2, $3, $4)
+     ON CONFLICT (table_id, name) DO UPDATE SET definition = $3, buckets = $4`,
+    [manifest.tableId, view.name, JSON.stringify(view), buckets],
+  );
+}
+
+async function remove(db: Database, owner: Owner, { view, buckets }: Recorded): Promise<void> {
+  await db.run(
+    `DROP VIEW IF EXISTS ${quoteTable(nameOf(owner, view))}; DROP FOREIGN TABLE IF EXISTS ${buckets.join(", ")}`,
+  );
+  await db.run("DELETE FROM tierline.parallel_views WHERE table_id = $1 AND name = $2", [owner.tableId, view.name]);
+}
+
+/** Each of a table's parallel views that still stands. The rest of one that the DBA has dropped is cleared away. */
+async function standing(db: Database, owner: Owner): Promise<Recorded[]> {
+  const views: Recorded[] = [];
+  for (const entry of await recorded(db, owner)) {
+    if (await db.exists(quoteTable(nameOf(owner, entry.view)))) views.push(entry);
+    else await remove(db, owner, entry);
+  }
+  return views;
+}
+
+/** A view of all columns gains the new ones. Its location files are new too, as a replica may still read the old. */
+async function follow(db: Database, { before, after, names }: SchemaChange): Promise<void> {
+  for (const { view } of await standing(db, after)) {
+    const lost = (name: string): never => {
+      throw new UserError(
+        `Column ${displayName(name)} was dropped, and ${displayTable(nameOf(after, view))} needs it`,
+        "Drop that view, and run the command again",
+      );
+    };
+    const whole = isDeepStrictEqual(
+      view.columns,
+      before.columns.map(({ name }) => name),
+    );
+    const columns = whole
+      ? after.columns.map(({ name }) => name)
+      : view.columns.flatMap((name) => names.get(name) ?? []);
+    if (columns.length === 0) lost(view.columns[0] ?? "");
+    const filter = view.filter && (await renameIn(view.filter, (name) => names.get(name) ?? lost(name)));
+    const followed = { ...view, columns, filter, folder: join(dirname(view.folder), newId()) };
+    await writeLocations(after, followed);
+    await db.run("UPDATE tierline.parallel_views SET definition = $3 WHERE table_id = $1 AND name = $2", [
+      after.tableId,
+      view.name,
+      JSON.stringify(followed),
+    ]);
+  }
+}
+
+export const PARALLEL_VIEWS: Attachment = {
+  views: async (db, owner) => (await recorded(db, owner)).map(({ view }) => nameOf(owner, view)),
+  async publish(db, manifest) {
+    for (const { view, buckets } of await standing(db, manifest)) await build(db, manifest, view, buckets);
+  },
+  follow,
+  async drop(db, owner) {
+    for (const entry of await recorded(db, owner)) await remove(db, owner, entry);
+  },
+};
+
+export async function checkParallelName(db: Database, owner: Owner, name: string): Promise<void> {
+  const target = nameOf(owner, { name });
+  const ours = (await recorded(db, owner)).some(({ view }) => view.name === name);
+  if (ours || !(await db.exists(quoteTable(target)))) return;
+  throw new UserError(`${displayTable(target)} already exists`, "Choose another --target-name");
+}
+
+export async function presentParallel(db: Database, manifest: Manifest, view: ParallelView): Promise<void> {
+  await writeLocations(manifest, view);
+  const name = quoteTable(nameOf(manifest, view));
+  await db.transaction(async () => {
+    await db.run(INSTALL_SHARED_OBJECTS);
+    await checkParallelName(db, manifest, view.name);
+    await checkLineage(db, manifest);
+    const old = (await standing(db, manifest)).find((entry) => entry.view.name === view.name);
+    // A view can only gain columns. Replacing it in place keeps what depends on it.
+    if (old?.view.columns.every((column, index) => view.columns[index] === column)) {
+      return build(db, manifest, view, old.buckets);
+    }
+    const grants = old ? await grantsOn(db, name) : [];
+    if (old) await remove(db, manifest, old);
+    await build(db, manifest, view, []);
+    await stripPrivileges(db, name);
+    await regrant(db, name, grants);
+    if (!old && manifest.content.kind === "offloaded") await db.run(`GRANT SELECT ON ${name} TO PUBLIC`);
+  });
+}

@@ -1,0 +1,182 @@
+import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { TableName } from "../../../../rewrite/types.ts";
+import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
+import { codeOf, UserError } from "../../../errors.ts";
+import { CATALOG_FORMAT, findEntry, register, retireVersions } from "../catalog/catalog.ts";
+import { checkLineage, recordShape } from "../catalog/shape.ts";
+import { replaceColumns } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { columnDefinition, columnList } from "../session/declare.ts";
+import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
+import { baseView, FALLBACK_ROLE, helper, hybridName, type Owner } from "../session/names.ts";
+import { PASS_PROTECTION } from "../types/protection.ts";
+import { withPresentTypeNames } from "../types/renamed.ts";
+import { forgetTypes, surveyTypes, watchTypes } from "../types/watch.ts";
+import type { Attachment } from "./attachments.ts";
+import { coldCheck, recordBounds } from "./bounds.ts";
+import { followGrants, hasColumnGrants } from "./column-grants.ts";
+import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
+import { coldValue, hybridQuery, presentedQuery } from "./hybrid-view.ts";
+import { PARALLEL_VIEWS } from "./parallel-views.ts";
+import { TIER_VIEWS } from "./tier-views.ts";
+import { VIEW_COPIES } from "./view-copies.ts";
+import { replanEverywhere } from "./views.ts";
+
+export const ATTACHMENTS: readonly Attachment[] = [TIER_VIEWS, PARALLEL_VIEWS, VIEW_COPIES];
+
+export async function attachedViews(db: Database, owner: Owner): Promise<TableName[]> {
+  const views: TableName[] = [];
+  for (const attachment of ATTACHMENTS) views.push(...(await attachment.views(db, owner)));
+  return views;
+}
+
+export async function checkPublishable(db: Database, table: TableName): Promise<void> {
+  const view = hybridName(table);
+  if ((await findEntry(db, table))?.version || !(await db.exists(quoteTable(view)))) return;
+  throw new UserError(`${displayTable(view)} already exists and is not Tierline's`, "Rename or drop it");
+}
+
+/** Drops a hybrid view within the caller's transaction, and explains what stands in the way. */
+export async function droppingHybrid(db: Database, view: TableName, drop: () => Promise<void>): Promise<void> {
+  try {
+    await db.run(PASS_PROTECTION);
+    await drop();
+  } catch (error) {
+    if (codeOf(error) !== "2BP01" || !(error instanceof Error && "detail" in error)) throw error;
+    throw new UserError(
+      `${displayTable(view)} cannot be dropped: ${String(error.detail).replaceAll("\n", "; ")}`,
+      "Drop or rewrite those objects, and run the command again",
+    );
+  }
+}
+
+function dropViews(db: Database, owner: Owner): Promise<void> {
+  const view = hybridName(owner.table);
+  return droppingHybrid(db, view, async () => {
+    for (const attachment of ATTACHMENTS.toReversed()) await attachment.drop(db, owner);
+    await db.run(`
+      DROP VIEW IF EXISTS ${quoteTable(view)}, ${baseView(owner)}, ${helper(owner, "gate")};
+      DROP FOREIGN TABLE IF EXISTS ${helper(owner, "ext")}`);
+  });
+}
+
+/** The foreign table's columns, if the manifest has them all first and unchanged. A view allows no other change. */
+async function keptColumns(db: Database, manifest: Manifest): Promise<number | undefined> {
+  const present = await db.select<{ name: string; declared: string }>(
+    `SELECT attname AS name, format_type(atttypid, atttypmod) AS declared FROM pg_attribute
+     WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
+    [helper(manifest, "ext")],
+  );
+  const kept = present.every(
+    ({ name, declared }, index) =>
+      manifest.columns[index]?.name === name && manifest.columns[index].declared === declared,
+  );
+  return kept && present.length > 0 ? present.length : undefined;
+}
+
+/** Points the foreign table at the version. Gives the view's grants if it had to drop the view. */
+async function replaceForeignTable(db: Database, manifest: Manifest): Promise<Grant[]> {
+  const [foreign, view] = [helper(manifest, "ext"), quoteTable(hybridName(manifest.table))];
+  const version = quoteText(manifest.version);
+  const kept = await keptColumns(db, manifest);
+  if (kept !== undefined) {
+    const added = manifest.columns.slice(kept).map((column) => `, ADD ${columnDefinition(column)}`);
+    await db.run(`ALTER FOREIGN TABLE ${foreign} OPTIONS (SET table_name ${version})${added.join("")}`);
+    return [];
+  }
+  const grants = (await db.exists(view)) ? await grantsOn(db, view) : [];
+  if (await db.exists(foreign)) await dropViews(db, manifest);
+  await db.run(`
+    CREATE FOREIGN TABLE ${foreign} (${manifest.columns.map(columnDefinition).join(", ")})
+    SERVER tierline OPTIONS (schema_name 'tierline', table_name ${version})`);
+  await stripPrivileges(db, foreign);
+  return grants;
+}
+
+/** A statement that is handed back names its columns' collations. It can name nothing else in their schemas. */
+const shareCollations = (db: Database, manifest: Manifest) =>
+  db.runEach(
+    `SELECT DISTINCT format('GRANT USAGE ON SCHEMA %s TO ${FALLBACK_ROLE}', collnamespace::regnamespace)
+     FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation
+     WHERE attrelid = $1::regclass AND NOT has_schema_privilege('${FALLBACK_ROLE}', collnamespace, 'USAGE')`,
+    [helper(manifest, "ext")],
+  );
+
+async function bindToSource(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
+  const source = quoteTable(manifest.table);
+  await recordBounds(db, manifest, content);
+  // The planner sees that a query contradicts it only if both name the column alike.
+  const wrapped = manifest.columns.filter((column) => coldValue(column) !== quoteName(column.name));
+  const asRead = new Map(wrapped.map((column) => [column.name, coldValue(column)]));
+  const plain = await coldCheck(db, manifest, content);
+  const check = asRead.size > 0 ? await replaceColumns(plain, (name) => asRead.get(name)) : plain;
+  await db.run(`
+    ALTER FOREIGN TABLE ${helper(manifest, "ext")} DROP CONSTRAINT IF EXISTS cold,
+      ADD CONSTRAINT cold CHECK (${check});
+    CREATE OR REPLACE VIEW ${helper(manifest, "gate")} WITH (security_invoker) AS
+      SELECT ${columnList(manifest.columns)} FROM ${source} WHERE false;
+    CREATE OR REPLACE VIEW ${baseView(manifest)} AS ${hybridQuery(manifest, content, await hasColumnGrants(db, manifest.table))}`);
+  for (const view of [helper(manifest, "gate"), baseView(manifest)]) await stripPrivileges(db, view);
+  await recordShape(
+    db,
+    manifest,
+    manifest.columns.map(({ name }) => name),
+  );
+}
+
+/** Readers lock the view first, so a switch does too. LOCK TABLE would lock the source table with it. */
+export async function lockViews(db: Database, owner: Owner): Promise<void> {
+  for (const view of [hybridName(owner.table), ...(await attachedViews(db, owner))]) {
+    await db.run(`ALTER VIEW IF EXISTS ${quoteTable(view)} RESET (check_option)`);
+  }
+}
+
+/** The switch itself, within the caller's transaction. */
+export async function publishVersion(
+  db: Database,
+  written: Manifest,
+  columns: "same" | "changed" = "same",
+): Promise<void> {
+  const manifest = columns === "same" ? await withPresentTypeNames(db, written) : written;
+  const { content, table } = manifest;
+  const view = quoteTable(hybridName(table));
+  await checkPublishable(db, table);
+  await register(db, manifest);
+  await createHybridSchema(db, hybridName(table).schema);
+  const types = content.kind === "offloaded" && (await surveyTypes(db, manifest, content, columns));
+  await lockViews(db, manifest);
+  if (content.kind === "offloaded" && columns === "same") await checkLineage(db, manifest);
+  const grants = await replaceForeignTable(db, manifest);
+  await shareCollations(db, manifest);
+  if (types) await watchTypes(db, manifest, types);
+  if (content.kind === "offloaded") await bindToSource(db, manifest, content);
+  const isNew = !(await db.exists(view));
+  const query =
+    content.kind === "offloaded"
+      ? `SELECT ${columnList(manifest.columns)} FROM ${baseView(manifest)}`
+      : presentedQuery(manifest);
+  await db.run(`CREATE OR REPLACE VIEW ${view} AS ${query}`);
+  if (isNew) {
+    await replanEverywhere(db);
+    await stripPrivileges(db, view);
+    await regrant(db, view, grants);
+  }
+  if (content.kind === "offloaded") await followGrants(db, table);
+  for (const attachment of ATTACHMENTS) await attachment.publish(db, manifest);
+  const ids = [manifest.version, manifest.tableId];
+  await retireVersions(db, manifest.tableId);
+  await db.run("INSERT INTO tierline.versions VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET retired_at = NULL", ids);
+  const chunks = content.kind === "offloaded" ? content.chunks.map(({ id }) => id) : [];
+  await db.run("DELETE FROM tierline.reclaimed WHERE table_id = $1 AND chunk_id <> ALL ($2)", [
+    manifest.tableId,
+    chunks,
+  ]);
+  await db.run(`UPDATE tierline.tables SET version = $1, format = ${CATALOG_FORMAT} WHERE id = $2`, ids);
+}
+
+/** Within the caller's transaction. */
+export async function dropHybridObjects(db: Database, owner: Owner): Promise<void> {
+  await dropViews(db, owner);
+  await forgetTypes(db, owner);
+  await dropEmptyHybridSchema(db, hybridName(owner.table).schema);
+}

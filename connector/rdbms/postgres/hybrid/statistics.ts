@@ -1,0 +1,59 @@
+import type { Manifest } from "../../../catalog/manifest.ts";
+import type { Batch } from "../../../rows/batch.ts";
+import { extrapolate } from "../../extrapolate.ts";
+import type { Statistics } from "../../hybrid.ts";
+import type { Database } from "../session/database.ts";
+import { helper } from "../session/names.ts";
+import { loadTemporary } from "../source/copy.ts";
+
+const SAMPLE = "pg_temp.tierline_sample";
+
+const SLOTS = ["stakind", "staop", "stacoll", "stanumbers", "stavalues"]
+  .flatMap((kind) => [1, 2, 3, 4, 5].map((slot) => kind + slot))
+  .join(", ");
+
+/** ANALYZE on the foreign table would need the connector, and would read every cold row. */
+export async function analyse(
+  db: Database,
+  manifest: Manifest,
+  sample: AsyncIterable<Batch>,
+  total: number,
+): Promise<Statistics> {
+  await loadTemporary(db, SAMPLE, manifest.columns, sample);
+  await db.run(`ANALYZE ${SAMPLE}`);
+  const sampled = Number(await db.text(`SELECT count(*) FROM ${SAMPLE}`));
+  const found = await db.select<{ name: string; seen: number }>(
+    `SELECT attname AS name, CASE WHEN n_distinct < 0 THEN round(-n_distinct * $1) ELSE n_distinct END AS seen FROM pg_stats
+     WHERE schemaname = pg_my_temp_schema()::regnamespace::text AND tablename = 'tierline_sample' AND n_distinct <> 0`,
+    [sampled],
+  );
+  const counts = manifest.columns.map(({ name }) => {
+    const seen = found.find((row) => row.name === name)?.seen;
+    return seen && extrapolate(seen, sampled, total);
+  });
+  const foreign = helper(manifest, "ext");
+  const write = async () => {
+    await db.run("DELETE FROM pg_statistic WHERE starelid = $1::regclass", [foreign]);
+    await db.run(
+      `INSERT INTO pg_statistic (starelid, staattnum, stainherit, stanullfrac, stawidth, stadistinct, ${SLOTS})
+       SELECT $1::regclass, staattnum, false, stanullfrac, stawidth, ($2::real[])[staattnum], ${SLOTS}
+       FROM pg_statistic WHERE starelid = '${SAMPLE}'::regclass`,
+      // As ANALYZE writes it: a negative share of the rows where the count grows with them.
+      [foreign, counts.map((count = 0) => (count > total / 10 ? -count / total : count))],
+    );
+    await db.run(
+      `UPDATE pg_class SET reltuples = $2::real, relpages = least(2e9, ceil($2::real / $3::real *
+         (SELECT relpages FROM pg_class WHERE oid = '${SAMPLE}'::regclass))) WHERE oid = $1::regclass`,
+      [foreign, total, Math.max(sampled, 1)],
+    );
+  };
+  return {
+    distinct: Object.fromEntries(
+      manifest.columns.flatMap(({ field }, index) => (counts[index] ? [[field, counts[index]]] : [])),
+    ),
+    async install() {
+      if (await db.holds("current_setting('is_superuser')::boolean")) await db.transaction(write);
+      await db.run(`DROP TABLE ${SAMPLE}`);
+    },
+  };
+}

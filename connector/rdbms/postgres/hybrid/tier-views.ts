@@ -1,0 +1,97 @@
+// The two views that rewritten statements name in place of a hybrid view. Their names never change.
+import { hasEdges } from "../../../../rewrite/gateway/context.ts";
+import { quoteName, quotePostgresText, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
+import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
+import { READER } from "../gateway/shared-objects.ts";
+import { hotCondition } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { columnList } from "../session/declare.ts";
+import { stripPrivileges } from "../session/grants.ts";
+import { helper, helperName, hybridName, MAX_NAME_BYTES, type Owner, SCHEMA } from "../session/names.ts";
+import type { Attachment } from "./attachments.ts";
+import { boundCalls } from "./bounds.ts";
+import { readerChecks } from "./hybrid-view.ts";
+
+const ROLES = ["hot", "cold", "reads"];
+
+/** A view may have 1,600 columns. Of those whose edges' names PostgreSQL would cut to the same, only the first has edges. */
+export function edgedColumns(columns: readonly Column[]): Column[] {
+  const byName = new Map<string, Column>();
+  for (const column of columns.filter(hasEdges)) {
+    const name = `min_${column.field}`.slice(0, MAX_NAME_BYTES);
+    if (!byName.has(name)) byName.set(name, column);
+  }
+  return [...byName.values()].slice(0, 700);
+}
+
+/** What no value lies beyond, for a column whose bounds are not known. */
+function widest({ declared }: Column): { type: string; min: string; max: string } {
+  const bits = { smallint: 15n, integer: 31n, bigint: 63n }[declared];
+  if (bits) return { type: declared, min: String(-(2n ** bits)), max: String(2n ** bits - 1n) };
+  return {
+    type: declared.replace(/\(.*\)/, ""),
+    min: "-infinity",
+    max: declared.startsWith("numeric") ? "NaN" : "infinity",
+  };
+}
+
+function coldFacts(manifest: Manifest, content: Offloaded | undefined): string[] {
+  const { columns } = manifest;
+  const edges = edgedColumns(columns).flatMap((column) => {
+    const { type, ...limits } = widest(column);
+    const known = content && boundCalls(manifest, content, column, type);
+    return (["min", "max"] as const).map(
+      (end) =>
+        `coalesce(${known?.[end] ?? "NULL"}, ${quoteText(limits[end])}::${type}) AS ${quoteName(`${end}_${column.field}`)}`,
+    );
+  });
+  const boundary = content?.cold.boundary;
+  const key = edgedColumns(columns).find(({ name }) => name === boundary?.column);
+  const below = key && boundary ? `${quotePostgresText(boundary.below)}::${widest(key).type}` : "NULL::text";
+  return [`${content?.cold.all ?? true} AS all_rows`, `${below} AS below`, ...edges];
+}
+
+async function createView(db: Database, name: string, definition: string, open: boolean): Promise<void> {
+  await db.run(`CREATE VIEW ${name} ${definition}`);
+  await stripPrivileges(db, name);
+  if (open) await db.run(`GRANT SELECT ON ${name} TO PUBLIC`);
+}
+
+const drop = (db: Database, owner: Owner) =>
+  db.run(`DROP VIEW IF EXISTS ${ROLES.map((role) => helper(owner, role)).join(", ")}`);
+
+async function publish(db: Database, manifest: Manifest): Promise<void> {
+  const { content, columns, version, table } = manifest;
+  const offloaded = content.kind === "offloaded" ? content : undefined;
+  await drop(db, manifest);
+  let checks = readerChecks(manifest);
+  if (offloaded) {
+    const hot = `SELECT ${columnList(columns)} FROM ${quoteTable(table)} WHERE ${hotCondition(offloaded.cold)}`;
+    await createView(db, helper(manifest, "hot"), `AS ${hot} AND ${checks}`, true);
+  } else {
+    // A presented table has no source, so the rights on its own view decide.
+    const view = quoteTable(hybridName(table));
+    await createView(
+      db,
+      helper(manifest, "reads"),
+      `WITH (security_invoker) AS SELECT ${columnList(columns)} FROM ${view} WHERE false`,
+      false,
+    );
+    checks = `tierline.readable(${quotePostgresText(view)}) AND NOT EXISTS (SELECT FROM ${helper(manifest, "reads")})`;
+  }
+  const digest = (sql: string) => `encode(sha256(convert_to(key || ${sql}, 'UTF8')), 'hex')`;
+  const ticket = `'${version}:' || (SELECT ${digest(digest(`'${version}' || ${READER}`))} FROM tierline.ticket_key)`;
+  await createView(
+    db,
+    helper(manifest, "cold"),
+    `AS SELECT ${ticket} AS ticket, ${coldFacts(manifest, offloaded).join(", ")} WHERE ${checks}`,
+    true,
+  );
+}
+
+export const TIER_VIEWS: Attachment = {
+  views: async (_, owner) => ROLES.map((role) => ({ schema: SCHEMA, name: helperName(owner, role) })),
+  publish,
+  drop,
+};

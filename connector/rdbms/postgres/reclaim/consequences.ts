@@ -1,0 +1,92 @@
+import { quoteTable } from "../../../../rewrite/quote.ts";
+import type { ColdRows } from "../../../catalog/manifest.ts";
+import type { Consequences } from "../../reclaim.ts";
+import { coldCondition, columnsIn } from "../session/conditions.ts";
+import { FAMILY } from "../session/family.ts";
+import { hybridName } from "../session/names.ts";
+import type { Table } from "../source/describe.ts";
+
+interface IncomingKey {
+  readonly label: string;
+  readonly cascades: boolean;
+  readonly from: string;
+  readonly own: string;
+  readonly referenced: string;
+  readonly target: string;
+}
+
+const namesOf = (relation: string, numbers: string) => `(
+  SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(${numbers}, attnum))
+  FROM pg_attribute WHERE attrelid = ${relation} AND attnum = ANY (${numbers}))`;
+
+/** The foreign keys that refer to the table. */
+export const incomingKeys = ({ db, sql }: Table): Promise<IncomingKey[]> =>
+  db.select(
+    `SELECT format('foreign key %I on %s', conname, conrelid::regclass) AS label, confdeltype NOT IN ('a', 'r') AS cascades,
+            conrelid::regclass AS from, ${namesOf("conrelid", "conkey")} AS own,
+            confrelid::regclass AS target, ${namesOf("confrelid", "confkey")} AS referenced
+     FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND confrelid IN ${FAMILY} ORDER BY 1`,
+    [sql],
+  );
+
+const carriers = ({ db, sql }: Table): Promise<string[]> =>
+  db.texts(
+    `SELECT format('trigger %I on %s would fire', tgname, tgrelid::regclass) FROM pg_trigger
+     WHERE tgrelid IN ${FAMILY} AND tgtype & (8 | 32) <> 0 AND tgenabled IN ('O', 'A') AND NOT tgisinternal
+       AND tgfoid <> 'tierline.refuse_write'::regproc
+       AND NOT EXISTS (SELECT FROM pg_trigger above WHERE oid = pg_trigger.tgparentid AND tgenabled <> 'D')
+     UNION SELECT format('rule %I on %s would rewrite them', rulename, ev_class::regclass) FROM pg_rewrite
+     WHERE ev_class IN ${FAMILY} AND ev_type = '4' AND ev_enabled IN ('O', 'A')
+     UNION SELECT format('publication %I would send them to its subscribers', pubname)
+     FROM pg_publication_tables JOIN pg_publication USING (pubname)
+     WHERE (pubdelete OR pubtruncate) AND format('%I.%I', schemaname, tablename)::regclass IN ${FAMILY}
+     ORDER BY 1`,
+    [sql],
+  );
+
+/** A unique key that holds every column which decides coldness stays whole: the guard refuses each duplicate. */
+async function weakerKeys({ db, sql }: Table, cold: ColdRows): Promise<string[]> {
+  const named = (await Promise.all(cold.predicates.map(columnsIn))).flat();
+  const deciding = cold.boundary ? [cold.boundary.column, ...named] : named;
+  return db.texts(
+    `SELECT format('%s %s on %s', CASE WHEN indisprimary THEN 'primary key' WHEN indisunique THEN 'unique key' ELSE 'exclusion constraint' END,
+                   quote_ident(relname), indrelid::regclass)
+     FROM pg_index JOIN pg_class ON oid = indexrelid
+     WHERE indrelid IN ${FAMILY} AND NOT relispartition AND cardinality($2::name[]) > 0 AND (indisexclusion OR indisunique
+       AND NOT $2::name[] <@ ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey[:indnkeyatts - 1])))
+     UNION SELECT format('foreign key %I on %s', conname, conrelid::regclass) FROM pg_constraint
+     WHERE contype = 'f' AND conparentid = 0 AND (conrelid IN ${FAMILY} OR confrelid IN ${FAMILY})
+     ORDER BY 1`,
+    [sql, deciding],
+  );
+}
+
+/** PostgreSQL records what views and SQL-body functions read. Other functions are found by the name in their text. */
+const readers = ({ db, sql, table }: Table): Promise<string[]> =>
+  db.texts(
+    `WITH RECURSIVE views (oid) AS (
+       SELECT * FROM ${FAMILY} family
+       UNION SELECT ev_class FROM views JOIN pg_depend ON refobjid = views.oid AND classid = 'pg_rewrite'::regclass
+         JOIN pg_rewrite ON pg_rewrite.oid = objid JOIN pg_class ON pg_class.oid = ev_class
+       WHERE relnamespace <> 'tierline'::regnamespace AND ev_class IS DISTINCT FROM to_regclass($2)
+         AND NOT EXISTS (SELECT FROM pg_depend gate JOIN pg_class used ON used.oid = gate.refobjid
+                         WHERE gate.objid = pg_rewrite.oid AND used.relnamespace = 'tierline'::regnamespace))
+     SELECT format('%s %s', CASE relkind WHEN 'm' THEN 'materialized view' ELSE 'view' END, oid::regclass)
+     FROM views JOIN pg_class USING (oid) WHERE relkind IN ('v', 'm')
+     UNION SELECT format('function %s', oid::regprocedure) FROM pg_proc
+     WHERE pronamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'tierline')
+       AND (oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND refobjid IN (SELECT oid FROM views))
+            OR prosrc ~* $3)
+     ORDER BY 1`,
+    [sql, quoteTable(hybridName(table)), `(?<!\\w|_h"?\\."?)${table.name.replace(/[^\p{L}\p{N}]/gu, "\\$&")}(?!\\w)`],
+  );
+
+export async function consequencesOf(table: Table, cold: ColdRows): Promise<Consequences> {
+  const obstacles = await carriers(table);
+  for (const { label, cascades, from, own, target, referenced } of await incomingKeys(table)) {
+    const inUse = `EXISTS (SELECT FROM ${from} WHERE (${own}) IN (SELECT ${referenced} FROM ${target} WHERE ${coldCondition(cold)}))`;
+    if (cascades) obstacles.push(`${label} would cascade`);
+    else if (await table.db.holds(inUse)) obstacles.push(`${label} has rows that refer to cold rows`);
+  }
+  return { obstacles, weakerConstraints: await weakerKeys(table, cold), readers: await readers(table) };
+}

@@ -1,0 +1,58 @@
+// Disabling a trigger for a transaction would keep writers out until it ends. A condition that only recall fails does not.
+
+import { FAMILY } from "../session/family.ts";
+import type { Table } from "../source/describe.ts";
+import { unmuteChecks } from "./unvalidated.ts";
+
+const LEVEL = / FOR EACH (ROW|STATEMENT) (WHEN \(|EXECUTE FUNCTION )/;
+const MUTED = String.raw`\(NOT tierline\.moving\('(?:[^']|'')*'::name\)\)`;
+
+// Conditions on a pg_trigger row.
+const USERS_OWN = "tgtype & 4 <> 0 AND NOT tgisinternal AND tgfoid <> 'tierline.refuse_write'::regproc";
+const IS_MUTED = "position('tierline.moving(' IN pg_get_triggerdef(oid)) > 0";
+export const FIRES_ON_INSERT = `${USERS_OWN} AND tgenabled <> 'D' AND NOT ${IS_MUTED}`;
+
+/** Replacing a trigger enables it on every partition, so each one's state is set again. */
+async function rewrite(
+  { db, sql }: Pick<Table, "db" | "sql">,
+  which: string,
+  edit: (definition: string) => string,
+): Promise<void> {
+  await db.transaction(async () => {
+    const definitions = await db.texts(
+      `SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid IN ${FAMILY} AND tgparentid = 0 AND ${which}
+         AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = tgconstraint)`,
+      [sql],
+    );
+    if (definitions.length === 0) return;
+    await db.holdOffMaintenance(sql);
+    const states = await db.texts(
+      `SELECT format('ALTER TABLE ONLY %s %s TRIGGER %I', tgrelid::regclass,
+                     CASE tgenabled WHEN 'A' THEN 'ENABLE ALWAYS' WHEN 'R' THEN 'ENABLE REPLICA' ELSE 'DISABLE' END, tgname)
+       FROM pg_trigger WHERE tgrelid IN ${FAMILY} AND tgenabled <> 'O' AND ${USERS_OWN}`,
+      [sql],
+    );
+    for (const definition of definitions) await db.run(edit(definition).replace("CREATE", "CREATE OR REPLACE"));
+    for (const state of states) await db.run(state);
+  });
+}
+
+/** Until they are unmuted, also after a crash, they fire for everyone else as before. */
+export async function muteTriggers(table: Table): Promise<void> {
+  const condition = `NOT tierline.moving(${await table.db.text("SELECT quote_literal(current_user)")})`;
+  await rewrite(table, FIRES_ON_INSERT, (definition) =>
+    definition.replace(LEVEL, (_, level: string, next: string) =>
+      next.startsWith("WHEN")
+        ? ` FOR EACH ${level} WHEN (${condition} AND `
+        : ` FOR EACH ${level} WHEN (${condition}) ${next}`,
+    ),
+  );
+}
+
+/** Puts back the triggers and the checks that a recall has muted. */
+export async function unmute(table: Pick<Table, "db" | "sql">): Promise<void> {
+  await unmuteChecks(table);
+  await rewrite(table, `${USERS_OWN} AND ${IS_MUTED}`, (definition) =>
+    definition.replace(new RegExp(String.raw` WHEN \(${MUTED}\)|${MUTED} AND `), ""),
+  );
+}

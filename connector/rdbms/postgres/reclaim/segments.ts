@@ -1,0 +1,71 @@
+import { quoteTable } from "../../../../rewrite/quote.ts";
+import type { ColdRows } from "../../../catalog/manifest.ts";
+import type { Segment } from "../../reclaim.ts";
+import type { Selection, Slice } from "../../source.ts";
+import { coldCondition, selectionCondition } from "../session/conditions.ts";
+import { FAMILY } from "../session/family.ts";
+import { isPlaceholder } from "../session/names.ts";
+import type { Table } from "../source/describe.ts";
+import { readPartitions } from "../source/partitions.ts";
+import { estimateRows, isWhollyCold, leavesWhere } from "../source/planner.ts";
+import { incomingKeys } from "./consequences.ts";
+import { droppableAmong } from "./dropped-partitions.ts";
+
+/** 16 MB of the usual blocks. */
+const SLICE_BLOCKS = 2048;
+
+const SAMPLE_BYTES = 16 * 2 ** 20;
+
+/** Rows come from a sample of blocks, since statistics are stale just when they matter: after a load, or a reclaim. */
+export async function sizeOf(
+  { db, sql }: Pick<Table, "db" | "sql">,
+  exact = false,
+): Promise<{ rows: number; bytes: number }> {
+  const [{ heap = 0, bytes = 0 } = {}] = await db.select<{ heap?: number; bytes?: number }>(
+    `SELECT sum(pg_relation_size(oid)) AS heap, sum(pg_total_relation_size(oid)) AS bytes
+     FROM pg_class WHERE oid IN ${FAMILY}`,
+    [sql],
+  );
+  const share = exact ? 1 : Math.min(1, SAMPLE_BYTES / heap);
+  const sample = share < 1 ? `TABLESAMPLE SYSTEM (${100 * share})` : "";
+  return { rows: Math.round(Number(await db.text(`SELECT count(*) FROM ${sql} ${sample}`)) / share), bytes };
+}
+
+export async function slicesOf(table: Table, selection: Selection): Promise<Required<Slice>[]> {
+  const condition = selectionCondition(selection);
+  const slices: Required<Slice>[] = [];
+  for (const segment of await leavesWhere(table, condition)) {
+    const [span] = await table.db.select<{ low: number; high: number }>(
+      `SELECT (min(ctid)::text::point)[0] AS low, (max(ctid)::text::point)[0] AS high
+       FROM ${quoteTable(segment)} WHERE ${condition} HAVING count(*) > 0`,
+    );
+    for (let first = span?.low ?? 0; span && first <= span.high; first += SLICE_BLOCKS) {
+      slices.push({ selection, place: { segment, first, end: first + SLICE_BLOCKS } });
+    }
+  }
+  return slices;
+}
+
+export async function segmentsOf(table: Table, cold: ColdRows): Promise<Segment[]> {
+  const { db } = table;
+  const condition = coldCondition(cold);
+  const partitions = new Map((await readPartitions(table)).map((facts) => [quoteTable(facts.name), facts]));
+  // Only a DELETE has a foreign key check that no row refers to what goes.
+  const referenced = (await incomingKeys(table)).length > 0;
+  const segments: Segment[] = [];
+  const leaves = (await leavesWhere(table, condition)).filter((name) => !isPlaceholder(table, name));
+  const droppable = await droppableAmong(
+    table,
+    leaves.flatMap((name) => partitions.get(quoteTable(name)) ?? []),
+  );
+  for (const name of leaves) {
+    const leaf = quoteTable(name);
+    const facts = partitions.get(leaf);
+    const whole = !referenced && (await isWhollyCold(table, facts?.constraint ?? "true", cold));
+    const method = !whole ? "delete" : droppable.has(leaf) ? "drop" : "truncate";
+    if (method !== "drop" && !(await db.holds(`EXISTS (SELECT FROM ${leaf} WHERE ${condition})`))) continue;
+    const share = whole ? 1 : (await estimateRows(db, leaf, condition)) / (await estimateRows(db, leaf, "true"));
+    segments.push({ name, method, bytes: share * Number(await db.text("SELECT pg_total_relation_size($1)", [leaf])) });
+  }
+  return segments;
+}

@@ -1,0 +1,106 @@
+import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
+import type { TableName } from "../../../../rewrite/types.ts";
+import { codeOf, messageOf, UserError } from "../../../errors.ts";
+import type { SchemaChange } from "../../schema-change.ts";
+import { storeDerived } from "../hybrid/derived.ts";
+import { ATTACHMENTS, attachedViews, droppingHybrid, lockViews, publishVersion } from "../hybrid/publish.ts";
+import { listCopies } from "../hybrid/view-copies.ts";
+import { dependentsOf, renameColumns, restoreSettings, type SavedView, saveView } from "../hybrid/views.ts";
+import { readDropped } from "../reclaim/dropped-partitions.ts";
+import { renameIn } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { baseView, helper, hybridName, SCHEMA } from "../session/names.ts";
+import type { Table } from "../source/describe.ts";
+import { setGuard } from "../source/guard.ts";
+import type { TypeChanges } from "../types/changes.ts";
+import { editConstants } from "../types/conditions.ts";
+import { releaseTypes } from "../types/watch.ts";
+
+async function renameInDropped(table: Table, names: SchemaChange["names"], types: TypeChanges): Promise<void> {
+  const rename = (name: string) => names.get(name) ?? name;
+  for (const partition of await readDropped(table)) {
+    // The bound's constants have no types. The constraint has the same ones, with theirs.
+    const constants = new Map<string, string>();
+    const constraint = editConstants(partition.constraint, (text, type) => {
+      const edited = types.edits.get(type ?? "")?.(text);
+      if (edited !== undefined) constants.set(text, edited);
+      return edited;
+    });
+    const renamed = {
+      bound: editConstants(partition.bound, (text) => constants.get(text)),
+      key: partition.key && rename(partition.key),
+      constraint: await renameIn(constraint, rename),
+    };
+    await table.db.run(
+      "UPDATE tierline.dropped_partitions SET definition = definition || $3 WHERE table_id = $1 AND definition->'name' = $2",
+      [table.tableId, partition.name, renamed],
+    );
+  }
+}
+
+async function recreate(db: Database, view: SavedView): Promise<void> {
+  const refusal = (reason: string) =>
+    new UserError(
+      `View ${displayTable(view.name)} cannot follow the change: ${reason}`,
+      "Drop it, and run the command again",
+    );
+  if (!view.create) throw refusal("it has triggers, rules or defaults");
+  await db.run(view.create).catch((error: unknown) => {
+    throw /^(42|0A)/.test(codeOf(error) ?? "") ? refusal(messageOf(error)) : error;
+  });
+  await restoreSettings(db, view);
+}
+
+/**
+ * A view cannot lose a column or change its type, so this leaves the table's views without any. Gives the function that
+ * puts back their grants, and the views that stood on them, once they have columns again.
+ */
+async function clearViews(table: Table, shown: readonly TableName[]): Promise<() => Promise<void>> {
+  const { db } = table;
+  const copies = (await listCopies(db)).map(({ name }) => quoteTable(name));
+  const dependents = await dependentsOf(db, shown);
+  const [own, others]: [SavedView[], SavedView[]] = [[], []];
+  for (const name of shown) own.push(await saveView(db, name));
+  for (const name of dependents) if (!copies.includes(quoteTable(name))) others.push(await saveView(db, name));
+  const views = [...dependents, ...shown, ...(await attachedViews(db, table))].map(quoteTable);
+  await droppingHybrid(db, hybridName(table.table), () =>
+    db.run(`
+      DROP VIEW IF EXISTS ${[...views, baseView(table), helper(table, "gate")].join(", ")};
+      DROP FOREIGN TABLE IF EXISTS ${helper(table, "ext")}`),
+  );
+  for (const name of shown) await db.run(`CREATE VIEW ${quoteTable(name)} AS SELECT`);
+  return async () => {
+    for (const view of own) await restoreSettings(db, view);
+    for (const view of others) await recreate(db, view);
+  };
+}
+
+/** Switches to a version with other columns, within the caller's transaction. */
+export async function follow(table: Table, change: SchemaChange, types: TypeChanges): Promise<void> {
+  const { db } = table;
+  const { before, after, names } = change;
+  await lockViews(db, table);
+  await releaseTypes(db, table);
+  const shown: TableName[] = [];
+  for (const view of [hybridName(table.table), ...(await attachedViews(db, table))]) {
+    if (view.schema !== SCHEMA && (await db.exists(quoteTable(view)))) shown.push(view);
+  }
+  // A dropped column steps aside, as another may have taken its name.
+  const renames = new Map(
+    before.columns.map(({ name }, index) => [name, names.get(name) ?? `tierline drops ${index}`]),
+  );
+  for (const relation of [...shown.map(quoteTable), baseView(table), helper(table, "gate"), helper(table, "ext")]) {
+    await renameColumns(db, relation, renames);
+  }
+  const inPlace = before.columns.every(({ name, declared, collate }, index) => {
+    const now = after.columns[index];
+    return names.has(name) && now?.declared === declared && now.collate === collate;
+  });
+  const putBack = inPlace ? undefined : await clearViews(table, shown);
+  for (const attachment of ATTACHMENTS) await attachment.follow?.(db, change);
+  await publishVersion(db, after, "changed");
+  await putBack?.();
+  for (const derived of change.derived) await storeDerived(db, derived);
+  await renameInDropped(table, names, types);
+  await setGuard(table, after.content.cold);
+}

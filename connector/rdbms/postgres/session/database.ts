@@ -1,0 +1,121 @@
+import type pg from "pg";
+import type { Backend } from "../../../backends/backend.ts";
+import { requireRdbmsUrl, type Settings, wholeSetting } from "../../../settings.ts";
+import { LockRetry } from "../../lock-retry.ts";
+import { openSession } from "./session.ts";
+
+const LOCK_FAILURES = ["55P03", "40P01"];
+
+/** A session for the commands. It never queues for a lock for long, because others would queue behind it. */
+export class Database {
+  #inTransaction = false;
+
+  private constructor(
+    readonly client: pg.Client,
+    readonly settings: Settings,
+    readonly locks: LockRetry,
+    /** Publishing needs the backend to find the objects that cold rows name, such as a regclass's table. */
+    readonly openBackend: () => Promise<Backend>,
+  ) {}
+
+  static async open(settings: Settings, openBackend: () => Promise<Backend>): Promise<Database> {
+    const timeout = wholeSetting(settings.environment, "OFFLOAD_LOCK_TIMEOUT_MS", 250, 60_000);
+    const locks = new LockRetry(settings, LOCK_FAILURES, "pg_stat_activity");
+    const client = await openSession(requireRdbmsUrl(settings));
+    await client.query(`
+      SET lock_timeout = ${Math.max(timeout, 1)}; SET statement_timeout = 0; SET idle_session_timeout = 0;
+      SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed';
+      SET row_security = off; SET jit = off; SET constraint_exclusion = on; SET enable_partition_pruning = on;
+      SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`);
+    // So that the server soon frees the locks of a command that was killed, or whose machine has gone.
+    await client.query("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10");
+    // A server on Windows refuses this one.
+    await client.query("SET client_connection_check_interval = 500").catch(() => {});
+    return new Database(client, settings, locks, openBackend);
+  }
+
+  openAnother(): Promise<Database> {
+    return Database.open(this.settings, this.openBackend);
+  }
+
+  /** Even planning a query takes locks, so a statement on its own is retried as a transaction is. */
+  attempt<T>(statement: () => Promise<T>): Promise<T> {
+    return this.#inTransaction ? statement() : this.#retry(statement);
+  }
+
+  async run(sql: string, values?: unknown[]): Promise<void> {
+    await this.attempt(() => this.client.query(sql, values));
+  }
+
+  /** Rows as JSON has them: booleans, small numbers and arrays arrive as such. */
+  async select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
+    const rows = await this.texts(`SELECT to_json(q.*) FROM (${sql}) q`, values);
+    return rows.map((row) => JSON.parse(row) as Row);
+  }
+
+  /** The first column, as text. */
+  async texts(sql: string, values: unknown[] = []): Promise<string[]> {
+    const { rows } = await this.attempt(() =>
+      this.client.query<[string | null]>({ text: sql, values, rowMode: "array" }),
+    );
+    return rows.flatMap(([text]) => text ?? []);
+  }
+
+  async text(sql: string, values?: unknown[]): Promise<string | undefined> {
+    return (await this.texts(sql, values))[0];
+  }
+
+  async holds(condition: string, values?: unknown[]): Promise<boolean> {
+    return (await this.text(`SELECT ${condition}`, values)) === "t";
+  }
+
+  /** Whether there is a relation of this name, given in SQL. */
+  exists(relation: string): Promise<boolean> {
+    return this.holds("to_regclass($1) IS NOT NULL", [relation]);
+  }
+
+  /** Runs the statements that a query gives. */
+  async runEach(sql: string, values?: unknown[]): Promise<void> {
+    for (const statement of await this.texts(sql, values)) await this.run(statement);
+  }
+
+  #retry<T>(work: () => Promise<T>, undo?: string): Promise<T> {
+    return this.locks.retry(work, undo === undefined ? undefined : () => this.client.query(undo));
+  }
+
+  /** With "stay open", the transaction lasts until the session closes. */
+  async transaction<T>(work: () => Promise<T>, end: "COMMIT" | "ROLLBACK" | "stay open" = "COMMIT"): Promise<T> {
+    this.#inTransaction = true;
+    try {
+      return await this.#retry(async () => {
+        await this.run("BEGIN");
+        const result = await work();
+        if (end !== "stay open") await this.run(end);
+        return result;
+      }, "ROLLBACK");
+    } finally {
+      this.#inTransaction = end === "stay open";
+    }
+  }
+
+  /** Within a transaction: retries this part alone, and keeps the work before it. */
+  async savepoint<T>(work: () => Promise<T>): Promise<T> {
+    await this.run("SAVEPOINT part");
+    return this.#retry(work, "ROLLBACK TO part");
+  }
+
+  /**
+   * Takes the lock that stops DDL and vacuum but no reader or writer. So it may wait past deadlock_timeout, which is
+   * what makes autovacuum give way.
+   */
+  async holdOffMaintenance(relation: string): Promise<void> {
+    await this.run(`
+      SELECT set_config('lock_timeout', (setting::int + 1000)::text, true) FROM pg_settings WHERE name = 'deadlock_timeout';
+      LOCK TABLE ${relation} IN SHARE UPDATE EXCLUSIVE MODE;
+      SET LOCAL lock_timeout = '${await this.text("SHOW lock_timeout")}'`);
+  }
+
+  close(): Promise<void> {
+    return this.client.end();
+  }
+}

@@ -1,0 +1,78 @@
+// The catalog's formats, in order. A new catalog goes through the same steps as an old one, so the two cannot differ.
+// A released step never changes. A change to the catalog, to a shared function or to a table's hybrid objects adds one.
+
+import { CATALOG_TABLES } from "../catalog/catalog.ts";
+import { ROWS_OF_FUNCTION } from "../gateway/rows-of.ts";
+import { GATEWAY_FUNCTIONS, GATEWAY_OBJECTS, GATEWAY_RELATIONS } from "../gateway/shared-objects.ts";
+import { BOUND_FUNCTIONS, BOUNDS_TABLE } from "../hybrid/bounds.ts";
+import { GRANTED_FUNCTION } from "../hybrid/column-grants.ts";
+import { CHANNEL_WIDTHS, FALLBACK_ROLE } from "../session/names.ts";
+import { REQUEST_KEYS_TABLE } from "../session/request-keys.ts";
+import { FUNCTIONS } from "./functions.ts";
+
+export interface FormatStep {
+  /** The format that the catalog has afterwards. */
+  readonly format: number;
+  readonly statements: readonly string[];
+  /** Granted once the default privileges on the step's relations have been taken back. */
+  readonly grants: string;
+}
+
+const SERVER = `
+  CREATE EXTENSION IF NOT EXISTS postgres_fdw SCHEMA tierline;
+  CREATE SERVER tierline FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
+    host '', port '0', dbname 'tierline', application_name '%p', use_remote_estimate 'true', fetch_size '5000',
+    updatable 'false', truncatable 'false', sslmode 'disable', channel_binding 'disable', gssencmode 'disable', connect_timeout '10')`;
+
+// Roles belong to the cluster, so an install in another database may make this one at the same moment.
+const ROLE = `
+  DO $$ BEGIN
+    BEGIN
+      IF to_regrole('${FALLBACK_ROLE}') IS NULL THEN CREATE ROLE ${FALLBACK_ROLE} NOLOGIN; END IF;
+    EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL;
+    END;
+    IF NOT pg_has_role('${FALLBACK_ROLE}', 'USAGE') THEN GRANT ${FALLBACK_ROLE} TO CURRENT_USER; END IF;
+  END $$`;
+
+function channel(width: number): string {
+  const columns = Array.from({ length: width }, (_, index) => `c${index + 1} text`);
+  return `CREATE FOREIGN TABLE tierline.channel_${width} (ticket text, ${columns.join(", ")}) SERVER tierline
+          OPTIONS (schema_name 'tierline', table_name 'channel', use_remote_estimate 'false')`;
+}
+
+export const FORMAT_STEPS: readonly FormatStep[] = [
+  {
+    format: 1,
+    statements: [
+      "CREATE SCHEMA tierline",
+      CATALOG_TABLES,
+      SERVER,
+      ROLE,
+      ...CHANNEL_WIDTHS.map(channel),
+      GATEWAY_OBJECTS,
+    ],
+    grants: `
+      GRANT USAGE ON SCHEMA tierline TO PUBLIC;
+      GRANT SELECT ON ${GATEWAY_RELATIONS.join(", ")} TO PUBLIC;
+      GRANT SELECT ON ${CHANNEL_WIDTHS.map((width) => `tierline.channel_${width}`).join(", ")} TO ${FALLBACK_ROLE}`,
+  },
+  {
+    format: 2,
+    statements: [
+      // The format in which a table's hybrid objects were last made.
+      "ALTER TABLE tierline.tables ADD format integer NOT NULL DEFAULT 1",
+      REQUEST_KEYS_TABLE,
+      BOUNDS_TABLE,
+    ],
+    grants: "GRANT SELECT ON tierline.readable_bounds TO PUBLIC",
+  },
+];
+
+/** The shared functions keep no data, so the step that reaches the newest format replaces them all. */
+export const SHARED_FUNCTIONS: readonly string[] = [
+  FUNCTIONS,
+  GRANTED_FUNCTION,
+  BOUND_FUNCTIONS,
+  GATEWAY_FUNCTIONS,
+  ROWS_OF_FUNCTION,
+];

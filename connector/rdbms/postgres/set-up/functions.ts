@@ -1,0 +1,104 @@
+// The functions that the hybrid views and the write guard call.
+import { quoteText } from "../../../../rewrite/quote.ts";
+import { EMPTY_CATALOG } from "../catalog/catalog.ts";
+
+/** What the write guard raises. */
+const GUARD_SQLSTATE = "TL001";
+
+const FIXED_PATH = "SET search_path = pg_catalog, pg_temp";
+
+/** For a row of the catalog that a reader cannot see. A table with no pages has had no rows in any snapshot. */
+const raiseUnseen = (table: string) => `
+    IF pg_relation_size('${table}') = 0 THEN
+      RAISE object_not_in_prerequisite_state USING
+        MESSAGE = ${quoteText(EMPTY_CATALOG.cause)}, HINT = ${quoteText(`${EMPTY_CATALOG.remedy}.`)};
+    END IF;
+    RAISE serialization_failure USING
+      MESSAGE = 'could not serialize access: rows moved between tiers after this transaction began',
+      HINT = 'Retry the transaction.';`;
+
+export const FUNCTIONS = `
+  -- A view's definition ignores the reader's snapshot, so an older snapshot would miss or double rows.
+  CREATE OR REPLACE FUNCTION tierline.visible(version text) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM tierline.versions WHERE id = version) THEN RETURN true; END IF;${raiseUnseen("tierline.versions")}
+  END $$;
+
+  -- IMMUTABLE, so that the planner has the key by the time it asks the connector for an estimate.
+  CREATE OR REPLACE FUNCTION tierline.estimates_key() RETURNS uuid
+  LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
+  DECLARE key uuid;
+  BEGIN
+    SELECT estimates_key INTO key FROM tierline.request_keys;
+    IF FOUND THEN RETURN key; END IF;${raiseUnseen("tierline.request_keys")}
+  END $$;
+
+  -- A statement with FOR UPDATE or FOR SHARE on a view holds this kind of lock on each table beneath the view.
+  CREATE OR REPLACE FUNCTION tierline.refuse_row_locks(cold regclass, source regclass) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND relation = cold AND mode = 'RowShareLock') THEN
+      RAISE feature_not_supported USING MESSAGE = format('rows cannot be locked through a hybrid view of %s', source),
+        HINT = format('Lock them in %s itself, or name only other tables after FOR UPDATE OF.', source);
+    END IF;
+    RETURN true;
+  END $$;
+
+  -- What the gate view cannot check: a view needs no USAGE on a schema, and cold rows pass no policy.
+  CREATE OR REPLACE FUNCTION tierline.readable(source regclass) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
+  DECLARE class record;
+  BEGIN
+    SELECT relnamespace, relrowsecurity AND relforcerowsecurity AS forced INTO class FROM pg_class WHERE oid = source;
+    IF NOT has_schema_privilege(class.relnamespace, 'USAGE') THEN
+      RAISE insufficient_privilege USING MESSAGE = format('permission denied for schema %s', class.relnamespace::regnamespace);
+    ELSIF class.forced OR row_security_active(source) THEN
+      RAISE insufficient_privilege USING
+        MESSAGE = format('%s has row-level security, which its hybrid view cannot apply', source),
+        HINT = 'Bring its rows back with tierline recall.';
+    END IF;
+    RETURN true;
+  END $$;
+
+  -- Arguments: the table's id, the message, the hint. While the key may be retyped, which a WHEN clause on it
+  -- would prevent, also the table's oid, the key's column number and the boundary.
+  CREATE OR REPLACE FUNCTION tierline.refuse_write() RETURNS trigger LANGUAGE plpgsql ${FIXED_PATH} AS $$
+  DECLARE cold boolean := true;
+  BEGIN
+    IF TG_NARGS > 3 THEN
+      EXECUTE format('SELECT ($1).%1$I < %2$L OR ($2).%1$I < %2$L',
+                     (SELECT attname FROM pg_attribute WHERE attrelid = TG_ARGV[3]::oid AND attnum = TG_ARGV[4]::int), TG_ARGV[5])
+        INTO cold USING OLD, NEW;
+    END IF;
+    IF cold IS NOT TRUE THEN RETURN NULL; END IF;
+    RAISE USING ERRCODE = '${GUARD_SQLSTATE}', MESSAGE = TG_OP || ' refused: ' || TG_ARGV[1], HINT = TG_ARGV[2];
+  END $$;
+
+  -- Whether this transaction moves rows for the role. Both users count: a cascade or a SECURITY DEFINER function runs as the owner for anyone.
+  CREATE OR REPLACE FUNCTION tierline.moving(mover name) RETURNS boolean LANGUAGE sql STABLE
+  RETURN CASE WHEN current_setting('tierline.moving', true) = 'on'
+              THEN pg_has_role(session_user, mover, 'MEMBER') AND pg_has_role(mover, 'USAGE') ELSE false END;
+
+  -- The first argument only ties the calling view to that table.
+  CREATE OR REPLACE FUNCTION tierline.unavailable(source regclass, message text, hint text) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
+  BEGIN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = message, HINT = hint;
+  END $$;
+
+  CREATE OR REPLACE FUNCTION tierline.digest(text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
+  RETURN left(encode(sha256(convert_to($1, 'UTF8')), 'hex'), 32);
+
+  -- A copy of a view must not outlive its definition. The stored tree survives a rename, and the text a restored dump.
+  CREATE OR REPLACE FUNCTION tierline.unchanged(original text, tree text, definition text) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
+  BEGIN
+    IF EXISTS (SELECT FROM pg_rewrite WHERE ev_class = to_regclass(original) AND tierline.digest(ev_action::text) = tree)
+       OR tierline.digest(pg_get_viewdef(to_regclass(original))) = definition THEN RETURN true; END IF;
+    RETURN tierline.unavailable(NULL, format('view %s has changed since it was recreated over hybrid views', original),
+                                'Run tierline schema-sync -x on one of its offloaded tables.');
+  END $$;
+
+  GRANT EXECUTE ON FUNCTION tierline.visible, tierline.readable, tierline.refuse_write, tierline.moving,
+    tierline.estimates_key, tierline.refuse_row_locks, tierline.unavailable, tierline.unchanged TO PUBLIC`;

@@ -1,0 +1,146 @@
+import { displayTable, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { TableName } from "../../../../rewrite/types.ts";
+import type { ColdRows } from "../../../catalog/manifest.ts";
+import { findEntry, register } from "../catalog/catalog.ts";
+import { coldCondition, coldRowCondition } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { ANCESTRY, FAMILY } from "../session/family.ts";
+import { isPlaceholder, type Owner } from "../session/names.ts";
+import type { Table } from "./describe.ts";
+import { leavesWhere } from "./planner.ts";
+
+/** Lets a transaction's writes past the guard, if its user is the role that set the guard. */
+export const PASS_GUARD = "SET LOCAL tierline.moving = on";
+
+/** Of a pg_trigger row: it belongs to the guard of the table whose id is this SQL. */
+const guards = (tableId: string) =>
+  `tgfoid = 'tierline.refuse_write'::regproc AND position(convert_to(${tableId}, 'UTF8') IN tgargs) = 1`;
+
+type Level = "ROW" | "STATEMENT";
+
+const ROW_EVENTS = { insert: ["NEW"], update: ["OLD", "NEW"], delete: ["OLD"] } as const;
+
+const guardedLeaves = async (table: Table, rows: ColdRows): Promise<TableName[]> =>
+  (await leavesWhere(table, coldCondition(rows))).filter(
+    (leaf) => quoteTable(leaf) !== table.sql && !isPlaceholder(table, leaf),
+  );
+
+/** Those of these partitions whose statement trigger is not just like the table's own. */
+const unlikeTheTable = ({ db, sql }: Table, leaves: readonly string[]): Promise<string[]> =>
+  db.texts(
+    `WITH triggers AS (
+       SELECT tgrelid, (tgtype, tgenabled, tgattr, substring(pg_get_triggerdef(oid) FROM ' FOR EACH .*'))::text AS form
+       FROM pg_trigger WHERE tgrelid IN ${FAMILY} AND tgname = 'tierline_guard_statement')
+     SELECT leaf FROM unnest($2::text[]) leaf
+     WHERE leaf::regclass NOT IN (SELECT tgrelid FROM triggers WHERE form = (SELECT form FROM triggers WHERE tgrelid = $1::regclass))`,
+    [sql, leaves],
+  );
+
+/** Within the caller's transaction. With `key`, the function tests the rows: its further arguments. */
+export async function setGuard(table: Table, rows: ColdRows, key: readonly string[] = []): Promise<void> {
+  const { db, sql, tableId } = table;
+  const shown = displayTable(table.table);
+  const cold = coldCondition(rows);
+  // A statement trigger names no boundary, so that those of the partitions outlast a move of it.
+  const subjects = { ROW: `the rows of ${shown} where ${cold}`, STATEMENT: `some rows of ${shown}` };
+  const message = (level: Level) => `${rows.all ? `${shown} is` : `${subjects[level]} are`} offloaded, and read-only`;
+  const hint = `Bring them back with: tierline recall -t ${shown} -x. After an offload that died, run it again or add --lift-guard.`;
+  const stranger = `NOT tierline.moving(${await db.text("SELECT quote_literal(current_user)")})`;
+  const create = (name: string, when: string, relation: string, level: Level, condition: string) =>
+    db.run(`
+      CREATE OR REPLACE TRIGGER tierline_guard_${name} ${when} ON ${relation} FOR EACH ${level} WHEN (${condition})
+        EXECUTE FUNCTION tierline.refuse_write(${[tableId, message(level), hint, ...(level === "ROW" ? key : [])].map(quoteText).join(", ")});
+      ALTER TABLE ${relation} ENABLE ALWAYS TRIGGER tierline_guard_${name}`);
+
+  const touches = { OLD: await coldRowCondition(rows, "OLD"), NEW: await coldRowCondition(rows, "NEW") };
+  await register(db, table);
+  await db.holdOffMaintenance(sql);
+  // After the row, so that no BEFORE trigger can change what was checked.
+  for (const [event, versions] of Object.entries(ROW_EVENTS)) {
+    const touched = versions.map((version) => touches[version]);
+    await create(
+      event,
+      `AFTER ${event}`,
+      sql,
+      "ROW",
+      key.length > 0 ? stranger : `(${touched.join(" OR ")}) AND ${stranger}`,
+    );
+  }
+  // Once reclaim has emptied a wholly cold table, an UPDATE or DELETE finds no row to be refused for.
+  const statements = rows.all ? "BEFORE TRUNCATE OR UPDATE OR DELETE" : "BEFORE TRUNCATE";
+  const leaves = await guardedLeaves(table, rows);
+  const relations = leaves.map(quoteTable);
+  const guardStatements = (relation: string) => create("statement", statements, relation, "STATEMENT", stranger);
+  await guardStatements(sql);
+  for (const relation of await unlikeTheTable(table, relations)) await guardStatements(relation);
+  await dropTriggers(db, table, [sql, ...relations]);
+  await db.run("UPDATE tierline.tables SET guarded = $2, guarded_partitions = $3 WHERE id = $1", [
+    tableId,
+    rows,
+    leaves.map(displayTable),
+  ]);
+}
+
+/** Frees the key for a change of type, at the price of a query for each row written. A predicate's columns stay held. */
+export async function loosenGuard(table: Table, keyName: (offloadedName: string) => string | undefined): Promise<void> {
+  const rows = (await findEntry(table.db, table.table))?.guarded;
+  if (!rows?.boundary || rows.predicates.length > 0) return;
+  const place = await table.db.texts(
+    "SELECT unnest(ARRAY[attrelid::text, attnum::text]) FROM pg_attribute WHERE attrelid = $1::regclass AND attname = $2",
+    [table.sql, keyName(rows.boundary.column)],
+  );
+  if (place.length > 0) await setGuard(table, rows, [...place, rows.boundary.below]);
+}
+
+const dropTriggers = (db: Database, { tableId }: Owner, spared: readonly string[]): Promise<void> =>
+  db.runEach(
+    `SELECT format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass) FROM pg_trigger
+     WHERE ${guards("$1")} AND tgparentid = 0 AND tgrelid <> ALL ($2::regclass[]) ORDER BY pg_partition_root(tgrelid) <> tgrelid`,
+    [tableId, spared],
+  );
+
+/** Within the caller's transaction. */
+export async function removeGuard(db: Database, owner: Owner): Promise<void> {
+  const sql = quoteTable(owner.table);
+  const guarded = `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND ${guards("$2")})`;
+  if (await db.holds(guarded, [sql, owner.tableId])) await db.holdOffMaintenance(sql);
+  await dropTriggers(db, owner, []);
+}
+
+/** The guard's triggers that would let a write through, to any of the table or to this leaf. */
+export const guardFaults = ({ db, sql, tableId }: Table, leaf?: TableName): Promise<string[]> =>
+  db.texts(
+    `SELECT format('Trigger %s on %s is %s', name, member::regclass,
+                   CASE WHEN tgenabled IS NULL THEN 'missing' WHEN tgenabled = 'D' THEN 'disabled' ELSE 'not ENABLE ALWAYS' END)
+     FROM ${leaf ? ANCESTRY : FAMILY} family (member) CROSS JOIN unnest($3::text[]) name
+       LEFT JOIN pg_trigger ON tgrelid = member AND tgname = name AND ${guards("$2")}
+     WHERE tgenabled <> 'A' OR tgenabled IS NULL AND member = $4::regclass ORDER BY 1`,
+    [
+      leaf ? quoteTable(leaf) : sql,
+      tableId,
+      [...Object.keys(ROW_EVENTS), "statement"].map((name) => `tierline_guard_${name}`),
+      sql,
+    ],
+  );
+
+export async function partitionChanges(table: Table): Promise<string[]> {
+  const rows = (await findEntry(table.db, table.table))?.guarded;
+  if (!rows) return [];
+  const then = await table.db.texts("SELECT unnest(guarded_partitions) FROM tierline.tables WHERE id = $1", [
+    table.tableId,
+  ]);
+  const now = (await guardedLeaves(table, rows)).map(displayTable);
+  const [guarded, present] = [new Set(then), new Set(now)];
+  const since = "since the guard was set";
+  return [
+    ...now.filter((name) => !guarded.has(name)).map((name) => `Partition ${name} was attached ${since}`),
+    ...then.filter((name) => !present.has(name)).map((name) => `Partition ${name} was dropped or detached ${since}`),
+  ];
+}
+
+/** Tells the guard that reclaim has dropped a partition. */
+export const forgetPartition = ({ db, tableId }: Table, partition: TableName): Promise<void> =>
+  db.run("UPDATE tierline.tables SET guarded_partitions = array_remove(guarded_partitions, $2) WHERE id = $1", [
+    tableId,
+    displayTable(partition),
+  ]);

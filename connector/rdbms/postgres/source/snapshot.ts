@@ -1,0 +1,120 @@
+import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
+import type { Digits, Selection, Slice, Snapshot, Stage } from "../../source.ts";
+import { readCopy } from "../codec/copy-reader.ts";
+import { selectionCondition } from "../session/conditions.ts";
+import type { Database } from "../session/database.ts";
+import { checksumSlice, copyOut, sliceClauses, storedValues } from "./copy.ts";
+import type { Table } from "./describe.ts";
+import { estimateRows, leavesWhere } from "./planner.ts";
+import { checkDomains } from "./storable.ts";
+
+/** Fewer blocks than this are not worth a reader of their own. */
+const LEAST_BLOCKS = 256;
+
+async function measure(db: Database, clauses: string, columns: readonly Column[]): Promise<(Digits | undefined)[]> {
+  if (columns.length === 0) return [];
+  const extremes = columns.map(({ name }) => {
+    const value = quoteName(name);
+    return `ARRAY[trunc(max(abs(${value}))), min(scale(${value})), max(scale(${value}))]::text[]`;
+  });
+  const [row] = await db.select<{ found: (string | null)[][] }>(
+    `SELECT ARRAY[${extremes.join(", ")}] AS found ${clauses}`,
+  );
+  return (row?.found ?? []).map(([largest, least, most]) => {
+    if (!largest) return undefined;
+    const whole = /^\d+$/.test(largest) ? largest.replace(/^0/, "").length : Infinity;
+    return { whole, leastScale: Number(least), mostScale: Number(most) };
+  });
+}
+
+/** Each session reads the next slice that no other has taken. */
+async function snapshotOn(
+  table: Table,
+  sessions: readonly [Database, ...Database[]],
+  relation: string,
+  selection: Selection,
+  slices: readonly Slice[],
+): Promise<Omit<Snapshot, "close">> {
+  const [first] = sessions;
+  return {
+    estimatedRows: await estimateRows(first, relation, selectionCondition(selection)),
+    measure: (columns) => measure(first, sliceClauses(relation, { selection }), columns),
+    read(columns, checksum) {
+      const waiting = [...slices];
+      return sessions.map(async function* (db) {
+        for (let slice = waiting.shift(); slice; slice = waiting.shift()) {
+          const query = `SELECT ${storedValues(table, columns)} ${sliceClauses(relation, slice)}`;
+          yield* readCopy(copyOut(db, query), columns, checksum);
+        }
+      });
+    },
+  };
+}
+
+async function deal(table: Table, selection: Selection, readers: number): Promise<Slice[]> {
+  const segments = await leavesWhere(table, selectionCondition(selection));
+  const sizes = await table.db.texts(
+    `SELECT pg_relation_size(leaf) / current_setting('block_size')::int
+     FROM unnest($1::regclass[]) WITH ORDINALITY leaves (leaf, place) ORDER BY place`,
+    [segments.map(quoteTable)],
+  );
+  if (sizes.length < segments.length) throw new Error(`A partition of ${table.sql} has gone`);
+  const leaves = segments.map((segment, index) => ({ segment, blocks: Number(sizes[index]) }));
+  const share = Math.max(LEAST_BLOCKS, Math.ceil(leaves.reduce((sum, { blocks }) => sum + blocks, 0) / readers));
+  return leaves.flatMap(({ segment, blocks }) =>
+    Array.from({ length: Math.ceil(blocks / share) }, (_, index) => {
+      const [first, end] = [index * share, (index + 1) * share];
+      return { selection, place: { segment, first, ...(end < blocks && { end }) } };
+    }),
+  );
+}
+
+export async function openSnapshot(table: Table, selection: Selection, readers: number): Promise<Snapshot> {
+  const opened: Database[] = [];
+  const close = async () => void (await Promise.all(opened.map((db) => db.close())));
+  const begin = async (snapshot?: string) => {
+    const db = await table.db.openAnother();
+    opened.push(db);
+    const adopt = snapshot ? `SET TRANSACTION SNAPSHOT ${quoteText(snapshot)};` : "";
+    // Locked at once, so that no rewrite can move rows between the slices.
+    const start = `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; ${adopt} LOCK ${table.sql} IN ACCESS SHARE MODE`;
+    await db.transaction(() => db.run(start), "stay open");
+    return db;
+  };
+  try {
+    const first = await begin();
+    const exported = await first.text("SELECT pg_export_snapshot()");
+    await checkDomains(first, table, sliceClauses(table.sql, { selection }));
+    const slices = await deal({ ...table, db: first }, selection, readers);
+    const sessions: [Database, ...Database[]] = [first];
+    while (sessions.length < Math.min(readers, slices.length)) sessions.push(await begin(exported));
+    return { ...(await snapshotOn(table, sessions, table.sql, selection, slices)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+export const STAGE = "pg_temp.stage";
+
+/** `fill` makes the table STAGE, in a session of its own. */
+export async function openStage(
+  table: Table,
+  fill: (session: Database) => Promise<void>,
+): Promise<{ stage: Stage; session: Database }> {
+  const session = await table.db.openAnother();
+  await fill(session).catch(async (error: unknown) => {
+    await session.close();
+    throw error;
+  });
+  const stage: Stage = {
+    checksum: (selection, stored) => checksumSlice({ ...table, db: session }, STAGE, { selection }, stored),
+    snapshot: async (selection) => ({
+      ...(await snapshotOn(table, [session], STAGE, selection, [{ selection }])),
+      close: async () => {},
+    }),
+    close: () => session.close(),
+  };
+  return { stage, session };
+}
