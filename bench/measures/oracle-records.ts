@@ -1,6 +1,6 @@
 import { strictEqual } from "node:assert";
-import { recordLayout } from "../../connector/rdbms/oracle/records/fields.ts";
-import { oracleFormat } from "../../connector/rdbms/oracle/records/format.ts";
+import { recordLayout } from "../../connector/rdbms/oracle/codec/fields.ts";
+import { oracleFormat } from "../../connector/rdbms/oracle/codec/format.ts";
 import { COPY_BINARY } from "../../connector/rdbms/postgres/codec/copy-binary.ts";
 import { type Batch, MAX_BATCH_ROWS } from "../../connector/rows/batch.ts";
 import { ByteSink } from "../../connector/rows/byte-sink.ts";

@@ -1,7 +1,7 @@
 import { quoteName } from "../../rewrite/quote.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
-import { type Cell, type OracleSession, oracleDriver } from "../rdbms/oracle/driver.ts";
-import { plainNumber } from "../rdbms/oracle/literals.ts";
+import { type Cell, type OracleSession, oracleDriver } from "../rdbms/oracle/session/driver.ts";
+import { plainNumber } from "../rdbms/oracle/session/literals.ts";
 import type { Settings } from "../settings.ts";
 import type { Page, UserSession } from "./user-session.ts";
 

@@ -1,7 +1,7 @@
 import { UserError } from "../../connector/errors.ts";
-import { loginOf } from "../../connector/rdbms/oracle/driver.ts";
-import { installScript } from "../../connector/rdbms/oracle/install-script.ts";
-import { parseNames } from "../../connector/rdbms/oracle/names.ts";
+import { loginOf } from "../../connector/rdbms/oracle/session/driver.ts";
+import { parseNames } from "../../connector/rdbms/oracle/session/names.ts";
+import { installScript } from "../../connector/rdbms/oracle/set-up/install-script.ts";
 import { isOracleSite, switchSetting } from "../../connector/settings.ts";
 import type { Context } from "../context.ts";
 

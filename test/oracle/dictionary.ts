@@ -1,7 +1,7 @@
 // Rows of Oracle's dictionary, given at the driver's boundary. Nothing here runs or checks SQL: a view's name picks them.
 import { hostname } from "node:os";
 import { vi } from "vitest";
-import { oracleDriver } from "../../connector/rdbms/oracle/driver.ts";
+import { oracleDriver } from "../../connector/rdbms/oracle/session/driver.ts";
 
 /** V$SQL_PLAN's rows, from `[operation, details, ...children]`. `object` is `OWNER.NAME ALIAS`. */
 export function planRows(root) {

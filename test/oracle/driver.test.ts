@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loginOf, oracleDriver } from "../../connector/rdbms/oracle/driver.ts";
+import { loginOf, oracleDriver } from "../../connector/rdbms/oracle/session/driver.ts";
 import { freePort } from "../../offload-cli/demo/cluster.ts";
 
 const settingsOf = (rdbmsUrl, environment = {}) => ({ rdbmsUrl, environment });

@@ -1,5 +1,5 @@
 import type { TableRows } from "../../engine/location/read.ts";
-import { LONGEST_ORACLE_RUN, oracleFormat } from "../../rdbms/oracle/records/format.ts";
+import { LONGEST_ORACLE_RUN, oracleFormat } from "../../rdbms/oracle/codec/format.ts";
 import { COPY_BINARY } from "../../rdbms/postgres/codec/copy-binary.ts";
 import { FILE_FDW } from "../../rdbms/postgres/codec/file-fdw.ts";
 import type { Location } from "../../requests/location.ts";

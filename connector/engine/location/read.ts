@@ -11,7 +11,7 @@ import type { Bucket } from "../../backends/backend.ts";
 import { UserError } from "../../errors.ts";
 import type { Demand } from "../../rdbms/oracle/caller/callers.ts";
 import type { Origin } from "../../rdbms/oracle/caller/dictionary.ts";
-import { RUN_COLUMN } from "../../rdbms/oracle/records/fields.ts";
+import { RUN_COLUMN } from "../../rdbms/oracle/session/names.ts";
 import type { Location } from "../../requests/location.ts";
 import type { Recording } from "../../requests/profiles.ts";
 import type { Batch } from "../../rows/batch.ts";

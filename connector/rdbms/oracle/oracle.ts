@@ -2,24 +2,27 @@ import { declare, storedType } from "../../../rewrite/oracle/column-types.ts";
 import type { TextType } from "../../../rewrite/types.ts";
 import { UserError } from "../../errors.ts";
 import type { Settings } from "../../settings.ts";
+import type { Script } from "../hybrid.ts";
 import type { Rdbms } from "../rdbms.ts";
-import * as catalog from "./catalog.ts";
-import { checksOf } from "./checks.ts";
-import { Database } from "./database.ts";
-import { drop, dropDerived, presentDerived, publish, scriptFor } from "./hybrid/actions.ts";
-import { publishing } from "./hybrid/changes.ts";
+import * as catalog from "./catalog/catalog.ts";
+import { historyOf } from "./catalog/history.ts";
+import { checksumBatches } from "./codec/values.ts";
+import { drop, dropDerived, dropStatementsOf, presentDerived, publish } from "./hybrid/actions.ts";
+import { droppingDerived, presenting, publishing } from "./hybrid/changes.ts";
 import { NO_SUCH_RULE } from "./hybrid/statements.ts";
+import { countDistinct } from "./hybrid/statistics.ts";
 import { checkDerivedName, checkPublishable } from "./hybrid/vacancy.ts";
-import { schemasScript } from "./install-script.ts";
-import { columnNames, hybridName, parseNames, parseTable } from "./names.ts";
-import { normalisePredicate } from "./predicate.ts";
-import { runProgram } from "./program.ts";
-import { selfTest } from "./self-test/self-test.ts";
-import { characterSet } from "./source/describe.ts";
-import { checksumBatches } from "./source/values.ts";
+import { releaseStatements } from "./reclaim/segments.ts";
+import { Database, scriptOf } from "./session/database.ts";
+import { columnNames, hybridName, parseNames, parseTable } from "./session/names.ts";
+import { normalisePredicate } from "./session/predicate.ts";
+import { checksOf } from "./set-up/checks.ts";
+import { schemasScript } from "./set-up/install-script.ts";
+import { runProgram } from "./set-up/program.ts";
+import { selfTest } from "./set-up/self-test/self-test.ts";
+import { characterSet, describeTable } from "./source/describe.ts";
+import { guardStatements } from "./source/guard.ts";
 import { openSource } from "./source.ts";
-import { countDistinct } from "./statistics.ts";
-import { catalogOf, historyOf } from "./upkeep.ts";
 
 const LOCKS: Rdbms["locks"] = {
   guard: "a DDL lock on the table for each trigger, then SHARE, each for a moment",
@@ -32,6 +35,16 @@ const LOCKS: Rdbms["locks"] = {
   drop: "a DDL lock on each hybrid view and on the table, and SHARE on the table, each for a moment",
 };
 
+const scriptFor = (db: Database): Script => ({
+  guard: async (table, rows) =>
+    scriptOf(guardStatements(db.admin, table, (await describeTable(db, table)).columns, rows)),
+  publish: async (manifest) => scriptOf((await publishing(db, manifest)).statements),
+  presentDerived: async (derived) => scriptOf((await presenting(db, derived)).statements),
+  dropDerived: async (derived) => scriptOf((await droppingDerived(db, derived)).statements),
+  release: async (table, segment) => scriptOf(releaseStatements(await describeTable(db, table), segment)),
+  drop: async (table) => scriptOf(await dropStatementsOf(db, table)),
+});
+
 export async function openOracle(settings: Settings): Promise<Rdbms> {
   const db = await Database.open(settings);
   /** By version. A presented table's manifest does not count its rows. */
@@ -41,7 +54,7 @@ export async function openOracle(settings: Settings): Promise<Rdbms> {
     locks: LOCKS,
     script: scriptFor(db),
     names: { parseTable, parseNames, hybridName, declare, columnNames },
-    catalog: catalogOf(db),
+    catalog: catalog.catalogOf(db),
     history: historyOf(db),
     sources: {
       async defaultCollation() {

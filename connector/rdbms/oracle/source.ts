@@ -1,17 +1,17 @@
 import type { TableName } from "../../../rewrite/types.ts";
 import type { Source } from "../table.ts";
-import { named } from "./catalog.ts";
-import type { Database } from "./database.ts";
-import { migrationOf } from "./migration.ts";
-import { consequencesOf, triggersOn } from "./source/consequences.ts";
+import { named } from "./catalog/catalog.ts";
+import { consequencesOf, triggersOn } from "./reclaim/consequences.ts";
+import { move } from "./reclaim/mover.ts";
+import { readReclaimed } from "./reclaim/reclaimed-checksums.ts";
+import { segmentsOf, sizeOf, sliceReading, slicesOf } from "./reclaim/segments.ts";
+import { migrationOf } from "./schema-change/migration.ts";
+import type { Database } from "./session/database.ts";
 import { describeTable } from "./source/describe.ts";
 import { guardOf } from "./source/guard.ts";
 import { keysOf } from "./source/keys.ts";
-import { readReclaimed } from "./source/ledger.ts";
-import { move } from "./source/mover.ts";
 import { partitionKeys, readPieces } from "./source/partitions.ts";
 import { checksumRows } from "./source/rows.ts";
-import { segmentsOf, sizeOf, sliceReading, slicesOf } from "./source/segments.ts";
 import { openSnapshot, openStage } from "./source/snapshot.ts";
 
 const PRIMARY_KEY = `

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { UserError } from "../../../connector/errors.ts";
-import { coldCondition } from "../../../connector/rdbms/oracle/conditions.ts";
-import { normalisePredicate } from "../../../connector/rdbms/oracle/predicate.ts";
+import { coldCondition } from "../../../connector/rdbms/oracle/session/conditions.ts";
+import { normalisePredicate } from "../../../connector/rdbms/oracle/session/predicate.ts";
 import { guardStatements } from "../../../connector/rdbms/oracle/source/guard.ts";
 import { isWhollyCold, piecesOf } from "../../../connector/rdbms/oracle/source/partitions.ts";
 import { parseOracleType, storedType } from "../../../rewrite/oracle/column-types.ts";

@@ -4,7 +4,7 @@ import { chmod, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { oracleDriver } from "../../../connector/rdbms/oracle/driver.ts";
+import { oracleDriver } from "../../../connector/rdbms/oracle/session/driver.ts";
 import { loadSettings } from "../../../connector/settings.ts";
 import { reservedPort } from "../../support/ports.ts";
 import { runWith } from "../../support/site.ts";

@@ -3,14 +3,14 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readScan, wholeScan } from "../../../connector/backends/backend.ts";
 import { newId } from "../../../connector/catalog/data-folder.ts";
-import { insertRows } from "../../../connector/rdbms/oracle/source/rows.ts";
 import {
   addToChecksum,
   checksumBatches,
   decodeRows,
   encodeRows,
   rowReader,
-} from "../../../connector/rdbms/oracle/source/values.ts";
+} from "../../../connector/rdbms/oracle/codec/values.ts";
+import { insertRows } from "../../../connector/rdbms/oracle/source/rows.ts";
 import { ChecksumAccumulator } from "../../../connector/rows/checksum.ts";
 import { Misfit } from "../../../connector/rows/misfit.ts";
 import { textRows } from "../../../connector/rows/text/text-rows.ts";

@@ -2,7 +2,7 @@
 import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { loginOf, oracleDriver } from "../../../connector/rdbms/oracle/driver.ts";
+import { loginOf, oracleDriver } from "../../../connector/rdbms/oracle/session/driver.ts";
 import { startService } from "../../../connector/service/service.ts";
 import { loadSettings } from "../../../connector/settings.ts";
 import { freePort } from "../../../offload-cli/demo/cluster.ts";

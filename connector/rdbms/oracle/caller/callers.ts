@@ -13,7 +13,7 @@ import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, messageOf } from "../../../errors.ts";
 import { abridge, type Draft, type Recording } from "../../../requests/profiles.ts";
 import type { Settings } from "../../../settings.ts";
-import type { OracleSession } from "../driver.ts";
+import type { OracleSession } from "../session/driver.ts";
 import { type Caller, type ExternalName, findCaller, type Origin, readStatement } from "./dictionary.ts";
 import { LookupSessions } from "./lookup-sessions.ts";
 import { readBinds, readFigures } from "./monitor.ts";

@@ -4,7 +4,7 @@ import { aliasOf, Plan } from "../../../../rewrite/oracle/plan-lines.ts";
 import { TIMESTAMP } from "../../../../rewrite/types.ts";
 import { toOrdinal } from "../../../../rewrite/values.ts";
 import { failRequest } from "../../../errors.ts";
-import type { OracleSession, Row } from "../driver.ts";
+import type { OracleSession, Row } from "../session/driver.ts";
 
 /** What the connector's user must be able to select from, in the schema SYS. */
 export const CALLER_VIEWS = [

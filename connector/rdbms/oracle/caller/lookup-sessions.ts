@@ -1,7 +1,7 @@
 import { Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, RequestError } from "../../../errors.ts";
 import { isOracleSite, type Settings } from "../../../settings.ts";
-import { type OracleSession, oracleDriver } from "../driver.ts";
+import { type OracleSession, oracleDriver } from "../session/driver.ts";
 
 const MOST_IDLE = 8;
 

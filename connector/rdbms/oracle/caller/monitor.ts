@@ -5,9 +5,9 @@ import { readDate } from "../../../../rewrite/oracle/read-date.ts";
 import { type Session, textValue, type Value } from "../../../../rewrite/oracle/value.ts";
 import { parseDecimal } from "../../../../rewrite/values.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
-import type { OracleSession, Row } from "../driver.ts";
-import { MOST_NUMBER_BYTES } from "../records/fields.ts";
-import { writeNumberText } from "../records/numbers.ts";
+import { MOST_NUMBER_BYTES } from "../codec/fields.ts";
+import { writeNumberText } from "../codec/numbers.ts";
+import type { OracleSession, Row } from "../session/driver.ts";
 import { type Caller, DATE_MASK } from "./dictionary.ts";
 
 const EXECUTION = `sql_id = :sql_id AND sql_exec_id = :exec_id AND sql_exec_start = TO_DATE(:exec_start, ${DATE_MASK})`;

@@ -24,7 +24,7 @@ import { pushFilter } from "../../../../rewrite/push-filter.ts";
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import { type SqlType, TEXT, TIMESTAMP } from "../../../../rewrite/types.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
-import type { OracleSession } from "../driver.ts";
+import type { OracleSession } from "../session/driver.ts";
 import { type Caller, DATE_MASK, microsOf } from "./dictionary.ts";
 
 const MOST_KEYS = 20_000;

@@ -7,7 +7,7 @@ import type { Reason } from "../../../../rewrite/reason.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
 import { UserError } from "../../../errors.ts";
 import { type Environment, switchSetting, wholeSetting } from "../../../settings.ts";
-import type { Row } from "../driver.ts";
+import type { Row } from "../session/driver.ts";
 import type { Caller } from "./dictionary.ts";
 import { bindValue } from "./monitor.ts";
 

@@ -3,7 +3,6 @@ import { displayTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { Derived } from "../../../catalog/derived.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
-import type { Script } from "../../hybrid.ts";
 import {
   BY_NAME,
   exclusively,
@@ -14,13 +13,11 @@ import {
   register,
   saveDerived,
   unregister,
-} from "../catalog.ts";
-import { type Database, scriptOf } from "../database.ts";
-import { describeTable } from "../source/describe.ts";
-import { guardStatements, unguardStatements } from "../source/guard.ts";
-import { fenceStatements } from "../source/old-snapshots.ts";
-import { releaseStatements } from "../source/segments.ts";
+} from "../catalog/catalog.ts";
+import type { Database } from "../session/database.ts";
+import { unguardStatements } from "../source/guard.ts";
 import { copying, droppingDerived, droppingTable, presenting, publishing } from "./changes.ts";
+import { fenceStatements } from "./old-snapshots.ts";
 import { isCopy, planCopies } from "./view-copies.ts";
 
 export const publish = (db: Database, manifest: Manifest, presentedRows?: number): Promise<void> =>
@@ -67,7 +64,7 @@ export async function refreshCopies(db: Database): Promise<string[]> {
 }
 
 /** The guard outlives the views, which would hide a write to the cold rows. The copies that stay need grants that go with it. */
-const dropStatementsOf = async (db: Database, table: TableName) => [
+export const dropStatementsOf = async (db: Database, table: TableName) => [
   ...(await fenceStatements(db, table)),
   ...(await droppingTable(db, table)).statements,
   ...(await unguarding(db, table)),
@@ -79,13 +76,3 @@ export const drop = (db: Database, table: TableName): Promise<void> =>
     await db.run(await dropStatementsOf(db, table));
     await unregister(db, table);
   });
-
-export const scriptFor = (db: Database): Script => ({
-  guard: async (table, rows) =>
-    scriptOf(guardStatements(db.admin, table, (await describeTable(db, table)).columns, rows)),
-  publish: async (manifest) => scriptOf((await publishing(db, manifest)).statements),
-  presentDerived: async (derived) => scriptOf((await presenting(db, derived)).statements),
-  dropDerived: async (derived) => scriptOf((await droppingDerived(db, derived)).statements),
-  release: async (table, segment) => scriptOf(releaseStatements(await describeTable(db, table), segment)),
-  drop: async (table) => scriptOf(await dropStatementsOf(db, table)),
-});

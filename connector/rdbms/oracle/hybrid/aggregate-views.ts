@@ -4,9 +4,9 @@ import { displayTable, quoteName, quoteTable } from "../../../../rewrite/quote.t
 import { BIGINT, type Column, type TableName } from "../../../../rewrite/types.ts";
 import type { Derived, MeasureFunction, SummaryDefinition } from "../../../catalog/derived.ts";
 import { derivedQuery } from "../../derived-query.ts";
-import { decidingColumns } from "../conditions.ts";
-import { columnNames, hybridName, MOST_COLUMNS } from "../names.ts";
-import { isLob } from "../source/values.ts";
+import { isLob } from "../codec/values.ts";
+import { decidingColumns } from "../session/conditions.ts";
+import { columnNames, hybridName, MOST_COLUMNS } from "../session/names.ts";
 import { coldFilter, coldList, coldOf, hotRows, unionAll } from "./table-view.ts";
 import { type Base, digest, type External, externalName, fromExternal, type Site, type View } from "./view.ts";
 

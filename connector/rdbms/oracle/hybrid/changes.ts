@@ -11,15 +11,15 @@ import { UserError } from "../../../errors.ts";
 import { writePublicFile } from "../../../public-files.ts";
 import { loadSecret } from "../../../secret.ts";
 import { switchSetting, wholeSetting } from "../../../settings.ts";
-import { findEntry, listDerived, named, ruleMode } from "../catalog.ts";
-import type { Database, Statement } from "../database.ts";
-import { hybridName } from "../names.ts";
+import { findEntry, listDerived, named, ruleMode } from "../catalog/catalog.ts";
+import type { Database, Statement } from "../session/database.ts";
+import { hybridName } from "../session/names.ts";
 import { markStatements } from "../source/column-marks.ts";
 import { aggregateNames, defaultAggregates, partsName, summaryViews } from "./aggregate-views.ts";
 import { joinView } from "./join-view.ts";
+import { dropStatements, publishStatements, type Situation } from "./publish.ts";
 import { readersOf, readSchema, type SchemaState } from "./schema-state.ts";
 import { locationFiles } from "./statements.ts";
-import { dropStatements, type Situation, switchStatements } from "./switch.ts";
 import { tableView } from "./table-view.ts";
 import type { Base, Site, View } from "./view.ts";
 import { type Copies, copyStatements, planCopies } from "./view-copies.ts";
@@ -132,7 +132,7 @@ export async function publishing(db: Database, manifest: Manifest, presentedRows
     const isFirst = offloaded && !situation.stateOf(table.name.schema).markers.has(table.name.name);
     return [
       ...(isFirst ? markStatements(manifest.table, columns) : []),
-      ...switchStatements(situation, table, derived, namesOf(copies.wanted)),
+      ...publishStatements(situation, table, derived, namesOf(copies.wanted)),
       ...copyStatements(situation, copies, { done: table.name.schema }),
     ];
   });
@@ -140,7 +140,7 @@ export async function publishing(db: Database, manifest: Manifest, presentedRows
 
 export async function presenting(db: Database, derived: Derived): Promise<Change> {
   const views = await derivedViews(db, siteOf(db), derived);
-  return changeOf(db, namesOf(views), views, (situation) => switchStatements(situation, undefined, views));
+  return changeOf(db, namesOf(views), views, (situation) => publishStatements(situation, undefined, views));
 }
 
 export const copying = (db: Database, copies: Copies, again = false): Promise<Change> =>

@@ -2,10 +2,10 @@
 
 import { quoteTable } from "../../../../rewrite/quote.ts";
 import { sameTable, type TableName } from "../../../../rewrite/types.ts";
-import { named } from "../catalog.ts";
-import type { Database } from "../database.ts";
-import type { Row } from "../driver.ts";
-import { hybridSchema, sourceSchema } from "../names.ts";
+import { named } from "../catalog/catalog.ts";
+import type { Database } from "../session/database.ts";
+import type { Row } from "../session/driver.ts";
+import { hybridSchema, sourceSchema } from "../session/names.ts";
 import { readersOf } from "./schema-state.ts";
 
 export interface SchemaObject extends TableName {

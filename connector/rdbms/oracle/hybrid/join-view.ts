@@ -6,11 +6,11 @@ import type { Column } from "../../../../rewrite/types.ts";
 import type { AliasedColumn, Derived, JoinDefinition } from "../../../catalog/derived.ts";
 import { UserError } from "../../../errors.ts";
 import { derivedQuery, joinQuery } from "../../derived-query.ts";
-import { coldCondition } from "../conditions.ts";
-import { familyOf } from "../literals.ts";
-import { hybridName } from "../names.ts";
+import { coldCondition } from "../session/conditions.ts";
+import { familyOf } from "../session/literals.ts";
+import { hybridName } from "../session/names.ts";
 import { isGroupable } from "./aggregate-views.ts";
-import { coldList, coldOf, gateOf, hotRows, unionAll } from "./table-view.ts";
+import { coldList, coldOf, hotRows, readableCheck, unionAll } from "./table-view.ts";
 import { type Base, digest, type External, externalName, fromExternal, type Site, type View } from "./view.ts";
 
 /** With anything else in a filter, the backend might not be exact. */
@@ -78,7 +78,7 @@ export function joinView(site: Site, bases: readonly Base[], derived: Derived, d
       },
     },
   };
-  const gates = new Set(members.map(({ manifest }) => gateOf(site, manifest)));
+  const gates = new Set(members.map(({ manifest }) => readableCheck(site, manifest)));
   const cold = `SELECT ${coldList(columns)}\nFROM ${fromExternal(external)}\nWHERE ${[...gates].join("\n  AND ")}`;
   const mixed = divided.map((first) =>
     joinQuery(definition, (table, index) => {

@@ -1,9 +1,8 @@
 import type { TableName } from "../../../../rewrite/types.ts";
-import { named } from "../catalog.ts";
-import type { Database } from "../database.ts";
-import type { Row } from "../driver.ts";
-import { sourceSchema } from "../names.ts";
-import { markerIn } from "./view.ts";
+import { markerIn, named } from "../catalog/catalog.ts";
+import type { Database } from "../session/database.ts";
+import type { Row } from "../session/driver.ts";
+import { sourceSchema } from "../session/names.ts";
 
 /** What the dictionary says of one hybrid schema. */
 export interface SchemaState {

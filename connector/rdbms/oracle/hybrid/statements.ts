@@ -2,12 +2,13 @@
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { LocationFile } from "../../../requests/location.ts";
-import type { RuleMode } from "../catalog.ts";
-import type { Statement } from "../database.ts";
-import { DIRECTORIES } from "../names.ts";
-import { recordLayout } from "../records/fields.ts";
-import { loaderDefinition } from "../records/loader.ts";
-import { type External, marked, ruleName, type Site, type View } from "./view.ts";
+import type { RuleMode } from "../catalog/catalog.ts";
+import { marked } from "../catalog/catalog.ts";
+import { recordLayout } from "../codec/fields.ts";
+import { loaderDefinition } from "../codec/loader.ts";
+import type { Statement } from "../session/database.ts";
+import { DIRECTORIES } from "../session/names.ts";
+import { type External, ruleName, type Site, type View } from "./view.ts";
 
 const WRAPPER = "smart-connector.sh";
 const BLOCK_BYTES = 8192;

@@ -1,9 +1,8 @@
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { ColdRows, Manifest } from "../../../catalog/manifest.ts";
 import { ALL_ROWS } from "../../source.ts";
-import { coldCondition, hotCondition, isDecidedByText } from "../conditions.ts";
-import { hybridName } from "../names.ts";
-import { RUN_COLUMN } from "../records/fields.ts";
+import { coldCondition, hotCondition, isDecidedByText } from "../session/conditions.ts";
+import { hybridName, RUN_COLUMN } from "../session/names.ts";
 import { type Base, COLD_ALIAS, type External, externalName, fromExternal, type Site, type View } from "./view.ts";
 
 /** Without it, Oracle ignores rewrite rules. */
@@ -15,7 +14,7 @@ export const coldOf = ({ content }: Manifest): ColdRows => (content.kind === "of
  * True, or an error: see READABLE in the install script. A presented table has no source, so whoever may read its
  * hybrid view may read the others, and that view `itself` has only its grants.
  */
-export function gateOf({ admin }: Site, manifest: Manifest, itself = false): string {
+export function readableCheck({ admin }: Site, manifest: Manifest, itself = false): string {
   const { table, version, columns, content } = manifest;
   const decider = content.kind === "offloaded" ? table : itself ? undefined : hybridName(table);
   const source = decider ? [decider.schema, decider.name].map(quoteText) : ["NULL", "NULL"];
@@ -27,14 +26,14 @@ export function gateOf({ admin }: Site, manifest: Manifest, itself = false): str
 export function hotRows(site: Site, manifest: Manifest): string | undefined {
   const cold = coldOf(manifest);
   if (cold.all) return undefined;
-  return `${quoteTable(manifest.table)}\nWHERE ${hotCondition(manifest.columns, cold)}\n  AND ${gateOf(site, manifest)}`;
+  return `${quoteTable(manifest.table)}\nWHERE ${hotCondition(manifest.columns, cold)}\n  AND ${readableCheck(site, manifest)}`;
 }
 
 /** The files hold only cold rows. Saying so lets Oracle skip the scan where a statement asks for none. */
 export function coldFilter(site: Site, manifest: Manifest, itself = false): string {
   const cold = coldOf(manifest);
   const bounded = cold.all ? [] : [coldCondition(manifest.columns, cold, `${COLD_ALIAS}.`)];
-  return `WHERE ${[...bounded, gateOf(site, manifest, itself)].join("\n  AND ")}`;
+  return `WHERE ${[...bounded, readableCheck(site, manifest, itself)].join("\n  AND ")}`;
 }
 
 /** The external table's columns, each with the collation that it has in the source. */

@@ -2,12 +2,12 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
-import { findDerived, findEntry } from "../catalog.ts";
-import type { Database } from "../database.ts";
-import { hybridName } from "../names.ts";
+import { findDerived, findEntry } from "../catalog/catalog.ts";
+import type { Database } from "../session/database.ts";
+import { hybridName } from "../session/names.ts";
 import { aggregateNames } from "./aggregate-views.ts";
+import { checkVacant } from "./publish.ts";
 import { readSchema } from "./schema-state.ts";
-import { checkVacant } from "./switch.ts";
 
 export async function checkPublishable(db: Database, table: TableName): Promise<void> {
   const view = hybridName(table);

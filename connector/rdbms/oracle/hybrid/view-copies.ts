@@ -2,12 +2,12 @@
 // A synonym in its place would read the hot rows alone, so one that cannot be copied gets a copy that fails.
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
-import { findEntry, listTables } from "../catalog.ts";
-import type { Database, Statement } from "../database.ts";
-import { hybridSchema } from "../names.ts";
+import { findEntry, listTables } from "../catalog/catalog.ts";
+import type { Database, Statement } from "../session/database.ts";
+import { hybridSchema } from "../session/names.ts";
 import { among, type Dependent, findDependents, type SchemaObject } from "./dependents.ts";
+import { dropStatements, grants, type Situation, synonyms } from "./publish.ts";
 import { by, replaceView } from "./statements.ts";
-import { dropStatements, grants, type Situation, synonyms } from "./switch.ts";
 import { digest } from "./view.ts";
 import { redirect } from "./view-text.ts";
 

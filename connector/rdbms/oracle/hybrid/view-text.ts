@@ -1,7 +1,7 @@
 // Changes the text of a user's view. It may hold any SQL, so only its names, strings and comments are told apart.
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
-import { hybridSchema } from "../names.ts";
+import { hybridSchema } from "../session/names.ts";
 
 const TOKEN = new RegExp(
   [

@@ -54,13 +54,6 @@ export interface View {
 /** The marker of a view that is in its plain form for the time of a switch. */
 export const BETWEEN_VERSIONS = "plain";
 
-/** Oracle keeps a view's text from its SELECT on, with its comments. It reads a hint only before any other. */
-export const marked = (marker: string, query: string): string =>
-  query.replace(/^SELECT( \/\*\+.*?\*\/)?/, (start) => `${start} /* tierline ${marker} */`);
-
-export const markerIn = (text: string | undefined): string | undefined =>
-  /\/\* tierline (\w+) \*\//.exec(text ?? "")?.[1];
-
 export const digest = (...parts: readonly string[]): string =>
   createHash("sha256").update(parts.join(" ")).digest("hex").slice(0, 28);
 

@@ -2,9 +2,9 @@
 // so one marks each offloaded column. With their order, that tells swapped names and a name that was used again.
 import { quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
-import { named } from "../catalog.ts";
-import type { Database, Statement } from "../database.ts";
-import { hybridSchema } from "../names.ts";
+import { named } from "../catalog/catalog.ts";
+import type { Database, Statement } from "../session/database.ts";
+import { hybridSchema } from "../session/names.ts";
 
 /** SQL for the marked columns of a table, in order. */
 export const markedQuery = (owner: string, name: string): string => `SELECT c.column_name AS marked

@@ -3,10 +3,10 @@ import { displayName, displayTable, quoteTable } from "../../../../rewrite/quote
 import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import type { SourceColumn } from "../../source.ts";
-import { named } from "../catalog.ts";
-import type { Database } from "../database.ts";
-import type { Row } from "../driver.ts";
-import { MOST_COLUMNS } from "../names.ts";
+import { named } from "../catalog/catalog.ts";
+import type { Database } from "../session/database.ts";
+import type { Row } from "../session/driver.ts";
+import { MOST_COLUMNS } from "../session/names.ts";
 
 /** A source table, as the dictionary has it. */
 export interface Table {

@@ -4,10 +4,10 @@ import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
 import type { Guard } from "../../source.ts";
-import { BY_NAME, findEntry, named, register } from "../catalog.ts";
-import { coldCondition, isDecidedByText } from "../conditions.ts";
-import { type Database, LOCK_WAIT_SECONDS, type Statement } from "../database.ts";
-import { hybridSchema } from "../names.ts";
+import { BY_NAME, findEntry, named, register } from "../catalog/catalog.ts";
+import { coldCondition, isDecidedByText } from "../session/conditions.ts";
+import { type Database, LOCK_WAIT_SECONDS, type Statement } from "../session/database.ts";
+import { hybridSchema } from "../session/names.ts";
 import type { Table } from "./describe.ts";
 import { dataObjects } from "./partitions.ts";
 

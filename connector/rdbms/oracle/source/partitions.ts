@@ -5,10 +5,10 @@ import { compareValues } from "../../../../rewrite/values.ts";
 import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import type { Partition, SourceColumn } from "../../source.ts";
-import { named } from "../catalog.ts";
-import type { Row } from "../driver.ts";
-import { canonicalKey, familyOf, literalOf } from "../literals.ts";
-import { constantText, joined } from "../predicate.ts";
+import { named } from "../catalog/catalog.ts";
+import type { Row } from "../session/driver.ts";
+import { canonicalKey, familyOf, literalOf } from "../session/literals.ts";
+import { constantText, joined } from "../session/predicate.ts";
 import { storedColumn, type Table } from "./describe.ts";
 
 /** A top-level partition, or all of a table that has none. Its predicate is in the normal form. */

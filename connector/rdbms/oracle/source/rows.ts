@@ -7,9 +7,9 @@ import type { Checksum } from "../../../rows/checksum.ts";
 import { ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { TextRow } from "../../../rows/text/text-rows.ts";
 import { type Settings, switchSetting } from "../../../settings.ts";
-import type { BindKind, OracleSession } from "../driver.ts";
-import { familyOf } from "../literals.ts";
-import { addToChecksum, boundValue, encodeRows, isLob, rowReader, selectList } from "./values.ts";
+import { addToChecksum, boundValue, encodeRows, isLob, rowReader, selectList } from "../codec/values.ts";
+import type { BindKind, OracleSession } from "../session/driver.ts";
+import { familyOf } from "../session/literals.ts";
 
 /** A LOB arrives whole. */
 const ROWS_WITH_LOBS = 16;

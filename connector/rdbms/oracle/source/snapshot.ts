@@ -5,14 +5,14 @@ import { codeOf, UserError } from "../../../errors.ts";
 import type { Batch } from "../../../rows/batch.ts";
 import type { ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { Digits, Selection, Snapshot, Stage } from "../../source.ts";
-import { selectionCondition } from "../conditions.ts";
-import { type OracleSession, oracleDriver } from "../driver.ts";
-import { plainNumber } from "../literals.ts";
+import { decodeRows } from "../codec/values.ts";
+import { selectionCondition } from "../session/conditions.ts";
+import { type OracleSession, oracleDriver } from "../session/driver.ts";
+import { plainNumber } from "../session/literals.ts";
 import type { Table } from "./describe.ts";
 import { readPieces } from "./partitions.ts";
 import { checksumRows, insertRows, type Reading, readRows } from "./rows.ts";
 import { addressRanges, sampleOf, withinAddresses } from "./sampling.ts";
-import { decodeRows } from "./values.ts";
 
 /** Undo has been overwritten, or DDL has changed the table since the SCN. */
 const LOST_SNAPSHOT = ["ORA-01555", "ORA-01466", "ORA-08103", "ORA-08180"];

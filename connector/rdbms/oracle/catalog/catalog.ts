@@ -1,0 +1,169 @@
+// The catalog lies in the schema of Tierline's own user. Only the current version is not in it: the hybrid view's text
+// names that, so that one statement switches both.
+
+import { createHash } from "node:crypto";
+import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
+import { sameTable, type TableName } from "../../../../rewrite/types.ts";
+import type { Derived } from "../../../catalog/derived.ts";
+import type { ColdRows } from "../../../catalog/manifest.ts";
+import { codeOf, UserError } from "../../../errors.ts";
+import { type Catalog, type CatalogEntry, checkCatalogFormat } from "../../catalog.ts";
+import type { Database } from "../session/database.ts";
+import { hybridName, hybridSchema, scratchSchema } from "../session/names.ts";
+
+const ID = "VARCHAR2(28)";
+const NAMED = "owner VARCHAR2(128), name VARCHAR2(128)";
+
+/** Each table's columns, by its name. */
+export const CATALOG_TABLES = {
+  catalog_format: "format NUMBER NOT NULL, catalog_id RAW(16) DEFAULT SYS_GUID() NOT NULL",
+  hybrid_tables: `${NAMED}, id ${ID} NOT NULL, guarded CLOB, guarded_objects CLOB, PRIMARY KEY (owner, name)`,
+  hybrid_versions: `id ${ID} PRIMARY KEY, table_id ${ID} NOT NULL, retired_at TIMESTAMP, column_names CLOB`,
+  run_history: `${NAMED}, id ${ID} PRIMARY KEY, command VARCHAR2(30), outcome VARCHAR2(12), run CLOB`,
+  reclaim_ledger: `chunk_id ${ID} PRIMARY KEY, table_id ${ID} NOT NULL, entry CLOB NOT NULL`,
+  derived_views: `${NAMED}, definition CLOB NOT NULL, PRIMARY KEY (owner, name)`,
+  self_tests: "site VARCHAR2(1000) PRIMARY KEY, rules VARCHAR2(8) NOT NULL, passed_at DATE DEFAULT SYSDATE NOT NULL",
+};
+
+export const CATALOG_FORMAT = 1;
+
+/** The binds of NAMED. */
+export const named = ({ schema, name }: TableName) => ({ owner: schema, name });
+export const BY_NAME = "WHERE owner = :owner AND name = :name";
+
+export async function checkFormat(db: Database): Promise<void> {
+  const [format] = await db.texts("SELECT format FROM catalog_format");
+  checkCatalogFormat(Number(format), CATALOG_FORMAT);
+}
+
+/** Oracle keeps a view's text from its SELECT on, with its comments. It reads a hint only before any other. */
+export const marked = (marker: string, query: string): string =>
+  query.replace(/^SELECT( \/\*\+.*?\*\/)?/, (start) => `${start} /* tierline ${marker} */`);
+
+export const markerIn = (text: string | undefined): string | undefined =>
+  /\/\* tierline (\w+) \*\//.exec(text ?? "")?.[1];
+
+/** What Tierline wrote at the start of the view of this name, if there is one and it did. */
+export async function markerOf(db: Database, view: TableName): Promise<string | undefined> {
+  const sql = "SELECT text_vc FROM dba_views WHERE owner = :owner AND view_name = :name";
+  return markerIn((await db.texts(sql, named(view)))[0]);
+}
+
+export async function findEntry(db: Database, table: TableName): Promise<CatalogEntry | undefined> {
+  await checkFormat(db);
+  const [row] = await db.rows(`SELECT id, guarded FROM hybrid_tables ${BY_NAME}`, named(table));
+  if (!row?.id) return undefined;
+  const version = await markerOf(db, hybridName(table));
+  const guarded = row.guarded ? (JSON.parse(row.guarded) as ColdRows) : undefined;
+  // With neither, the row is what a present left that died before its switch.
+  return (version ?? guarded) ? { tableId: row.id, version, guarded } : undefined;
+}
+
+export async function listTables(db: Database) {
+  const found = [];
+  for (const row of await db.rows("SELECT owner, name, id FROM hybrid_tables ORDER BY owner, name")) {
+    const table = { schema: String(row.owner), name: String(row.name) };
+    found.push({ table, tableId: String(row.id), version: (await markerOf(db, hybridName(table))) ?? null });
+  }
+  return found;
+}
+
+export const register = (db: Database, table: TableName, id: string): Promise<void> =>
+  db.commit(
+    `MERGE INTO hybrid_tables USING dual ON (owner = :owner AND name = :name)
+     WHEN MATCHED THEN UPDATE SET id = :id WHEN NOT MATCHED THEN INSERT (owner, name, id) VALUES (:owner, :name, :id)`,
+    { ...named(table), id },
+  );
+
+export const UTC_NOW = "SYS_EXTRACT_UTC(SYSTIMESTAMP)";
+
+export async function unregister(db: Database, table: TableName): Promise<void> {
+  const own = `table_id IN (SELECT id FROM hybrid_tables ${BY_NAME})`;
+  const retire = `UPDATE hybrid_versions SET retired_at = ${UTC_NOW} WHERE retired_at IS NULL AND ${own}`;
+  await db.session.execute(retire, named(table));
+  await db.session.execute(`DELETE FROM reclaim_ledger WHERE ${own}`, named(table));
+  await db.commit(`DELETE FROM hybrid_tables ${BY_NAME}`, named(table));
+}
+
+const USER_LOCKS = 2 ** 30;
+const LONGEST_SWITCH_SECONDS = 600;
+
+const lockId = (name: string) => createHash("sha256").update(name).digest().readUInt32BE() % USER_LOCKS;
+
+/** It is held until it is released, or the session ends. */
+async function lock(db: Database, name: string, seconds: number, busy: string): Promise<void> {
+  // 4 says that this session holds it already.
+  const sql = `BEGIN
+    IF SYS.DBMS_LOCK.REQUEST(id => ${lockId(name)}, lockmode => SYS.DBMS_LOCK.X_MODE, timeout => ${seconds},
+      release_on_commit => FALSE) NOT IN (0, 4) THEN RAISE_APPLICATION_ERROR(-20900, 'busy'); END IF;
+  END;`;
+  await checkFormat(db);
+  await db.session.execute(sql).catch((error: unknown) => {
+    if (codeOf(error) !== "ORA-20900") throw error;
+    throw new UserError(`Another Tierline command is ${busy}`, "Run this one when it has ended");
+  });
+}
+
+export const claim = (db: Database, table: TableName): Promise<void> =>
+  lock(db, quoteTable(table), 0, `working on ${displayTable(table)}`);
+
+/** A join's view holds the versions of all its tables, so no two switches may overlap. */
+export async function exclusively(db: Database, work: () => Promise<void>): Promise<void> {
+  await lock(db, "switch", LONGEST_SWITCH_SECONDS, "switching hybrid views");
+  const release = `DECLARE status INTEGER; BEGIN status := SYS.DBMS_LOCK.RELEASE(id => ${lockId("switch")}); END;`;
+  // On a lost connection the lock is gone too, and the work's error says more.
+  await work().finally(() => db.session.execute(release).catch(() => {}));
+}
+
+export const listDerived = async (db: Database): Promise<Derived[]> =>
+  (await db.texts("SELECT definition FROM derived_views ORDER BY owner, name")).map((text) => JSON.parse(text));
+
+export const findDerived = async (db: Database, name: TableName): Promise<Derived | undefined> =>
+  (await listDerived(db)).find((one) => sameTable(one.name, name));
+
+export async function saveDerived(db: Database, derived: Derived): Promise<void> {
+  await db.session.execute(`DELETE FROM derived_views ${BY_NAME}`, named(derived.name));
+  const binds = { ...named(derived.name), definition: JSON.stringify(derived) };
+  await db.commit("INSERT INTO derived_views VALUES (:owner, :name, :definition)", binds);
+}
+
+/** `disabled` until the self-test has passed, and `absent` where it found that Oracle takes no such rule. */
+export type RuleMode = "disabled" | "general" | "absent";
+
+/** A clone, a standby or an upgraded database is another site. */
+const SITE = `SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME') || ' ' || SYS_CONTEXT('USERENV', 'CON_NAME') || ' ' ||
+  (SELECT MAX(version_full) FROM product_component_version)`;
+
+/** The self-test's own tables need no proof. */
+export async function ruleMode(db: Database, view?: TableName): Promise<RuleMode> {
+  if (view?.schema === hybridSchema(scratchSchema(db.admin))) return "general";
+  return ((await db.texts(`SELECT rules FROM self_tests WHERE site = ${SITE}`))[0] ?? "disabled") as RuleMode;
+}
+
+export async function recordSelfTest(db: Database, rules: RuleMode): Promise<void> {
+  await db.commit(`DELETE FROM self_tests WHERE site = ${SITE}`);
+  if (rules !== "disabled") await db.commit(`INSERT INTO self_tests (site, rules) VALUES (${SITE}, :rules)`, { rules });
+}
+
+export const catalogOf = (db: Database): Catalog => ({
+  // The DBA has installed it, and the wrapper reads the secret from its file.
+  install: () => checkFormat(db),
+  async identity() {
+    const [row] = await db.rows(
+      `SELECT catalog_id, 'database ' || dbid || ', container ' || SYS_CONTEXT('USERENV', 'CON_NAME') AS place
+       FROM catalog_format, v$database`,
+    );
+    return { catalog: String(row?.catalog_id), database: String(row?.place) };
+  },
+  claim: (table) => claim(db, table),
+  find: (table) => findEntry(db, table),
+  tables: () => listTables(db),
+  async versions() {
+    const age = `(CAST(${UTC_NOW} AS DATE) - CAST(retired_at AS DATE)) * 86400`;
+    return (await db.rows(`SELECT id, table_id, ROUND(${age}) AS age FROM hybrid_versions`)).map((row) => ({
+      version: String(row.id),
+      tableId: String(row.table_id),
+      retiredSeconds: row.age === null ? null : Number(row.age),
+    }));
+  },
+});

@@ -1,0 +1,106 @@
+// A record is its length in digits, then its fields side by side. A field's layout follows from its declared type alone.
+import { type DeclaredColumn, type OracleType, oracleTypeOf } from "../../../../rewrite/oracle/column-types.ts";
+import { quoteName } from "../../../../rewrite/quote.ts";
+import { RUN_COLUMN } from "../session/names.ts";
+
+/** The longest LOB that can be read back. */
+export const MOST_LOB_BYTES = 16 * 1024 * 1024;
+const MOST_RECORD_BYTES = 99_999_999;
+
+export const MOST_NUMBER_BYTES = 22;
+export const DATE_BYTES = 7;
+export const TIMESTAMP_MASK = "SYYYY-MM-DD HH24:MI:SS.FF9";
+export const TIMESTAMP_BYTES = 30;
+/** With a region's name and its abbreviation. */
+const ZONED_BYTES = TIMESTAMP_BYTES + 42;
+const MOST_CHARACTER_BYTES = 4;
+
+export interface Field {
+  readonly column: DeclaredColumn;
+  readonly type: OracleType;
+  /** For ORACLE_LOADER's field list. */
+  readonly specification: string;
+  /** The value is led by its length in this many digits, or by nothing. */
+  readonly digits: number;
+  /** The value is filled up with blanks to `most`. */
+  readonly fixed: boolean;
+  /** A mark comes before all else and tells a null, as Oracle reads no bytes as an empty LOB. */
+  readonly marked: boolean;
+  /** Bytes of the value. */
+  readonly most: number;
+  /** The whole field, for a null. */
+  readonly absent: Buffer;
+}
+
+export const PRESENT_MARK = "V";
+const NULL_MARK = "N";
+
+function fieldOf(column: DeclaredColumn, index: number): Field {
+  const type = oracleTypeOf(column);
+  const name = quoteName(column.name);
+  const plain = { column, type, digits: 0, fixed: false, marked: false };
+  const counted = (kind: string, most: number): Field => {
+    const digits = String(most).length;
+    const specification = `${name} ${kind}(${digits},${most})`;
+    return { ...plain, specification, digits, most, absent: Buffer.alloc(digits, "0") };
+  };
+  const formatted = (most: number, format: string): Field => {
+    const specification = `${name} CHAR(${most}) DATE_FORMAT ${format} NULLIF ${name} = BLANKS`;
+    return { ...plain, specification, fixed: true, most, absent: Buffer.alloc(most, " ") };
+  };
+  const marked = (field: Field): Field => {
+    const mark = quoteName(`TIERLINE_NULL_${index + 1}`);
+    const specification = `${mark} CHAR(1), ${field.specification} NULLIF ${mark} = '${NULL_MARK}'`;
+    return { ...field, specification, marked: true, absent: Buffer.from(`${NULL_MARK}${field.absent}`) };
+  };
+  const size = type.size ?? 0;
+  switch (type.family) {
+    case "number":
+      return {
+        ...plain,
+        specification: `${name} ORACLE_NUMBER COUNTED`,
+        most: MOST_NUMBER_BYTES,
+        absent: Buffer.of(0),
+      };
+    case "date": {
+      const absent = Buffer.alloc(DATE_BYTES);
+      const specification = `${name} ORACLE_DATE NULLIF ${name} = X'${absent.toString("hex")}'`;
+      return { ...plain, specification, most: DATE_BYTES, absent };
+    }
+    case "timestamp":
+      return formatted(TIMESTAMP_BYTES, `TIMESTAMP MASK "${TIMESTAMP_MASK}"`);
+    case "zoned":
+    case "localZoned":
+      return formatted(ZONED_BYTES, `TIMESTAMP WITH TIME ZONE MASK "${TIMESTAMP_MASK} TZR TZD"`);
+    case "months":
+      return formatted("+999999999-11".length, "INTERVAL YEAR_TO_MONTH");
+    case "days":
+      return formatted("+999999999 23:59:59.999999999".length, "INTERVAL DAY_TO_SECOND");
+    case "binaryFloat":
+    case "binaryDouble":
+      return counted("VARCHARC", 32);
+    case "char":
+    case "varchar":
+      return counted("VARCHARC", size * MOST_CHARACTER_BYTES);
+    case "raw":
+      return counted("VARRAWC", size);
+    case "clob":
+      return marked(counted("VARCHARC", MOST_LOB_BYTES));
+    case "blob":
+      return marked(counted("VARRAWC", MOST_LOB_BYTES));
+  }
+}
+
+export interface RecordLayout {
+  readonly fields: readonly Field[];
+  /** A record's length is written in this many digits, which it does not count. */
+  readonly digits: number;
+  readonly most: number;
+}
+
+export function recordLayout(columns: readonly DeclaredColumn[], runLengths: boolean): RecordLayout {
+  const fields = (runLengths ? [RUN_COLUMN, ...columns] : columns).map(fieldOf);
+  const sum = fields.reduce((bytes, { most, digits, marked }) => bytes + most + digits + Number(marked), 0);
+  const most = Math.min(sum, MOST_RECORD_BYTES);
+  return { fields, digits: String(most).length, most };
+}

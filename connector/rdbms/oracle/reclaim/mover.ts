@@ -1,0 +1,66 @@
+import { displayTable } from "../../../../rewrite/quote.ts";
+import { UserError } from "../../../errors.ts";
+import type { Checksum } from "../../../rows/checksum.ts";
+import type { Mover } from "../../reclaim.ts";
+import { LOCK_WAIT_SECONDS } from "../session/database.ts";
+import type { Table } from "../source/describe.ts";
+import { MOVING, recordObjects } from "../source/guard.ts";
+import { dataObjects } from "../source/partitions.ts";
+import { checksumRows, insertRows } from "../source/rows.ts";
+import { readReclaimed, recordReclaimed } from "./reclaimed-checksums.ts";
+import { releaseStatements, segmentSql, sliceReading } from "./segments.ts";
+
+function moverOn(table: Table, tableId: string): Mover {
+  const { db } = table;
+  const { session } = db;
+  const shown = displayTable(table.name);
+  /** What the ledger said of each chunk when the transaction began, and what it says now. */
+  const entries = new Map<string, { before: Checksum | undefined; after: Checksum }>();
+  let frozen: string[] = [];
+  return {
+    async delete(slice, columns) {
+      const reading = sliceReading(table, slice);
+      const locking = { ...reading, from: `${reading.from} FOR UPDATE WAIT ${LOCK_WAIT_SECONDS}` };
+      const checksum = await checksumRows(locking, columns);
+      if ((await session.execute(`DELETE FROM ${reading.from}`)) === checksum.rows) return checksum;
+      throw new UserError(`Rows came into ${shown} past the guard, and none was removed`, "Run tierline validate");
+    },
+    async freeze({ name }) {
+      await session.execute(`LOCK TABLE ${segmentSql(table, name)} IN SHARE MODE WAIT ${LOCK_WAIT_SECONDS}`);
+      frozen = (await dataObjects(table)).filter(({ piece }) => piece === name.name).map(({ id }) => id);
+      return Number(await db.texts(`SELECT COUNT(*) FROM ${segmentSql(table, name)}`));
+    },
+    async release(segment) {
+      for (const [id, { before, after }] of entries) {
+        await recordReclaimed(table, tableId, id, {
+          reclaimed: before,
+          pending: { reclaimed: after, objects: frozen },
+        });
+      }
+      // This ends the lock. Until the next statement, the guard alone keeps the segment as it was verified.
+      await session.execute("COMMIT");
+      await db.run(releaseStatements(table, segment));
+      for (const [id, { after }] of entries) await recordReclaimed(table, tableId, id, { reclaimed: after });
+      await recordObjects(table);
+    },
+    insert: (columns, batches) => insertRows(session, { table: table.sql, virtual: table.virtual }, columns, batches),
+    async record(id, after) {
+      entries.set(id, { before: entries.has(id) ? entries.get(id)?.before : await readReclaimed(table, id), after });
+      await recordReclaimed(table, tableId, id, { reclaimed: after });
+    },
+  };
+}
+
+export async function move(table: Table, tableId: string, work: (mover: Mover) => Promise<void>): Promise<void> {
+  const { session, locks } = table.db;
+  const announce = (info: string) => session.execute(`BEGIN DBMS_APPLICATION_INFO.SET_CLIENT_INFO('${info}'); END;`);
+  await announce(MOVING);
+  try {
+    await locks.retry(
+      () => work(moverOn(table, tableId)).then(() => session.execute("COMMIT")),
+      () => session.execute("ROLLBACK"),
+    );
+  } finally {
+    await announce("").catch(() => {});
+  }
+}

@@ -1,0 +1,102 @@
+import { quoteName } from "../../../../rewrite/quote.ts";
+import { codeOf, UserError } from "../../../errors.ts";
+import type { Settings } from "../../../settings.ts";
+import { LockRetry } from "../../lock-retry.ts";
+import { type Binds, type OracleSession, oracleDriver, type Row } from "./driver.ts";
+
+/** Resource busy, a time-out on a library cache lock, and the deadlocks. */
+const LOCK_FAILURES = ["ORA-00054", "ORA-30006", "ORA-04021", "ORA-00060", "ORA-04020"];
+export const LOCK_WAIT_SECONDS = 1;
+
+/** One step that takes effect at once. */
+export interface Statement {
+  /** The user who runs it. */
+  readonly as: string;
+  readonly sql: string;
+  /** Oracle may decline it, with one of these errors, and nothing is wrong. */
+  readonly declinable?: RegExp;
+}
+
+/** As SQL*Plus takes it. */
+export const terminated = (sql: string): string => (sql.endsWith(";") ? `${sql}\n/` : `${sql};`);
+
+export const scriptOf = (statements: readonly Statement[]): string[] =>
+  statements.map(({ as, sql }) => `-- As ${quoteName(as)}\n${terminated(sql)}`);
+
+/**
+ * The commands' sessions. The first is Tierline's own user's, who owns the catalog. DDL runs as each schema's owner,
+ * through a proxy sign-in, so that no one needs a privilege on ANY table.
+ */
+export class Database {
+  readonly locks: LockRetry;
+  private readonly proxies = new Map<string, OracleSession>();
+
+  private constructor(
+    readonly settings: Settings,
+    readonly session: OracleSession,
+    readonly admin: string,
+  ) {
+    this.locks = new LockRetry(settings, LOCK_FAILURES, "V$LOCKED_OBJECT");
+  }
+
+  static async open(settings: Settings): Promise<Database> {
+    const session = await oracleDriver.connect(settings);
+    try {
+      const [row] = await session.rows("SELECT USER AS name FROM dual");
+      return new Database(settings, session, String(row?.name));
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  /** On the catalog and the dictionary, which only the install script opens to this user. */
+  rows(sql: string, binds?: Binds): Promise<Row[]> {
+    return this.session.rows(sql, binds).catch((error: unknown) => {
+      if (codeOf(error) !== "ORA-00942") throw error;
+      throw new UserError(
+        `Tierline is not installed for the user ${this.admin}, or a grant is missing`,
+        "Have a DBA run what tierline install-script prints, and check with tierline connect",
+        { cause: error },
+      );
+    });
+  }
+
+  /** The first column. */
+  async texts(sql: string, binds?: Binds): Promise<string[]> {
+    return (await this.rows(sql, binds)).flatMap((row) => Object.values(row)[0] ?? []);
+  }
+
+  /** Changes the catalog, for good. */
+  async commit(sql: string, binds?: Binds): Promise<void> {
+    await this.session.execute(sql, binds);
+    await this.session.execute("COMMIT");
+  }
+
+  async as(user: string): Promise<OracleSession> {
+    if (user === this.admin) return this.session;
+    let session = this.proxies.get(user);
+    if (!session) {
+      session = await oracleDriver.connect(this.settings, { as: user });
+      this.proxies.set(user, session);
+      await session.execute(`ALTER SESSION SET DDL_LOCK_TIMEOUT = ${LOCK_WAIT_SECONDS}`);
+    }
+    return session;
+  }
+
+  async run(statements: readonly Statement[]): Promise<void> {
+    for (const { as, sql, declinable } of statements) {
+      const session = await this.as(as);
+      await this.locks
+        .retry(() => session.execute(sql))
+        .catch((error: unknown) => {
+          if (!declinable?.test(codeOf(error) ?? "")) throw error;
+        });
+      await session.execute("COMMIT");
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.session, ...this.proxies.values()].map((session) => session.close()));
+  }
+}

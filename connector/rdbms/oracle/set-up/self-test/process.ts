@@ -1,0 +1,56 @@
+// How Oracle treats a preprocessor's process and its records, shown with small scripts in its place.
+import { TEXT } from "../../../../../rewrite/types.ts";
+import { messageOf } from "../../../../errors.ts";
+import type { Finding } from "../../../checks.ts";
+import { recordLayout } from "../../codec/fields.ts";
+import { loaderDefinition } from "../../codec/loader.ts";
+import type { Database } from "../../session/database.ts";
+import { DIRECTORIES } from "../../session/names.ts";
+import { lineLoader, withProbe } from "../program.ts";
+import type { Lab } from "./lab.ts";
+
+/** How many lines Oracle read, or its error. */
+const outcomeOf = (db: Database, script: string, parameter = ""): Promise<number | string> =>
+  withProbe(
+    db,
+    script,
+    (program) => lineLoader(program, parameter),
+    (table) => db.texts(`SELECT line FROM ${table}`).then(({ length }) => length, messageOf),
+  );
+
+const SAFEGUARD = "the wrapper reports it on stderr, unless the wrapper is killed too";
+
+const ending =
+  (script: string, unnoticed: string) =>
+  async ({ db }: Lab): Promise<Finding> =>
+    typeof (await outcomeOf(db, script)) === "string" ? "it fails the query" : { warning: unnoticed };
+
+export const PROCESS_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Finding>>> = {
+  async "A failure after some rows"({ db }) {
+    if ((await outcomeOf(db, "echo 1; echo 2")) !== 2) throw new Error("Oracle does not read a program's two lines");
+    if (typeof (await outcomeOf(db, "echo 1; echo failed >&2; exit 1")) === "string") return "it fails the query";
+    throw new Error("Oracle takes it for the end of the rows");
+  },
+  "An exit code with empty stderr": ending("echo 1; exit 3", `Oracle takes it for the end of the rows; ${SAFEGUARD}`),
+  "A kill with empty stderr": ending("echo 1; kill -9 $$", `Oracle takes it for the end of the rows; ${SAFEGUARD}`),
+  "Stderr with exit code 0": ending("echo 1; echo note >&2", "Oracle ignores it; a failure also sets the exit code"),
+
+  async PREPROCESSOR_TIMEOUT({ db }) {
+    const outcome = await outcomeOf(db, "echo 1; sleep 4; echo 2", "PREPROCESSOR_TIMEOUT 1");
+    if (outcome === 2) return "a pause does not end the rows";
+    if (typeof outcome === "number") throw new Error("Oracle takes a time-out for the end of the rows");
+    return /KUP-0(0554|1005)/.test(outcome) ? "this release has no such parameter" : "a time-out fails the query";
+  },
+
+  async "A record of no bytes"({ db }) {
+    const columns = [{ name: "LINE", declared: "VARCHAR2(10 BYTE)", type: TEXT }];
+    const empty = "0".repeat(recordLayout(columns, false).digits);
+    const [rows] = await withProbe(
+      db,
+      `printf ${empty}${empty}`,
+      (program) => loaderDefinition(columns, { directory: DIRECTORIES.probes, program, runLengths: false }),
+      (table) => db.texts(`SELECT COUNT(*) FROM ${table}`).catch(() => []),
+    );
+    return rows === "2" ? "it is a row of nulls" : { warning: "it is not a row, so every record must hold a field" };
+  },
+};
