@@ -1,7 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 import type pg from "pg";
 
-export type Rows = readonly (readonly unknown[])[];
+export type Row = readonly unknown[];
+export type Rows = readonly Row[];
 
 /** Runs a query to its last row. */
 export type Ask = (sql: string) => Promise<Rows>;
@@ -44,3 +45,10 @@ export function checkClose(actual: Rows, expected: Rows): void {
   const rounded = sorted(actual).map((row, index) => (compareRows(row, wanted[index] ?? []) ? row : wanted[index]));
   deepStrictEqual(rounded, wanted);
 }
+
+export const isExactRow = (actual: Row, expected: Row): boolean =>
+  actual.length === expected.length && actual.every((value, index) => value === expected[index]);
+
+/** Equal as in `checkClose`. */
+export const isCloseRow = (actual: Row, expected: Row): boolean =>
+  actual.length === expected.length && compareRows(actual.map(plainText), expected.map(plainText)) === 0;

@@ -19,8 +19,11 @@ export interface Contender {
   /** Untimed, before each run. */
   prepare?(): Promise<unknown>;
   /** Untimed, after each run. */
-  check?(): void;
+  check?(): unknown;
 }
+
+export const median = (values: readonly number[]): number =>
+  values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
 
 /**
  * Median milliseconds after a run to warm up. The contenders take turns, so a busy moment slows them all. One whose first
@@ -43,11 +46,10 @@ export async function race<Name extends string>(
       const start = performance.now();
       await contender.run();
       times.push(performance.now() - start);
-      contender.check?.();
+      await contender.check?.();
     }
   }
   const warm = (times: number[]) => (times.length > 1 ? times.slice(1) : times);
-  const median = (times: number[]) => times.sort((left, right) => left - right)[times.length >> 1];
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(warm(times))])) as Record<Name, number>;
 }
 
@@ -68,5 +70,5 @@ function verdict({ value, unit, target }: Finding): string {
 
 export function describe(finding: Finding): string {
   const result = `${Number(finding.value.toPrecision(3))}${finding.unit}`;
-  return `${finding.name.padEnd(55)} ${result.padEnd(9)} ${verdict(finding).padEnd(22)} ${finding.figures}`;
+  return `${finding.name.padEnd(58)} ${result.padEnd(9)} ${verdict(finding).padEnd(22)} ${finding.figures}`;
 }

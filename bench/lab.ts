@@ -31,6 +31,16 @@ async function freePorts(): Promise<Record<string, string>> {
   return ports;
 }
 
+/** What the command line asks for. */
+export interface Options {
+  readonly rows: number;
+  readonly rounds: number;
+  /** Whether Trino and stock tiering answer the workloads' queries too. */
+  readonly slowPeers: boolean;
+  /** The folder of the TPC-DS queries. */
+  readonly tpcds?: string;
+}
+
 /** A PostgreSQL and an installation of Tierline beside it. Each measure gets its own. */
 export class Lab {
   readonly rows: number;
@@ -42,9 +52,9 @@ export class Lab {
   private service: ChildProcess | undefined;
   private readonly cleanups: (() => unknown)[] = [];
 
-  constructor(rows: number, rounds: number) {
-    this.rows = rows;
-    this.rounds = rounds;
+  constructor(readonly options: Options) {
+    this.rows = options.rows;
+    this.rounds = options.rounds;
   }
 
   async open(): Promise<void> {

@@ -2,13 +2,13 @@ import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { describe, type Measure } from "./harness.ts";
-import { Lab } from "./lab.ts";
+import { Lab, type Options } from "./lab.ts";
 import { accessPaths } from "./measures/access-paths.ts";
 import { fullRead } from "./measures/full-read.ts";
 import { gateway } from "./measures/gateway.ts";
 import { offload } from "./measures/offload.ts";
 import { oracleRecords } from "./measures/oracle-records.ts";
-import { queries } from "./measures/queries.ts";
+import { queries, tpcdsQueries } from "./measures/queries.ts";
 import { readScale } from "./measures/read-scale.ts";
 import { recording } from "./measures/recording.ts";
 import { slowPlanning } from "./measures/slow-planning.ts";
@@ -22,7 +22,8 @@ const MEASURES: Readonly<Record<string, Measure>> = {
   "star-2m": queries(star(2_000_000)),
   "star-20m": queries(star(20_000_000)),
   flights: queries(flights),
-  tpch: queries(tpch(1)),
+  tpch: queries(tpch),
+  tpcds: tpcdsQueries,
   "access-paths": accessPaths,
   offload,
   "full-read": fullRead,
@@ -50,16 +51,18 @@ const command = new Command("npm run bench --")
   .addArgument(new Argument("[measures...]", "all by default").choices(Object.keys(MEASURES)))
   .option("--rows <count>", "rows of sales", count, 5_000_000)
   .option("--rounds <count>", "timed runs of each contender", count, 3)
+  .option("--tpcds <folder>", "holds the TPC-DS queries as queries.json, and perhaps schema.sql")
+  .option("--no-slow-peers", "leave Trino and stock tiering out of the measures of queries")
   .parse();
-const { rows, rounds } = command.opts<{ rows: number; rounds: number }>();
+const options = command.opts<Options>();
 
 let lab: Lab | undefined;
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => lab?.close().finally(() => process.exit(1)));
-console.log(`Medians of ${rounds} runs, on ${cpus().length} cores (${cpus()[0]?.model})`);
+console.log(`Medians of ${options.rounds} runs, on ${cpus().length} cores (${cpus()[0]?.model})`);
 for (const [name, measure] of Object.entries(MEASURES)) {
   if (command.args.length > 0 && !command.args.includes(name)) continue;
   console.log(`\n# ${name}`);
-  lab = new Lab(rows, rounds);
+  lab = new Lab(options);
   try {
     const before = cpuTicks();
     await lab.open();

@@ -8,10 +8,12 @@ import type { Lab } from "./lab.ts";
 import type { Workload } from "./workloads/workload.ts";
 
 export async function loadTiers(lab: Lab, workload: Workload): Promise<void> {
+  await workload.prepare?.();
   await Promise.all(["whole", "split"].map(async (schema) => workload.load(await lab.connect(), schema, lab)));
   const session = await lab.connect();
   for (const { table, key, coldBefore } of workload.facts) {
-    await lab.tierline("offload", "-t", `split.${table}`, "--offload-key", key, "--older-than-date", coldBefore, "-x");
+    const boundary = typeof coldBefore === "number" ? "--less-than-value" : "--older-than-date";
+    await lab.tierline("offload", "-t", `split.${table}`, "--offload-key", key, boundary, String(coldBefore), "-x");
     await lab.tierline("reclaim", "-t", `split.${table}`, "--accept-weaker-constraints", "-x");
     await session.query(`VACUUM FULL split.${table}`);
   }

@@ -23,6 +23,8 @@ export async function bareDuckDb(lab: Lab, schema: string, tables: readonly stri
     instance.closeSync();
   });
   await connection.run("SET parquet_metadata_cache = true");
+  // These two make the same text mean what it means to PostgreSQL.
+  await connection.run("SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'");
   for (const table of tables) {
     const files = await coldFiles(lab, schema, table);
     await connection.run(`CREATE VIEW ${table} AS SELECT ${selectList(files)} FROM ${readParquet(files.paths)}`);

@@ -36,7 +36,7 @@ export async function stockTiering(lab: Lab, workload: Workload): Promise<pg.Cli
     await session.query(`
       ALTER TABLE stock.${table} RENAME TO ${table}_hot;
       CREATE TABLE stock.${table} (LIKE remote.${table}) PARTITION BY RANGE (${key});
-      ALTER TABLE stock.${table} ATTACH PARTITION stock.${table}_hot FOR VALUES FROM ('${coldBefore}') TO (MAXVALUE);
+      ALTER TABLE stock.${table} ATTACH PARTITION stock.${table}_hot DEFAULT;
       CREATE FOREIGN TABLE stock.${table}_cold PARTITION OF stock.${table} FOR VALUES FROM (MINVALUE) TO ('${coldBefore}')
         SERVER cold OPTIONS (schema_name 'old', table_name '${table}')`);
   }

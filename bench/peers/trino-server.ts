@@ -16,6 +16,8 @@ interface TrinoSetup {
   readonly workers: number;
   readonly jvm: readonly string[];
   readonly config?: Properties;
+  /** More properties of the catalog `hive`. */
+  readonly hive?: Properties;
   /** Besides `hive`, by name. */
   readonly catalogs?: Readonly<Record<string, Properties>>;
 }
@@ -38,6 +40,7 @@ async function startNode(home: string, root: string, name: string, setup: TrinoS
     "hive.metastore.catalog.dir": `file://${root}/metastore`,
     "hive.security": "allow-all",
     "hive.parquet.time-zone": "UTC",
+    ...setup.hive,
   };
   for (const [catalog, values] of Object.entries({ hive, ...setup.catalogs })) {
     const plugin = `plugin/${values["connector.name"]}`;

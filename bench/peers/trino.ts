@@ -60,10 +60,11 @@ export async function trinoFederation(lab: Lab, workload: Workload): Promise<{ s
   for (const table of workload.dimensions) await run(`CREATE VIEW split.${table} AS TABLE postgres.split.${table}`);
   for (const { table, key, coldBefore } of workload.facts) {
     await addFiles("split", table, `${table}_cold`);
+    const boundary = typeof coldBefore === "number" ? coldBefore : `DATE '${coldBefore}'`;
     // The bounds let Trino leave out a side that a query does not need.
     await run(`CREATE VIEW split.${table} AS
-      SELECT * FROM split.${table}_cold WHERE ${key} < DATE '${coldBefore}'
-      UNION ALL SELECT * FROM postgres.split.${table} WHERE ${key} >= DATE '${coldBefore}'`);
+      SELECT * FROM split.${table}_cold WHERE ${key} < ${boundary}
+      UNION ALL SELECT * FROM postgres.split.${table} WHERE ${key} >= ${boundary} OR ${key} IS NULL`);
   }
   const within = (schema: string): Ask => {
     const own = new TrinoClient({ OFFLOAD_TRINO_URL: `${server.url}/hive/${schema}` });

@@ -1,6 +1,5 @@
-// The TPC-H tables, with generated rows. Derived from the TPC Benchmark H specification, whose copyright the Transaction
-// Processing Performance Council holds. The rows follow its distributions but are not dbgen's, so neither answers nor
-// timings compare with published TPC-H results.
+// The TPC-H tables. Derived from the TPC Benchmark H specification, whose copyright the Transaction Processing Performance
+// Council holds.
 
 const COLUMNS = {
   region: "r_regionkey int, r_name char(25), r_comment varchar(152)",

@@ -1,11 +1,7 @@
 // Three million US flights of 2001, from the Bureau of Transportation Statistics by way of vega-datasets.
-import { createReadStream } from "node:fs";
-import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
-import { DuckDBInstance } from "@duckdb/node-api";
-import { from as copyFrom } from "pg-copy-streams";
 import { quoteText } from "../../rewrite/quote.ts";
+import { copyRows } from "./copy-rows.ts";
 import { named, type Workload } from "./workload.ts";
 
 const dataset = (name: string) =>
@@ -49,17 +45,12 @@ export const flights: Workload = {
   facts: [{ table: "flights", key: "departure", coldBefore: COLD_BEFORE }],
   dimensions: ["airports"],
   async load(session, schema, lab) {
-    const file = join(await lab.folder(), "rows.csv");
-    const duckdb = await DuckDBInstance.create();
     await session.query(tablesSql(schema));
-    for (const [table, rows] of Object.entries(SOURCES)) {
-      await (await duckdb.connect()).run(`COPY (${rows}) TO ${quoteText(file)} (HEADER false)`);
-      await pipeline(
-        createReadStream(file),
-        session.query(copyFrom(`COPY ${schema}.${table} FROM STDIN (FORMAT csv)`)),
-      );
-    }
-    duckdb.closeSync();
+    await copyRows(
+      lab,
+      session,
+      Object.entries(SOURCES).map(([table, rows]) => [`${schema}.${table}`, rows]),
+    );
   },
   indexesSql: (schema) =>
     ["departure", "origin", "destination"].map((key) => `CREATE INDEX ON ${schema}.flights (${key});`).join("\n"),

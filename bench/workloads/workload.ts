@@ -10,8 +10,8 @@ export interface Query {
 interface Fact {
   readonly table: string;
   readonly key: string;
-  /** Nine tenths of the rows lie before this date. */
-  readonly coldBefore: string;
+  /** Nine tenths of the rows lie before this date, or date key. Rows whose key is null are not counted, and stay hot. */
+  readonly coldBefore: string | number;
 }
 
 /** How many times as fast as a peer Tierline should be, by geometric mean. */
@@ -19,6 +19,9 @@ interface Targets {
   readonly postgres?: number;
   readonly trino?: number;
   readonly stock?: number;
+  readonly duckdb?: number;
+  /** The share of the queries that should reach the backend as one request. */
+  readonly oneRequest?: number;
 }
 
 export interface Suite {
@@ -26,8 +29,8 @@ export interface Suite {
   readonly queries: readonly Query[];
   readonly split?: Targets;
   readonly cold?: Targets;
-  /** The most that any one query may take at 90-10, as a multiple of PostgreSQL's time. */
-  readonly slowest?: number;
+  /** The queries stand for those that nobody tuned for, so the targets on slow queries and on planning apply. */
+  readonly adHoc?: boolean;
   /** The most that any one query may take at 90-10, as a multiple of bare DuckDB's time, with 5 ms to spare. */
   readonly overDuckDb?: number;
 }
@@ -35,9 +38,13 @@ export interface Suite {
 export interface Workload {
   readonly facts: readonly Fact[];
   readonly dimensions: readonly string[];
+  /** Runs once, before any `load`. */
+  prepare?(): Promise<unknown>;
   /** Makes the schema, and its tables with their rows and primary keys. */
   load(session: pg.Client, schema: string, lab: Lab): Promise<unknown>;
   indexesSql(schema: string): string;
+  /** Some queries take PostgreSQL minutes or hours, so it gets a time limit. */
+  readonly stopsPostgres?: boolean;
   readonly suites: readonly Suite[];
 }
 

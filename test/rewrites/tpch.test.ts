@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { tpchSql } from "../../bench/tpch/load.ts";
 import { tpchQueries } from "../../bench/tpch/queries.ts";
 import { TPCH_BOUNDARIES, TPCH_TABLES, tpchIndexesSql } from "../../bench/tpch/schema.ts";
 import { tier } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
+import { tpchSql } from "../tpch/sample.ts";
 import { gatewayCheck, viewsNoticed } from "./gateway.ts";
 import { preprocessorCheck } from "./preprocessor.ts";
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { tpchSql } from "../../bench/tpch/load.ts";
 import { tpchQueries } from "../../bench/tpch/queries.ts";
 import { TPCH_BOUNDARIES, tpchIndexesSql } from "../../bench/tpch/schema.ts";
 import { createSite } from "../support/site.ts";
+import { tpchSql } from "./sample.ts";
 
 const scale = 0.01;
 const site = await createSite();

@@ -1,7 +1,8 @@
-// Generates the rows inside PostgreSQL. Each value is a hash of its row's key, so a scale always gives the same rows.
+// A small imitation of the TPC-H data, generated inside PostgreSQL so that the tests need no Java. It follows the
+// specification's distributions. Each value is a hash of its row's key, so a scale always gives the same rows.
 
+import { createTableSql, primaryKeySql, TPCH_TABLES, type TpchTable } from "../../bench/tpch/schema.ts";
 import { oneOf, pick } from "../../offload-cli/demo/sales-history.ts";
-import { createTableSql, primaryKeySql, TPCH_TABLES, type TpchTable } from "./schema.ts";
 import * as words from "./words.ts";
 
 const ORDER_DAYS = 2406;
