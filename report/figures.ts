@@ -1,6 +1,6 @@
 export const formatNumber = (count: number): string => count.toLocaleString("en-US");
 
-/** For credits, which may be a small fraction. */
+/** Formats what a backend charges, such as credits, which may be a small fraction. */
 export const formatAmount = (amount: number): string => amount.toLocaleString("en-US", { maximumSignificantDigits: 4 });
 
 export const formatCount = (count: number, noun: string): string =>
@@ -27,7 +27,7 @@ export const orBlank = <T>(figure: T | undefined, format: (figure: T) => string)
 
 export const capitalise = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
 
-/** Of those that were measured; undefined if none was. */
+/** Sums the figures that were measured, and is undefined if none was. */
 export function sumOf(figures: readonly (number | undefined)[]): number | undefined {
   const measured = figures.filter((figure) => figure !== undefined);
   return measured.length > 0 ? measured.reduce((sum, figure) => sum + figure) : undefined;

@@ -31,7 +31,7 @@ export function linesBelow(plan: readonly PlanStep[], step: PlanStep): PlanStep[
   return end < 0 ? later : later.slice(0, end);
 }
 
-/** Without the time of the lines directly below it. */
+/** A plan line's time, without that of the lines directly below it. */
 export function ownMs(plan: readonly PlanStep[], step: PlanStep): number {
   const children = linesBelow(plan, step).filter(({ depth }) => depth === step.depth + 1);
   return Math.max(0, (step.elapsedMs ?? 0) - (sumOf(children.map(({ elapsedMs }) => elapsedMs)) ?? 0));

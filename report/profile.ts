@@ -22,11 +22,11 @@ export interface BackendStatistics {
   readonly peakMemoryBytes?: number;
   readonly memoryLimitBytes?: number;
   readonly spilledBytes?: number;
-  /** Its own account of the plan, as text. */
+  /** The backend's own account of its plan, as text. */
   readonly plan?: string;
   /** The query's page in the backend's console. */
   readonly link?: string;
-  /** What it charges by, such as slot seconds or credits. */
+  /** What the backend charges by, such as slot seconds or credits. */
   readonly consumption?: Readonly<Record<string, number>>;
 }
 
@@ -40,18 +40,18 @@ export interface Pruning {
   readonly filesRead: number;
   readonly rows: number;
   readonly bytes: number;
-  /** In the files that were read. */
+  /** The rows and bytes in the files that were read. */
   readonly rowsRead: number;
   readonly bytesRead: number;
   /** The synthetic key's range that the predicates leave, such as `time_id by M: 2011-01 to 2011-03`. */
   readonly partitionRange?: string;
-  /** Columns that its conditions name, though the files are neither sorted nor partitioned by them. */
+  /** Columns that the request filters on, though the files are neither sorted nor partitioned by them. */
   readonly unsorted?: readonly string[];
   /** The columns of a summary that would answer the request. */
   readonly summary?: { readonly aggregateBy: readonly string[]; readonly measures: readonly string[] };
-  /** Where it alone decides which rows are cold. */
+  /** The offload boundary, present where it alone decides which rows are cold. */
   readonly boundary?: { readonly column: string; readonly below: string };
-  /** Present where the files are split by a hash. */
+  /** How the files are split by a hash, if they are. */
   readonly hash?: { readonly column: string; readonly buckets: number };
 }
 
@@ -60,7 +60,7 @@ export interface Pulldown {
   readonly table: string;
   readonly column: string;
   readonly keys?: number;
-  /** What read them. */
+  /** The query that read the keys. */
   readonly sql?: string;
   readonly reason?: string;
 }
@@ -85,11 +85,11 @@ export interface OracleProfile {
   /** Why more was sent than the plan seems to need, each as a sentence. */
   readonly doubts: readonly string[];
   readonly pulldowns: readonly Pulldown[];
-  /** Those that were sent. */
+  /** The columns that were sent. */
   readonly columns?: readonly string[];
-  /** Present where Oracle rewrote the statement to read an aggregate table. */
+  /** The dimensions, where Oracle rewrote the statement to read an aggregate table. */
   readonly groupedBy?: readonly string[];
-  /** Present where it reads a join of these tables. */
+  /** The joined tables, where the external table stands for a join. */
   readonly joined?: readonly string[];
   readonly monitor?: MonitorFigures;
 }
@@ -100,7 +100,7 @@ export type Stage = (typeof STAGES)[number];
 
 /**
  * What a request can wait for: its reader to ask for more, the socket to take bytes, a backend connection, the backend's
- * rows, the RDBMS to finish a statement that was handed back, or the connector itself. A moment counts for the first that holds.
+ * rows, the RDBMS to finish a fallback, or the connector itself. A moment counts for the first that holds.
  */
 export const WAITS = ["reader", "transfer", "connection", "backend", "handBack", "connector"] as const;
 export type Wait = (typeof WAITS)[number];
@@ -123,9 +123,11 @@ export interface RequestProfile {
   /** `closed`: the reader stopped before the end, as under a LIMIT. */
   readonly state: "running" | "done" | "closed" | "failed";
   readonly error?: string;
+  /** The error's SQLSTATE or system code, where it has one. */
+  readonly errorCode?: string;
   readonly backendSql?: string;
   readonly verdicts: readonly RecordedVerdict[];
-  /** Why the RDBMS had to finish the statement. */
+  /** Why the request fell back to the RDBMS. */
   readonly handedBack?: string;
   readonly pruning: readonly Pruning[];
   /** Milliseconds in each stage that has ended. */
@@ -136,24 +138,24 @@ export interface RequestProfile {
   readonly recordsSent: number;
   readonly rowsSent: number;
   readonly bytesSent: number;
-  /** Milliseconds, up to the end of Fetch. */
+  /** The milliseconds that the request spent in each wait, up to the end of Fetch. */
   readonly waits: Waits;
-  /** How long the connector's thread worked on it, planning and encoding. */
+  /** How long the connector's thread spent planning the request and encoding its rows. */
   readonly workMs: number;
   readonly backend?: BackendStatistics;
   readonly oracle?: OracleProfile;
 }
 
-/** Equal for the buckets of one scan, and for its rescans. */
+/** Identifies a request's scan: all buckets and rescans of one scan have the same key. */
 export const scanKey = ({ cursor, request }: RequestProfile): string => cursor?.id ?? request;
 
 /** What the rewriter made of a statement that reads a hybrid view. */
 export interface Rewrite {
-  /** Absent where the statement ran as written. */
+  /** The rewritten statement, absent where it ran as written. */
   readonly sql?: string;
   /** `exact`: the rule was applied. `refused`: it declined, for that reason. */
   readonly decisions: readonly RecordedVerdict[];
-  /** It comes before the statement's own time. */
+  /** How long rewriting took. The statement's own time does not include it. */
   readonly elapsedMs: number;
 }
 
@@ -165,11 +167,11 @@ export interface PlanStep {
   readonly object?: string;
   /** Conditions and keys, each under its label. */
   readonly details: readonly string[];
-  /** For one execution. */
+  /** The planner's estimate for one execution. */
   readonly estimatedRows?: number;
   readonly executions?: number;
   readonly rows?: number;
-  /** With the lines below it. Parallel workers' times are averaged. */
+  /** The time of this line and those below it. Parallel workers' times are averaged. */
   readonly elapsedMs?: number;
   readonly spilled?: boolean;
   /** Present on a line that reads from the connector. */
@@ -191,7 +193,7 @@ export interface QueryProfile {
   readonly caller?: string;
   readonly sql?: string;
   readonly state: RequestProfile["state"];
-  /** Why it is kept on disk. */
+  /** Why the profile is kept on disk. */
   readonly recorded?: "monitored" | "slow" | "failed";
   readonly startedAt: number;
   readonly elapsedMs: number;

@@ -1,26 +1,25 @@
 import type { Reason } from "../rewrite/reason.ts";
-import { formatAmount, formatBytes, formatCount, greatest, orBlank, sumOf, total } from "./figures.ts";
-import { planOf } from "./plan.ts";
 import {
-  type PlanStep,
-  type Pruning,
-  type Pulldown,
-  type QueryProfile,
-  type RecordedVerdict,
-  type RequestProfile,
-  recordVerdict,
-  STAGES,
-  type Stage,
-  scanKey,
-  WAITS,
-} from "./profile.ts";
+  formatAmount,
+  formatBytes,
+  formatCount,
+  formatMs,
+  formatNumber,
+  greatest,
+  orBlank,
+  sumOf,
+  total,
+} from "./figures.ts";
+import { planOf } from "./plan.ts";
+import type { PlanStep, Pruning, Pulldown, QueryProfile, RecordedVerdict, RequestProfile, Stage } from "./profile.ts";
+import { recordVerdict, STAGES, scanKey, WAITS } from "./profile.ts";
 
 /** One read of an external table: its buckets, or its rescans in a nested loop. */
 export interface Scan {
   readonly number: number;
   readonly first: RequestProfile;
   readonly requests: readonly RequestProfile[];
-  /** The plan's lines that made it. */
+  /** The plan's lines that made the requests. */
   readonly lines: readonly PlanStep[];
   readonly verdicts: readonly RecordedVerdict[];
 }
@@ -37,7 +36,7 @@ const RULES_OF_0_1 =
 export const topicOf = ({ topic, subject }: RecordedVerdict): RecordedVerdict["topic"] =>
   topic ?? (subject.startsWith("join filter") ? "joinFilter" : RULES_OF_0_1.test(subject) ? "rule" : "condition");
 
-const DOORS = { fdw: "the foreign data wrapper", gateway: "the gateway", preprocessor: "the preprocessor" };
+const ENDPOINTS = { fdw: "the foreign data wrapper", gateway: "the gateway", preprocessor: "the preprocessor" };
 
 function linesOf({ oracle, cursor, pruning, buckets }: RequestProfile, free: readonly PlanStep[]): PlanStep[] {
   if (oracle) return free.filter(({ id }) => oracle.lines.includes(id));
@@ -52,7 +51,7 @@ function keptIn(lines: readonly PlanStep[], { door }: RequestProfile, { rewrite 
   const kept = [...new Set(lines.flatMap(({ external }) => external?.kept ?? []))];
   const refused = (reason: Reason) => kept.map((subject) => recordVerdict({ subject, outcome: "refused", reason }));
   if (door === "preprocessor" && !rewrite?.sql) return refused({ kind: "notInLocationFile" });
-  // The rewriter spells a condition as its writer did, and knows why. With one of each, they are the same.
+  // The plan and the rewriter spell a condition differently, but one kept and one declined must be the same one.
   const declined = rewrite?.decisions.filter((one) => one.outcome === "refused" && topicOf(one) === "condition");
   if (kept.length === 1 && declined?.length === 1) return declined;
   return refused({ kind: "notSent" });
@@ -75,12 +74,12 @@ export function scansOf(query: QueryProfile): Scan[] {
 
 export function titleOf({ number, first }: Scan): string {
   const tables = [...new Set(first.pruning.map(({ table }) => table))].join(", ");
-  return `Scan ${number}${tables && ` of ${tables}`}, through ${DOORS[first.door]}`;
+  return `Scan ${number}${tables && ` of ${tables}`}, through ${ENDPOINTS[first.door]}`;
 }
 
 export interface StageFigures {
   readonly stage: Stage;
-  /** How many requests are past it, of how many. */
+  /** How many of the expected requests have finished the stage. */
   readonly passed: number;
   readonly expected: number;
   readonly times?: { readonly min: number; readonly average: number; readonly max: number };
@@ -101,8 +100,14 @@ export const stagesOf = ({ first, requests }: Pick<Scan, "first" | "requests">):
     };
   });
 
-/** Up to its last row. */
+/** A request's time from its start to its last row. */
 export const lifeMs = ({ waits }: RequestProfile): number => sumOf(WAITS.map((wait) => waits[wait])) ?? 0;
+
+export const coldRowsSent = ({ requests, unlisted }: QueryProfile): number =>
+  total(requests, "rowsSent") + (unlisted?.rowsSent ?? 0);
+
+export const rowsRead = (requests: readonly RequestProfile[]): number =>
+  sumOf(requests.map(({ pruning }) => total(pruning, "rowsRead"))) ?? 0;
 
 /** One place that rows pass on their way from storage to the RDBMS. */
 interface Hop {
@@ -114,47 +119,31 @@ interface Hop {
 export function hopsOf({ first, requests, lines }: Scan): Hop[] {
   const read = requests.flatMap(({ pruning }) => pruning);
   const ofBackend = (figure: "rowsScanned" | "bytesScanned") => sumOf(requests.map(({ backend }) => backend?.[figure]));
-  const ifPlanned = (figure: number) => (read.length > 0 ? figure : undefined);
+  const hop = (name: string, rows?: number, bytes?: number) => ({ name, rows, bytes });
+  const stored = (name: string, files: readonly Pruning[], rows: "rows" | "rowsRead", bytes: "bytes" | "bytesRead") =>
+    read.length > 0 ? hop(name, total(files, rows), total(files, bytes)) : hop(name);
   const [rowsSent, recordsSent] = [total(requests, "rowsSent"), total(requests, "recordsSent")];
-  const scanned = { name: "Scanned by the backend", rows: ofBackend("rowsScanned"), bytes: ofBackend("bytesScanned") };
+  const scanned = hop("Scanned by the backend", ofBackend("rowsScanned"), ofBackend("bytesScanned"));
   return [
-    {
-      name: "In storage",
-      rows: ifPlanned(total(first.pruning, "rows")),
-      bytes: ifPlanned(total(first.pruning, "bytes")),
-    },
-    {
-      name: "Left after pruning",
-      rows: ifPlanned(total(read, "rowsRead")),
-      bytes: ifPlanned(total(read, "bytesRead")),
-    },
+    stored("In storage", first.pruning, "rows", "bytes"),
+    stored("Left after pruning", read, "rowsRead", "bytesRead"),
     ...((scanned.rows ?? scanned.bytes) === undefined ? [] : [scanned]),
-    {
-      name: "Backend to connector",
-      rows: total(requests, "rowsFromBackend"),
-      bytes: total(requests, "bytesFromBackend"),
-    },
-    { name: "Connector to database", rows: recordsSent, bytes: total(requests, "bytesSent") },
-    ...(rowsSent === recordsSent ? [] : [{ name: "With runs expanded", rows: rowsSent, bytes: undefined }]),
-    { name: "Out of the plan line", rows: sumOf(lines.map(({ rows }) => rows)), bytes: undefined },
+    hop("Backend to connector", total(requests, "rowsFromBackend"), total(requests, "bytesFromBackend")),
+    hop("Connector to database", recordsSent, total(requests, "bytesSent")),
+    ...(rowsSent === recordsSent ? [] : [hop("With runs expanded", rowsSent)]),
+    hop("Out of the plan line", sumOf(lines.map(({ rows }) => rows))),
   ];
 }
 
-/** What one part of the system spent on a scan, summed over its requests. */
-interface Effort {
-  readonly name: string;
-  readonly elapsedMs: number | undefined;
-  readonly cpuMs: number | undefined;
-  readonly rowsPerCpuSecond: number | undefined;
-}
+export const EFFORT_HEADINGS = ["Elapsed", "CPU", "Rows per CPU second"];
 
-export function effortsOf({ requests, lines }: Scan): Effort[] {
-  const effort = (name: string, elapsedMs?: number, cpuMs?: number, rows = 0) => ({
+/** What each part of the system spent on a scan, summed over its requests: the cells under EFFORT_HEADINGS. */
+export function effortCells({ requests, lines }: Scan): string[][] {
+  const effort = (name: string, elapsedMs?: number, cpuMs?: number, rows = 0) => [
     name,
-    elapsedMs,
-    cpuMs,
-    rowsPerCpuSecond: cpuMs ? Math.round((rows * 1000) / cpuMs) : undefined,
-  });
+    ...[elapsedMs, cpuMs].map((ms) => orBlank(ms, formatMs)),
+    cpuMs ? formatNumber(Math.round((rows * 1000) / cpuMs)) : "",
+  ];
   const profiled = requests.filter(({ backend }) => backend?.cpuMs !== undefined);
   const ofBackend = (figure: "elapsedMs" | "cpuMs") => sumOf(requests.map(({ backend }) => backend?.[figure]));
   const scanned = profiled.map(({ backend, pruning }) => backend?.rowsScanned ?? total(pruning, "rowsRead"));

@@ -1,10 +1,13 @@
 import { formatBytes, formatNumber, formatTime, orBlank, sumOf } from "./figures.ts";
 import { asText, columns } from "./terminal.ts";
 
+/** JSON and CSV give a layout by its key, on which users' programs rely. */
+const LAYOUTS = { "90-10": "split", "100-0": "full", "100-10": "mirrored" };
+
 /** One offloaded table. A figure that could not be had is absent. */
 export interface TableStatus {
   readonly table: string;
-  readonly model: "90-10" | "100-10" | "100-0";
+  readonly model: keyof typeof LAYOUTS;
   /** Which rows are cold. */
   readonly boundary: string;
   readonly coldRows: number;
@@ -19,7 +22,7 @@ export interface TableStatus {
   readonly savedBytes?: number;
   /** What reclaim would free. */
   readonly reclaimableBytes?: number;
-  /** ISO 8601. */
+  /** The time of the last offload, in ISO 8601. */
   readonly lastOffload?: string;
   /** Why the source table could not be measured. */
   readonly problem?: string;
@@ -58,19 +61,13 @@ export const totalOf = ({ tables }: Status, figure: (typeof FIGURES)[number][0])
 /** The headings, each table's line, and the totals of several. */
 export function statusCells(status: Status): string[][] {
   const lines = status.tables.map((table) => [
-    ...[table.table, table.model, table.boundary],
+    ...[table.table, LAYOUTS[table.model], table.boundary],
     ...FIGURES.map(([figure, , format]) => orBlank(table[figure], format)),
     orBlank(table.lastOffload, formatTime),
   ]);
-  const totals = [
-    "Total",
-    "",
-    "",
-    ...FIGURES.map(([figure, , format]) => orBlank(totalOf(status, figure), format)),
-    "",
-  ];
+  const totals = FIGURES.map(([figure, , format]) => orBlank(totalOf(status, figure), format));
   const headings = ["Table", "Model", "Cold rows", ...FIGURES.map(([, heading]) => heading), "Last offload"];
-  return [headings, ...lines, ...(lines.length > 1 ? [totals] : [])];
+  return [headings, ...lines, ...(lines.length > 1 ? [["Total", "", "", ...totals, ""]] : [])];
 }
 
 export const statusText = (status: Status): string =>

@@ -55,6 +55,8 @@ export type Workload = "scan" | "small" | "heavy";
 
 /** The query did not fit in the backend's memory, and could not spill. */
 export class OutOfMemory extends UserError {
+  readonly code = "53200";
+
   constructor(cause: string) {
     super(cause, "Raise OFFLOAD_BACKEND_MEMORY");
   }

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type QuerySummary, summarise } from "../../report/diagnosis/summary.ts";
 import type { QueryProfile } from "../../report/profile.ts";
-import { type QuerySummary, summarise } from "../../report/summary.ts";
 import { isId } from "../catalog/data-folder.ts";
 import { codeOf } from "../errors.ts";
 import { type Settings, wholeSetting } from "../settings.ts";

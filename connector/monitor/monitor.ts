@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { newestFirst, type QuerySummary, summarise } from "../../report/diagnosis/summary.ts";
 import { totalMsOf } from "../../report/diagnosis/time-split.ts";
 import type { QueryProfile } from "../../report/profile.ts";
-import { newestFirst, type QuerySummary, summarise } from "../../report/summary.ts";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../errors.ts";
 import { switchSetting, wholeSetting } from "../settings.ts";

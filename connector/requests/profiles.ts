@@ -1,6 +1,6 @@
 import { type OracleProfile, type RequestProfile, STAGES, type Stage, WAITS, type Wait } from "../../report/profile.ts";
 import { newId } from "../catalog/data-folder.ts";
-import { messageOf } from "../errors.ts";
+import { codeOf, messageOf } from "../errors.ts";
 
 export type Draft<Finished> = { -readonly [Key in keyof Finished]: Finished[Key] };
 
@@ -102,7 +102,8 @@ export class Recording {
     if (this.profile.state !== "running") return;
     this.closeStage();
     this.profile.state = state;
-    if (error !== undefined) this.profile.error = abridge(messageOf(error));
+    if (error !== undefined)
+      Object.assign(this.profile, { error: abridge(messageOf(error)), errorCode: codeOf(error) });
     for (const listener of this.onEnd.splice(0)) listener(this);
   }
 

@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { codeOf, UserError } from "../../connector/errors.ts";
 import { openUserSession } from "../../connector/user-session/open.ts";
 import type { Page, Preprocessor } from "../../connector/user-session/user-session.ts";
-import { explainText, textReport } from "../../report/text-report.ts";
+import { explainText, textReport } from "../../report/text/text-report.ts";
 import type { Context } from "../context.ts";
 import { checkWritable, type ReportFiles, writeReports } from "../report/files.ts";
 import { PRINTERS, type Printer } from "./formats.ts";

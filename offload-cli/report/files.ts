@@ -1,9 +1,9 @@
 import { access, constants, writeFile } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { UserError } from "../../connector/errors.ts";
-import { profileJson } from "../../report/export.ts";
 import { queryReport } from "../../report/pages/query-report.ts";
 import type { QueryProfile } from "../../report/profile.ts";
+import { profileJson } from "../../report/text/json.ts";
 import type { Context } from "../context.ts";
 
 export interface ReportFiles {

@@ -1,10 +1,10 @@
 import { UserError } from "../../connector/errors.ts";
 import { Archive } from "../../connector/monitor/archive.ts";
-import { asJson, profileJson } from "../../report/export.ts";
+import { newestFirst, type QuerySummary } from "../../report/diagnosis/summary.ts";
 import { queryReport } from "../../report/pages/query-report.ts";
 import type { QueryProfile } from "../../report/profile.ts";
-import { newestFirst, type QuerySummary } from "../../report/summary.ts";
-import { listText, textReport } from "../../report/text-report.ts";
+import { asJson, profileJson } from "../../report/text/json.ts";
+import { listText, textReport } from "../../report/text/text-report.ts";
 import type { Context } from "../context.ts";
 import { askService } from "../service-client.ts";
 import { deliver, type Output } from "./files.ts";

@@ -1,9 +1,9 @@
 import { readStatus, type StatusOptions } from "../../connector/monitor/status.ts";
 import { ByteSink } from "../../connector/rows/byte-sink.ts";
 import { csvLines } from "../../connector/rows/text/csv.ts";
-import { asJson } from "../../report/export.ts";
 import { statusReport } from "../../report/pages/status-report.ts";
 import { STATUS_FIELDS, type Status, statusText } from "../../report/status.ts";
+import { asJson } from "../../report/text/json.ts";
 import type { Context } from "../context.ts";
 import { deliver, type Output } from "./files.ts";
 

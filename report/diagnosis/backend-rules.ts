@@ -1,8 +1,9 @@
 import { displayName } from "../../rewrite/quote.ts";
 import { formatBytes, formatCount, formatMs, formatNumber, greatest, total } from "../figures.ts";
-import type { Scan } from "../scans.ts";
+import { rowsRead, type Scan } from "../scans.ts";
 import { MANY_ROWS, ofScan, type Rule, tierline } from "./finding.ts";
 
+const OUT_OF_MEMORY = "53200";
 const NEAR_LIMIT = 0.9;
 /** A summary or a sort pays where the backend reads this many rows for each that it gives. */
 const READ_PER_RESULT = 10;
@@ -13,7 +14,7 @@ export const memory: Rule = {
     const measured = query.requests.flatMap(({ backend }) => backend ?? []);
     const spilled = Math.max(0, ...measured.map(({ spilledBytes = 0 }) => spilledBytes));
     const isFull = measured.some((one) => (one.peakMemoryBytes ?? 0) > NEAR_LIMIT * (one.memoryLimitBytes ?? Infinity));
-    if (!spilled && !isFull && !query.error?.includes("Out of Memory Error")) return undefined;
+    if (!spilled && !isFull && !query.requests.some(({ errorCode }) => errorCode === OUT_OF_MEMORY)) return undefined;
     const limit = measured.find(({ memoryLimitBytes }) => memoryLimitBytes)?.memoryLimitBytes;
     return {
       cause: "memory",
@@ -41,12 +42,9 @@ export const connectionWait: Rule = {
 
 /** The largest table that a scan read, if it gave few of its rows. */
 function wastefulRead({ first, requests }: Scan) {
-  const read = total(
-    requests.flatMap(({ pruning }) => pruning),
-    "rowsRead",
-  );
+  const read = rowsRead(requests);
   const given = total(requests, "rowsFromBackend");
-  const table = greatest(first.pruning, ({ rowsRead }) => rowsRead);
+  const table = greatest(first.pruning, (read) => read.rowsRead);
   if (!table || read < Math.max(MANY_ROWS, READ_PER_RESULT * given)) return undefined;
   return { ...table, says: `${formatCount(read, "row")} to give ${formatNumber(given)}` };
 }
@@ -86,15 +84,9 @@ export const sortColumn: Rule = {
 
 export const backendWork: Rule = {
   parties: ["backend"],
-  find({ query }) {
-    const read = total(
-      query.requests.flatMap(({ pruning }) => pruning),
-      "rowsRead",
-    );
-    return {
-      cause: "backend work",
-      says: `it worked on ${formatCount(read, "row")} that pruning had left`,
-      step: "Add a condition on the partition column, so that fewer files are read. The scan's Plan shows the costly operator.",
-    };
-  },
+  find: ({ query }) => ({
+    cause: "backend work",
+    says: `it worked on ${formatCount(rowsRead(query.requests), "row")} that pruning had left`,
+    step: "Add a condition on the partition column, so that fewer files are read. The scan's Plan shows the costly operator.",
+  }),
 };

@@ -1,18 +1,18 @@
 import { capitalise, formatBytes, formatCount, formatMs, formatShare, greatest, sumOf, total } from "../figures.ts";
 import { describeStep, oracleOf, ownMs, planOf } from "../plan.ts";
 import type { QueryProfile } from "../profile.ts";
-import { lifeMs, scansOf } from "../scans.ts";
+import { coldRowsSent, lifeMs, scansOf } from "../scans.ts";
 import { backendWork, connectionWait, memory, sortColumn, summary } from "./backend-rules.ts";
 import type { Facts, Finding, Rule } from "./finding.ts";
-import { PARTIES, PARTY_NAMES, type Party, splitTime, type TimeSplit } from "./time-split.ts";
-import { doubt, handedBack, keptPredicate, missedRewrite, rescans, skew, volume } from "./volume-rules.ts";
+import { PARTIES, type Party, partyName, splitTime, type TimeSplit } from "./time-split.ts";
+import { doubt, fallback, keptPredicate, missedRewrite, rescans, skew, volume } from "./volume-rules.ts";
 
 interface Diagnosis extends TimeSplit {
-  /** The one that took the most time. */
+  /** The party that took the most time. */
   readonly party: Party;
   readonly headline: string;
   readonly evidence: readonly string[];
-  /** The likeliest first. */
+  /** The causes found, the likeliest first. */
   readonly findings: readonly Finding[];
 }
 
@@ -94,13 +94,13 @@ const transferWork: Rule = {
 /** The particular causes, in the order in which they are likely to be the real one. */
 const RULES = [
   ...[slowClient, memory, connectionWait, skew, rescans, keptPredicate, doubt, costlyLine],
-  ...[handedBack, missedRewrite, volume, summary, sortColumn],
+  ...[fallback, missedRewrite, volume, summary, sortColumn],
 ];
 const OTHERWISE = [backendWork, databaseWork, connectorWork, transferWork];
 
 function evidenceOf({ query, waits, totalMs }: Facts): string[] {
   const { requests, unlisted, firstRowMs, clientWaitMs = 0 } = query;
-  const rows = total(requests, "rowsSent") + (unlisted?.rowsSent ?? 0);
+  const rows = coldRowsSent(query);
   const firstCold = requests.flatMap(({ stages: { start = 0, execute } }) =>
     execute === undefined ? [] : start + execute,
   );
@@ -108,7 +108,7 @@ function evidenceOf({ query, waits, totalMs }: Facts): string[] {
   const ofConnector = [
     `${formatCount(count, "request")} sent ${formatCount(rows, "cold row")}${firstCold[0] ? `; ${count > 1 ? "the slowest" : "it"} had its first row after ${formatMs(Math.max(...firstCold))}` : ""}.`,
     `The connector waited ${formatMs(waits.backend)} for the backend's rows and ${formatMs(waits.connection)} for a connection, and was blocked on its reader for ${formatMs(waits.reader)}.`,
-    waits.handBack > 0 && `The database took ${formatMs(waits.handBack)} to finish a request that was handed back.`,
+    waits.handBack > 0 && `The database took ${formatMs(waits.handBack)} to finish a request as the fallback.`,
   ];
   return [
     ...(count > 0 ? ofConnector : ["The statement asked the connector for nothing."]),
@@ -135,6 +135,6 @@ export function diagnose(query: QueryProfile): Diagnosis {
   const findings = particular.length > 0 ? particular : found(OTHERWISE);
   const share = `${formatShare(split.parties[party], split.totalMs)} of ${formatMs(split.totalMs)}`;
   const took = query.state === "running" ? `has taken ${share} so far` : `took ${share}`;
-  const headline = capitalise(`the ${PARTY_NAMES[party]} ${took}: ${findings[0]?.says}.`);
+  const headline = capitalise(`the ${partyName(party)} ${took}: ${findings[0]?.says}.`);
   return { ...split, party, headline, evidence, findings };
 }

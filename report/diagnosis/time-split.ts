@@ -1,23 +1,17 @@
 import { sumOf } from "../figures.ts";
-import type { QueryProfile, RequestProfile, Wait, Waits } from "../profile.ts";
+import { type QueryProfile, type RequestProfile, WAITS, type Wait, type Waits } from "../profile.ts";
 import { lifeMs } from "../scans.ts";
 
 export const PARTIES = ["client", "rdbms", "connector", "transfer", "backend"] as const;
 export type Party = (typeof PARTIES)[number];
 
-export const PARTY_NAMES: Readonly<Record<Party, string>> = {
-  client: "client",
-  rdbms: "database",
-  connector: "connector",
-  transfer: "transfer",
-  backend: "backend",
-};
+export const partyName = (party: Party): string => (party === "rdbms" ? "database" : party);
 
 export interface TimeSplit {
   readonly totalMs: number;
-  /** Milliseconds that add up to the total. */
+  /** Each party's milliseconds, which add up to the total. */
   readonly parties: Readonly<Record<Party, number>>;
-  /** Over all requests. Buckets that ran side by side count once. */
+  /** The waits of all requests. Buckets that ran side by side count once. */
   readonly waits: Waits;
 }
 
@@ -32,26 +26,19 @@ function concurrencyOf(requests: readonly RequestProfile[]): number {
   return Math.max(1, (sumOf(requests.map(lifeMs)) ?? 0) / (covered || 1));
 }
 
-/** With its rewrite. A command's is mostly the loading of the rewriter, which no application pays. */
+/** A statement's time with the gateway's rewriting. A command's rewriting is left out: it is mostly loading code. */
 export const totalMsOf = ({ origin, elapsedMs, rewrite }: QueryProfile): number =>
   elapsedMs + (origin === "gateway" ? (rewrite?.elapsedMs ?? 0) : 0);
 
 /** What is not a measured wait for another party is the RDBMS's own time. */
 export function splitTime(query: QueryProfile): TimeSplit {
   const { requests, plan = [] } = query;
-  // One session waits for its cursors in turn, but programs run in parallel workers.
+  // A session reads its cursors one at a time, but programs run in parallel workers, so their waits overlap.
   const concurrency = concurrencyOf(requests.filter(({ cursor }) => !cursor));
   const waited = (wait: Wait) =>
     requests.reduce((sum, { cursor, waits }) => sum + waits[wait] / (cursor ? 1 : concurrency), 0) +
     (query.unlisted?.waits[wait] ?? 0);
-  const waits = {
-    reader: waited("reader"),
-    transfer: waited("transfer"),
-    connection: waited("connection"),
-    backend: waited("backend"),
-    handBack: waited("handBack"),
-    connector: waited("connector"),
-  };
+  const waits = Object.fromEntries(WAITS.map((wait) => [wait, waited(wait)])) as Waits;
   const totalMs = totalMsOf(query);
   let left = totalMs;
   const take = (ms: number) => {

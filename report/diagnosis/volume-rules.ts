@@ -5,7 +5,7 @@ import { topicOf } from "../scans.ts";
 import { MANY_ROWS, ofScan, type Rule, tierline } from "./finding.ts";
 
 const MOVERS = ["rdbms", "connector", "transfer"] as const;
-/** The heaviest bucket's rows over the average. */
+/** Buckets are skewed where the heaviest has this many times the average's rows. */
 const SKEW = 1.5;
 const MANY_RESCANS = 20;
 const WORTH_BUCKETS = 100_000;
@@ -26,7 +26,7 @@ export const skew: Rule = {
       const { table = "", hash } = pruning[0] ?? {};
       const isParallelView = !oracle && !query.rewrite?.sql;
       const isHashed = hash && hash.buckets % buckets === 0;
-      // A count that does not divide the hash buckets has the files dealt by their sizes.
+      // With a bucket count that does not divide the hash buckets, files are dealt by size, which evens them out.
       let better = isHashed ? buckets + 1 : 2 * buckets;
       while (hash && hash.buckets % better === 0) better++;
       return {
@@ -51,7 +51,7 @@ export const keptPredicate: Rule = {
     const blocker = inexact.find(({ outcome }) => outcome === "refused") ?? (first.oracle ? undefined : inexact[0]);
     const moved = total(requests, first.oracle ? "rowsSent" : "rowsFromBackend");
     const inPlan = sumOf(lines.map(({ external }) => external?.rowsRemoved)) ?? 0;
-    // Oracle does not tell how many it kept.
+    // Oracle does not report how many of the rows it kept.
     const kept = first.oracle ? undefined : total(requests, "rowsSent") - inPlan;
     if (!blocker || moved - (kept ?? 0) < Math.max(MANY_ROWS, moved / 2)) return undefined;
     return {
@@ -76,7 +76,7 @@ export const rescans: Rule = {
   ),
 };
 
-export const handedBack: Rule = {
+export const fallback: Rule = {
   parties: MOVERS,
   find: ofScan(({ first, requests }, { waits, parties, party }) =>
     first.handedBack && 2 * (waits.handBack + waits.connector) > parties[party]
@@ -105,10 +105,8 @@ export const missedRewrite: Rule = {
   find(facts) {
     if (keptPredicate.find(facts)) return undefined;
     const { requests, origin, rewrite, rowsReturned = 0 } = facts.query;
-    const rows = total(
-      requests.filter(({ cursor }) => cursor),
-      "rowsSent",
-    );
+    const throughCursors = requests.filter(({ cursor }) => cursor);
+    const rows = total(throughCursors, "rowsSent");
     const declined = rewrite?.decisions.find(({ outcome }) => outcome === "refused");
     if (rows < Math.max(MANY_ROWS, 10 * rowsReturned) || !(declined || origin === "direct")) return undefined;
     const crossed = `${formatCount(rows, "cold row")} crossed`;

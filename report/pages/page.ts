@@ -9,11 +9,11 @@ const THEMES = ["auto", "light", "dark"].map(
 
 interface PageOptions {
   readonly navigation?: Content;
-  /** What it may load or run besides its own styles. */
+  /** The content security policy for what the page may load or run besides its own styles. */
   readonly policy?: string;
 }
 
-/** One file that, unless its policy says more, loads nothing and runs nothing. */
+/** A page in one file, which loads and runs nothing unless its policy allows it. */
 export const page = (title: string, body: Content, { navigation, policy }: PageOptions = {}): string =>
   html`<!doctype html>
 <html lang="en">

@@ -1,6 +1,5 @@
 import { diagnose } from "../diagnosis/diagnose.ts";
-import { PARTIES, PARTY_NAMES } from "../diagnosis/time-split.ts";
-import { profileJson } from "../export.ts";
+import { PARTIES, partyName } from "../diagnosis/time-split.ts";
 import {
   capitalise,
   formatBytes,
@@ -13,7 +12,8 @@ import {
 } from "../figures.ts";
 import { sqlOf } from "../plan.ts";
 import type { QueryProfile, Rewrite } from "../profile.ts";
-import { scansOf } from "../scans.ts";
+import { coldRowsSent, scansOf } from "../scans.ts";
+import { profileJson } from "../text/json.ts";
 import { type Content, figures, html, percent } from "./html.ts";
 import { download, page, toggles } from "./page.ts";
 import { planSection } from "./plan-section.ts";
@@ -25,7 +25,7 @@ const ORIGINS = {
   direct: "sent straight to the database",
 };
 
-/** A line may otherwise break after a flag's hyphens. */
+/** Wraps each word of a command, since a browser may otherwise break a line after a flag's hyphens. */
 const unbroken = (command: string): Content =>
   command.split(" ").map((word, at) => html`${at > 0 && " "}<span>${word}</span>`);
 
@@ -37,7 +37,7 @@ function verdictSection(query: QueryProfile): Content {
   );
   return html`<section class="verdict ${query.error === undefined ? party : "broken"}"><h2>${headline}</h2>
 <div class="bar whole">${PARTIES.map((one) => html`<i class="${one}" style="width:${percent(parties[one], totalMs)}"></i>`)}</div>
-<div class="row legend">${PARTIES.map((one) => html`<span class="key ${one}">${capitalise(PARTY_NAMES[one])} <b>${isMeasured(one) && formatMs(parties[one])}</b></span>`)}</div>
+<div class="row legend">${PARTIES.map((one) => html`<span class="key ${one}">${capitalise(partyName(one))} <b>${isMeasured(one) && formatMs(parties[one])}</b></span>`)}</div>
 <div class="halves"><div><h3>Evidence</h3><ul>${evidence.map((line) => html`<li>${line}</li>`)}</ul></div>
 ${steps.length > 0 && html`<div><h3>Next step</h3>${steps}</div>`}</div></section>\n`;
 }
@@ -49,7 +49,7 @@ function statementSection(query: QueryProfile, actions: Content): Content {
     Elapsed: formatMs(query.elapsedMs),
     "First row": orBlank(query.firstRowMs, formatMs),
     "Rows returned": orBlank(query.rowsReturned, formatNumber),
-    "Cold rows sent": formatNumber(total(requests, "rowsSent") + (unlisted?.rowsSent ?? 0)),
+    "Cold rows sent": formatNumber(coldRowsSent(query)),
     "Bytes sent": !unlisted && formatBytes(total(requests, "bytesSent")),
     State: html`<span class="${state}">${state}</span>`,
   };

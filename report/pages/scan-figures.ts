@@ -1,7 +1,7 @@
 // The pictures and tables of one scan's measurements.
 import { capitalise, formatBytes, formatCount, formatMs, formatNumber, orBlank } from "../figures.ts";
 import { type QueryProfile, type RequestProfile, STAGES } from "../profile.ts";
-import { effortsOf, hopsOf, lifeMs, prunedOf, resourcesOf, type Scan, stagesOf } from "../scans.ts";
+import { EFFORT_HEADINGS, effortCells, hopsOf, lifeMs, prunedOf, resourcesOf, type Scan, stagesOf } from "../scans.ts";
 import { type Content, html, percent, table } from "./html.ts";
 import { badge } from "./page.ts";
 
@@ -36,13 +36,7 @@ export function funnel(scan: Scan): Content {
 }
 
 export function efforts(scan: Scan): Content {
-  const rows = effortsOf(scan).map(({ name, elapsedMs, cpuMs, rowsPerCpuSecond }) => [
-    name,
-    orBlank(elapsedMs, formatMs),
-    orBlank(cpuMs, formatMs),
-    orBlank(rowsPerCpuSecond, formatNumber),
-  ]);
-  return html`${table("numbers", ["", "Elapsed", "CPU", "Rows per CPU second"], rows)}
+  return html`${table("numbers", ["", ...EFFORT_HEADINGS], effortCells(scan))}
 <p class="faint">${resourcesOf(scan).join(" · ")}</p>`;
 }
 

@@ -21,7 +21,7 @@ export const verdictTable = (heading: string, verdicts: readonly RecordedVerdict
 
 export const RULE_OUTCOMES = { exact: "Applied", superset: "Applied, and checked again", refused: "Declined" };
 
-/** A text of each request, where they differ. */
+/** Shows one text of each request, such as its SQL, leaving out repeats. */
 function texts({ requests }: Scan, textOf: (request: Scan["first"]) => string | undefined): Content {
   const distinct = [...new Set(requests.flatMap((request) => textOf(request) ?? []))];
   const more = distinct.length - MOST_TEXTS;
@@ -56,7 +56,7 @@ function pushdown(scan: Scan): Content {
     verdicts.length > 0
       ? verdictTable("Predicate or operation", verdicts, OUTCOMES)
       : note("No predicate reached the connector."),
-    handedBack && html`<p>Handed back for the database to finish: ${handedBack}</p>`,
+    handedBack && html`<p>Fallback, finished by the database: ${handedBack}</p>`,
     oracle && oracleNotes(oracle),
   ];
 }

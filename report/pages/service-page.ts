@@ -1,10 +1,10 @@
 // The service's page is an empty shell. Its script asks for the content with the secret in a header, and keeps the secret
 // in the tab's own storage: a cookie would also go to every other port of the host.
 import { createHash } from "node:crypto";
-import { PARTY_NAMES } from "../diagnosis/time-split.ts";
+import type { QuerySummary } from "../diagnosis/summary.ts";
+import { partyName } from "../diagnosis/time-split.ts";
 import { capitalise, formatMs, formatNumber, formatTime } from "../figures.ts";
 import type { QueryProfile } from "../profile.ts";
-import type { QuerySummary } from "../summary.ts";
 import { type Content, html, table } from "./html.ts";
 import { badge, download, page } from "./page.ts";
 import { queryReport, querySections } from "./query-report.ts";
@@ -78,7 +78,7 @@ function querySection(title: string, queries: readonly QuerySummary[], ifNone: s
     html`<span class="${state}">${state}</span>`,
     formatMs(elapsedMs),
     formatNumber(rowsSent),
-    html`<span class="key ${party}">${capitalise(PARTY_NAMES[party])}</span>`,
+    html`<span class="key ${party}">${capitalise(partyName(party))}</span>`,
     state === "running"
       ? stages.map(({ stage, passed, expected }) => [badge(passed, expected, capitalise(stage)), " "])
       : recorded,

@@ -10,12 +10,12 @@ import { exactly, NULL, nullIfEmpty, type Session, type Value } from "./value.ts
 
 const unpadded = (value: Value): Value => (value.kind === "char" ? { ...value, kind: "varchar" } : value);
 
-/** One of several values. `pick` gets their expressions, which are of one type. */
+/** Chooses among values, as CASE does. `pick` gets their expressions, converted to one type. */
 export function oneOf(candidates: readonly Value[], session: Session, pick: (exprs: Expr[]) => Expr): Value {
   const given = candidates.filter(({ kind }) => kind !== "null");
   const [first] = given;
   if (!first) return NULL;
-  // Oracle converts the others to the first one's type, where comparison would go by precedence.
+  // Oracle converts every result to the first one's type, whereas a comparison converts by precedence.
   const lossless = (value: Value) => (isText(first) ? isText(value) : isText(value) || value.kind === first.kind);
   if (!given.every(lossless) && !(first.kind === "timestamp" && given.every(({ kind }) => kind !== "zoned"))) {
     refuse({ kind: "unsupported", what: "a choice between types" });

@@ -43,7 +43,7 @@ export interface OracleType {
   readonly national: boolean;
 }
 
-/** Undefined for a type that cannot be offloaded. */
+/** Parses a column's declaration, and gives undefined for a type that cannot be offloaded. */
 export function parseOracleType(declared: string): OracleType | undefined {
   for (const [family, form] of Object.entries(FAMILIES) as [Family, RegExp][]) {
     const match = form.exec(declared);
@@ -84,7 +84,7 @@ export function declaredOf(row: Readonly<Record<string, string | null>>): string
   }
 }
 
-/** Their bytes sort as code points do. */
+/** The character sets whose bytes sort in the order of code points. */
 const ORDERED_CHARACTER_SETS = ["AL32UTF8", "US7ASCII", "WE8ISO8859P1"];
 
 function storedNumber(size: number, scale: number): SqlType {

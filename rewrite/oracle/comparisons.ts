@@ -20,7 +20,7 @@ function lengthOf(value: Value): number | undefined {
   return value.width?.inCharacters || value.expr.ascii ? value.width?.size : undefined;
 }
 
-/** Two CHARs compare as if blanks filled up the shorter. Filling up a constant leaves a column bare. */
+/** Oracle compares two CHARs as if the shorter were padded. Padding the constant leaves the column fit for pruning. */
 function blankPadded(operator: Comparison, pair: readonly Value[]): Expr[] {
   const lengths = pair.map(lengthOf).filter((length) => length !== undefined);
   if (lengths.length === pair.length) {
@@ -36,7 +36,7 @@ function blankPadded(operator: Comparison, pair: readonly Value[]): Expr[] {
   return pair.map(({ expr }) => trim("trimEnd", expr));
 }
 
-/** True where it is whatever the values are, false where it cannot be, and left to Oracle between. */
+/** Compares values known only within bounds. Where the bounds do not decide, the result is left to Oracle. */
 function unsureComparison(operator: Comparison, left: Value, right: Value, reason: Reason): Expr {
   if (operator === "<>") return not(unsureComparison("=", left, right, reason));
   if (operator.startsWith(">")) return unsureComparison(MIRRORED[operator], right, left, reason);
@@ -46,7 +46,7 @@ function unsureComparison(operator: Comparison, left: Value, right: Value, reaso
   return and([compare(operator, left.expr, rightMost), or([compare(operator, leftMost, right.expr), opaque(reason)])]);
 }
 
-/** No stored timestamp has nanoseconds. */
+/** Compares with a constant that has nanoseconds, which no stored timestamp can equal. */
 function nanosComparison(operator: Comparison, left: Value, right: Value): Expr {
   if (left.nanosAfter && right.nanosAfter)
     refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" });
@@ -91,7 +91,7 @@ export function among(operand: Value, candidates: readonly Value[], session: Ses
 
 export const nullTest = (value: Value): Expr => isNull(nullIfEmpty(value).expr);
 
-/** A plan shows a linguistic `=` as NLSSORT, but shows LIKE, LEAST and TRIM the same in every session. */
+/** Refuses unless the session compares bytes. A plan reveals a linguistic `=`, but not a linguistic LIKE, LEAST or TRIM. */
 export function requireBinary({ nls }: Session): void {
   if (!nls.comparesBinary) refuse({ kind: "collation", problem: "linguistic" });
 }

@@ -34,7 +34,7 @@ export function toNumber(value: Value, { nls }: Session): Value {
   if (value.kind === "number") return value;
   if (!isText(value)) inconvertible(value, "a number");
   const text = requireConstant(value, "the text that becomes a number");
-  // Under any other separator Oracle fails for a point, so reading one as the separator loses no row.
+  // Oracle rejects a point where the separator is another character, so accepting one here loses no row.
   return numberFrom(nls.decimalSeparator ? text.replace(nls.decimalSeparator, ".") : text);
 }
 

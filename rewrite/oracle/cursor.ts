@@ -2,7 +2,7 @@ import { refuse } from "../verdict.ts";
 import type { Apply, Syntax } from "./syntax.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
-/** Far more than a person or a plan writes, and far less than the stack holds. */
+/** The deepest nesting that is parsed: far more than a person or a plan writes, and far less than the stack holds. */
 const DEEPEST = 200;
 
 /** A place among the tokens of a text. */
@@ -47,7 +47,7 @@ export class Cursor {
     return refuse({ kind: "unreadable", from: this.source.slice(token.start, token.start + 20) });
   }
 
-  /** From that token to the last one passed. */
+  /** The source text from the token at `first` to the last one passed. */
   textFrom(first: number): string {
     return this.source.slice(this.tokens[first]?.start, this.tokens[this.at - 1]?.end);
   }
@@ -59,7 +59,7 @@ export class Cursor {
     return parsed;
   }
 
-  /** A node that began at that token and has just ended. */
+  /** Makes the node that began at the token `first` and has just ended. */
   apply(first: number, name: string, args: readonly Syntax[]): Apply {
     const node: Apply = { kind: "apply", name, args, text: this.textFrom(first) };
     const height = args.reduce((most, arg) => Math.max(most, this.heights.get(arg) ?? 0), 0) + 1;

@@ -24,7 +24,7 @@ export const momentValue = (kind: "date" | "timestamp" | "zoned", micros: bigint
   expr: ordinalLiteral(TIMESTAMP, micros),
 });
 
-/** Before then Oracle counts days by the Julian calendar, and a backend does not. */
+/** Refuses dates before October 1582, which Oracle counts by the Julian calendar and a backend does not. */
 export function gregorian(expr: Expr): Expr {
   const { min } = rangeOf(toTemporal(expr, TIMESTAMP));
   return min < GREGORIAN_START ? refuse({ kind: "dateRange", outside: "gregorian" }) : expr;
@@ -33,19 +33,19 @@ export function gregorian(expr: Expr): Expr {
 export const shifted = (value: Value, micros: bigint): Value =>
   micros === 0n ? value : rising(value, (expr) => gregorian(addMicros(gregorian(expr), micros)));
 
-/** Somewhere from this much earlier to this much later. */
+/** Makes a value that is known only to lie within these margins of the given one. */
 export function blurred(value: Value, earlier: bigint, later: bigint, reason: Reason): Value {
   const upTo = fold(addMicros(value.unsure?.upTo ?? value.expr, later));
   return { ...value, expr: fold(addMicros(value.expr, -earlier)), unsure: { upTo, reason }, nanosAfter: false };
 }
 
-/** Microseconds east of UTC, from such as `-03:30`. */
+/** Reads an offset such as `-03:30` as microseconds east of UTC. */
 export const zoneOffset = (zone: string): bigint => ordinalOf(intervalValue(zone, "HOUR", "MINUTE").expr) ?? 0n;
 
-/** No time zone is farther from UTC. */
+/** The greatest distance of any time zone from UTC. */
 const WIDEST_ZONE = 16n * HOUR;
 
-/** Between the session's time zone and UTC, in either direction. */
+/** Converts between the session's time zone and UTC, in either direction. */
 export function throughSessionZone(kind: "timestamp" | "zoned", value: Value, { inUtc }: Session): Value {
   const moved = inUtc ? value : blurred(value, WIDEST_ZONE, WIDEST_ZONE, { kind: "timeZone" });
   return { ...moved, kind, offset: inUtc && kind === "zoned" ? 0n : undefined };
@@ -64,10 +64,10 @@ export const truncated = (unit: CalendarUnit, value: Value): Value => ({
   nanosAfter: false,
 });
 
-/** A DATE has no fraction of a second. */
+/** Drops the fraction of a second, as a conversion to DATE does. */
 export const wholeSeconds = (value: Value): Value => (value.kind === "date" ? value : truncated("second", value));
 
-/** For what depends on nothing finer than this unit, in which all that the value may be must then lie. */
+/** The expression for a use that ignores anything finer than `unit`. An unsure value's bounds must lie in one such unit. */
 export const settled = (unit: CalendarUnit, value: Value): Expr =>
   value.unsure ? exactly(truncated(unit, value)) : value.expr;
 
@@ -76,7 +76,7 @@ export function plusDays(date: Value, days: Value, sign: bigint): Value {
   return shifted(wholeSeconds(date), sign * roundedQuotient(unscaled * 86_400n, pow10(scale)) * SECOND);
 }
 
-/** A month's last day goes to the last day. Written as a shift, so that a bound on it still prunes. */
+/** Adds months so that a month's last day stays the last. It is written as a shift, so that a bound on it still prunes. */
 function keepingMonthEnd(date: Expr, months: number): Expr {
   const clamped = addMonths(date, months);
   const next = addMicros(date, MICROS_PER_DAY);
@@ -91,7 +91,7 @@ export function plusMonths(value: Value, months: number, keepMonthEnd: boolean):
   if (Math.abs(months) > 120_000) refuse({ kind: "dateRange", outside: "commonEra" });
   const move = (date: Expr) => gregorian((keepMonthEnd ? keepingMonthEnd : addMonths)(gregorian(date), months));
   if (!value.unsure) return rising(value, move);
-  // Several days may go to one, so only whole days keep their order.
+  // Adding months maps several days to one, so an unsure value's bounds stay in order only as whole days.
   const days = { ...rising(truncated("day", value), move), kind: value.kind };
   return blurred(days, 0n, MICROS_PER_DAY - 1n, value.unsure.reason);
 }
@@ -129,7 +129,7 @@ const INTERVAL_UNITS: Readonly<Record<string, bigint>> = {
   SECOND,
 };
 
-/** Such as `'+30 00:00:00' DAY TO SECOND`. */
+/** Reads an interval literal, such as `'+30 00:00:00' DAY TO SECOND`. */
 export function intervalValue(text: string, first: string, last = first): Value {
   const names = Object.keys(INTERVAL_UNITS);
   const units = Object.values(INTERVAL_UNITS).slice(names.indexOf(first), names.indexOf(last) + 1);

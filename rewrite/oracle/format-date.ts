@@ -12,7 +12,7 @@ import { gregorian, settled, startOfWeek } from "./dates.ts";
 import { MONTHS } from "./read-date.ts";
 import type { Session, Value } from "./value.ts";
 
-/** First a run of the elements that every RDBMS prints alike, then those that are Oracle's own. */
+/** Matches one piece of a mask: a run of elements that every RDBMS prints alike, or one of Oracle's own. */
 const PIECE = /(?:YYYY|HH24|DDD?|MM|MI|SS|Q|[-/,.;:_ ])+|RRRR|YY|RR|MON(?!TH)|D(?![AYLS])|"[^"]*"|[^A-Z\d"]/giy;
 
 const FINEST_UNITS: readonly (readonly [RegExp, CalendarUnit])[] = [

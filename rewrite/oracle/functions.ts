@@ -18,9 +18,9 @@ import { concatenate, inBytes, inCase, lengthValue, substr, trimmed } from "./st
 import { NULL, requireConstant, type Session, textValue, type Value } from "./value.ts";
 
 interface OracleFunction {
-  /** How many arguments it takes, at least and at most. */
+  /** The fewest and the most arguments that the function takes. */
   readonly arity: readonly [number, number];
-  /** Otherwise a null argument makes the result null. */
+  /** The function handles nulls itself. Without this, a null argument makes the result null. */
   readonly takesNulls?: boolean;
   apply(session: Session, ...args: Value[]): Value;
 }
@@ -35,7 +35,7 @@ const whole = (value: Value, what: string, session: Session) => wholeOf(toNumber
 
 const operator = (operation: Arithmetic) => takes(2, 2, (session, a, b) => calculate(operation, a, b, session));
 
-/** Each further argument repeats those before it, so few are taken. */
+/** Defines LEAST or GREATEST. Each further argument repeats the earlier ones in the SQL, so few are taken. */
 const extreme = (keeps: "<=" | ">=") =>
   takes(1, 5, (session, ...candidates) => candidates.reduce((best, next) => extremeOf(keeps, [best, next], session)));
 

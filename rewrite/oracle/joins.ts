@@ -8,13 +8,13 @@ export interface JoinFilter {
   readonly column: string;
   readonly dimension: PlanLine;
   readonly key: string;
-  /** They name only the dimension's columns. */
+  /** The filters, which name only the dimension's columns. */
   readonly filters: readonly Syntax[];
 }
 
 const READING = /^(TABLE ACCESS|INDEX)\b/;
 
-/** They keep rows without a match, as `SEMI NA` does for a null key: of the first side, or under RIGHT the second. */
+/** Joins that keep unmatched rows of their first input, or under RIGHT of their second. `SEMI NA` keeps null keys. */
 const ONE_SIDED = /\b(OUTER|ANTI|NA)\b/;
 
 /** The inputs that each give a row for every row of the line, under their own column names. */
@@ -44,7 +44,7 @@ export function joinFiltersOf(plan: Plan, scan: PlanLine, view: string): JoinFil
     top = ancestor;
   }
   const required = below(top, (line) => requiredInputs(plan, line));
-  // Their predicates are true of every row that leaves the top.
+  // The predicates of these lines are true of every row that leaves the topmost one.
   // An input that is not required is an outer join's other side, or a subquery that is missing from the text.
   const holding = required.filter((line) => requiredInputs(plan, line).length === plan.childrenOf(line).length);
   const visible = below(top, (line) => (isView(line) ? [] : plan.childrenOf(line)));

@@ -9,11 +9,11 @@ import { constantOf, requireConstant, type Value } from "./value.ts";
 
 const abs = (value: bigint): bigint => (value < 0n ? -value : value);
 
-/** Half away from zero. */
+/** Divides, and rounds a half away from zero as Oracle does. */
 export const roundedQuotient = (dividend: bigint, divisor: bigint): bigint =>
   (dividend * 2n + (dividend < 0n ? -divisor : divisor)) / (divisor * 2n);
 
-/** Oracle keeps twenty pairs of digits, paired from the point, and no zero at the end. */
+/** Rounds a number as Oracle stores it: twenty pairs of digits, paired from the point, with no trailing zero. */
 function asStored({ unscaled, scale }: Decimal): Decimal {
   const whole = abs(unscaled).toString().length - scale;
   if (unscaled !== 0n && (whole > 126 || whole < -129)) refuse({ kind: "overflow", type: "NUMBER" });
@@ -25,7 +25,7 @@ function asStored({ unscaled, scale }: Decimal): Decimal {
   return stored;
 }
 
-/** Its literal may have more digits than a backend's. A comparison cuts it to the other side's, and the rest refuse. */
+/** A NUMBER constant. It may have more digits than a backend holds: a comparison cuts it, and other uses are refused. */
 function numberValue(decimal: Decimal): Value {
   const { unscaled, scale } = asStored(decimal);
   const precision = Math.max(abs(unscaled).toString().length, scale);
@@ -48,7 +48,7 @@ export function wholeOf(value: Value, what: string): number {
 export const numberText = (value: Value): string =>
   formatDecimal(asStored(decimalOf(value, "the number"))).replace(/^(-?)0\./, "$1.");
 
-/** More than enough to round any quotient by. */
+/** The digits to which a quotient is worked out, more than enough to round it as Oracle does. */
 const QUOTIENT_DIGITS = 260;
 
 function constantResult(operation: Arithmetic, left: Decimal, right: Decimal): Decimal {
@@ -81,7 +81,7 @@ export function numberArithmetic(operation: Arithmetic, left: Value, right: Valu
     if (unscaled * b.unscaled !== pow10(scale + b.scale)) refuse({ kind: "rounding", what: "the quotient" });
     return numberArithmetic("multiply", left, inverse);
   }
-  // No NUMBER overflows as an integer does.
+  // Integers become decimals first, since a NUMBER does not overflow where an integer would.
   return { kind: "number", expr: arithmetic(operation, toDecimal(left.expr), toDecimal(right.expr)) };
 }
 
@@ -92,7 +92,7 @@ export const floatValue = (kind: FloatKind, text: string): Value => ({
   expr: literal(kind === "binaryFloat" ? REAL : DOUBLE, text.replace(/^\+/, "")),
 });
 
-/** From a NUMBER or a float. */
+/** Converts a NUMBER or a float to this kind of float. */
 export function asFloat(kind: FloatKind, value: Value): Value {
   const text = constantOf(value);
   if (text === undefined) return { kind, expr: toFloat(value.expr, kind === "binaryFloat" ? REAL : DOUBLE) };
@@ -106,7 +106,7 @@ const FLOAT_OPERATIONS: Partial<Record<Arithmetic, (a: number, b: number) => num
   divide: (a, b) => a / b,
 };
 
-/** Of constants alone: where Oracle gives infinity, a backend is made to fail as PostgreSQL does. */
+/** Float arithmetic is done for constants only, since a backend is made to fail where Oracle gives infinity. */
 export function floatArithmetic(operation: Arithmetic, kind: FloatKind, left: Value, right: Value): Value {
   const round = kind === "binaryFloat" ? Math.fround : Number;
   const [a = 0, b = 0] = [left, right].map((value) => round(Number(requireConstant(value, "a float's operand"))));

@@ -25,7 +25,7 @@ class Parser extends Cursor {
         mixed ||= factors.length > 1;
         return this.joined(start, "AND", factors);
       });
-      // Oracle brackets each list, so one without brackets has lost some.
+      // A plan brackets every AND and OR list, so a mix without brackets means that text was lost.
       if (this.fromPlan && mixed && terms.length > 1) refuse({ kind: "planText", problem: "unbracketed" });
       return this.joined(first, "OR", terms);
     });

@@ -6,18 +6,18 @@ import { conjunctsIn, type Syntax } from "./syntax.ts";
 export interface PlanLine {
   readonly id: number;
   readonly parentId?: number | undefined;
-  /** With its options, such as `HASH JOIN RIGHT OUTER`. */
+  /** The operation with its options, such as `HASH JOIN RIGHT OUTER`. */
   readonly operation: string;
   readonly owner?: string | undefined;
   readonly name?: string | undefined;
-  /** Without its query block. */
+  /** The table's alias, without its query block. */
   readonly alias?: string | undefined;
   readonly access?: string | undefined;
   readonly filter?: string | undefined;
   readonly projection?: string | undefined;
 }
 
-/** From `S@SEL$1`, or from `"S"@"SEL$1"` as later releases write it. */
+/** Takes the alias from `S@SEL$1`, or from `"S"@"SEL$1"` as later releases write it. */
 export const aliasOf = (objectAlias: string): string => objectAlias.replace(/@[^@]*$/, "").replace(/^"(.*)"$/, "$1");
 
 /** Oracle cuts a text at 4,000 bytes without a mark, and what is left may still parse. */
@@ -32,13 +32,13 @@ export const predicatesOf = ({ access, filter }: PlanLine): Syntax[] =>
 export const projectionOf = ({ projection }: PlanLine): Projection =>
   parseProjection(whole(projection ?? refuse({ kind: "missing", owner: "it", what: "projection" })));
 
-/** They hand on their one input's rows, all of them and unchanged. */
+/** Operations that pass on all rows of their one input unchanged. */
 export const PASSING =
   /^(PX |PARTITION |JOIN FILTER |PART JOIN FILTER |(BUFFER SORT|SORT JOIN|STATISTICS COLLECTOR|INLIST ITERATOR)\b)/;
 
 export const JOINING = /^(HASH JOIN|MERGE JOIN|NESTED LOOPS)\b/;
 
-/** None of their inputs sees another's row. */
+/** Operations in which no input can refer to another input's row. */
 const INDEPENDENT = /^(HASH JOIN|MERGE JOIN|UNION-ALL|CONCATENATION|MINUS|INTERSECTION|TEMP TABLE TRANSFORMATION)\b/;
 
 export class Plan {
@@ -52,7 +52,7 @@ export class Plan {
     return this.lines.find((line) => line.id === parentId && line.id < id);
   }
 
-  /** The nearest first. */
+  /** The lines above this one, the nearest first. */
   ancestorsOf(line: PlanLine): PlanLine[] {
     const parent = this.parentOf(line);
     return parent ? [parent, ...this.ancestorsOf(parent)] : [];
@@ -62,7 +62,7 @@ export class Plan {
     return this.lines.filter((line) => line.owner === owner && line.name === name);
   }
 
-  /** It may run once for each row of another line, whose columns its predicates can then name. */
+  /** Whether the line may run once for each row of another, whose columns its predicates can then name. */
   isCorrelated(line: PlanLine): boolean {
     const parent = this.parentOf(line);
     if (!parent) return false;

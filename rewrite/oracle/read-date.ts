@@ -34,11 +34,11 @@ function yearOf(element: string, digits: string, session: Session): number {
   const { year } = today("year", session);
   const unit = element.startsWith("R") ? 100 : 10 ** element.length;
   const within = year - (year % unit) + given;
-  // RR takes the century that puts the year within fifty of a turn of the century that is nearest now.
+  // RR picks the century that puts the year within fifty years of the year 00 that is nearest to now.
   return element.startsWith("R") ? within + (Number(year % 100 >= 50) - Number(given >= 50)) * 100 : within;
 }
 
-/** What an element matches. Where another follows with nothing between, it has all its digits. */
+/** The pattern for a mask's element. One that another follows with no separator must have all its digits. */
 function formOf(element: string, packed: boolean): RegExp {
   const digits = (most: number) => (packed ? `\\d{${most}}` : `\\d{1,${most}}`);
   if (element.startsWith("MON"))

@@ -27,10 +27,10 @@ export interface Conjunct {
   readonly condition: Expr;
 }
 
-/** Some functions repeat their argument, so nesting them multiplies the backend's SQL. */
+/** The largest expression that is read. Some functions repeat their argument, so nesting multiplies the backend's SQL. */
 const MOST_NODES = 5000;
 
-/** These take a timestamp to the second at most, so a conversion to DATE inside them changes nothing. */
+/** Functions that ignore fractions of a second, so that a conversion to DATE inside them changes nothing. */
 const CALENDAR_FUNCTIONS = /^(TRUNC|ADD_MONTHS|TO_CHAR|EXTRACT \w+)$/;
 
 export class ConditionReader {

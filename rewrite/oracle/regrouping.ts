@@ -16,7 +16,7 @@ const COMBINED_BY = { count: "SUM", sum: "SUM", min: "MIN", max: "MAX" };
 
 const factorsOf = (node: Syntax): Syntax[] => (isApply(node, "*") ? node.args.flatMap(factorsOf) : [node]);
 
-/** `measures` are those that the scan needs. It refuses unless merging some of the scan's rows changes no result. */
+/** Refuses unless merging some of the scan's rows changes no result. `measures` are those that the scan needs. */
 export function checkRegrouped(plan: Plan, scan: PlanLine, measures: readonly MeasureField[]): void {
   const measuresIn = (node: Syntax) => columnsIn(node).flatMap(({ name }) => findColumn(measures, name) ?? []);
   const ancestors = plan.ancestorsOf(scan);

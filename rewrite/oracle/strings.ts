@@ -1,4 +1,4 @@
-// These leave an empty result as it is and say that it may be, since each of them treats it as it treats a null.
+// Oracle's string functions. They mark a result as possibly empty and do not make it null, as each treats the two alike.
 import { compare } from "../expressions/comparison.ts";
 import { coalesce, nullWhere } from "../expressions/conditional.ts";
 import { commonText } from "../expressions/convert.ts";
@@ -12,16 +12,16 @@ import { NULL, nullIfEmpty, type Value } from "./value.ts";
 
 const varchar = (expr: Expr): Value => ({ kind: "varchar", expr, mayBeEmpty: true });
 
-/** A null counts as nothing. The result is a CHAR only if both parts are. */
+/** Oracle's `||`, in which a null counts as an empty string. The result is a CHAR only if both parts are. */
 export function concatenate(parts: readonly Value[]): Value {
   const joined = varchar(concat(parts.map(({ expr }) => coalesce([expr, textLiteral("")]))));
   return parts.every(({ kind }) => kind === "char") ? { ...joined, kind: "char" } : joined;
 }
 
-/** Past any string that Oracle compares. */
+/** A length greater than that of any string that Oracle compares. */
 const FARTHEST = 1_000_000;
 
-/** Position 0 is 1, and a negative one counts from the end. */
+/** Oracle's SUBSTR, in which position 0 means 1 and a negative position counts from the end. */
 export function substr({ expr }: Value, position: number, count = FARTHEST): Value {
   if (count < 1 || Math.abs(position) > FARTHEST) return NULL;
   const most = Math.min(count, FARTHEST);
@@ -30,7 +30,7 @@ export function substr({ expr }: Value, position: number, count = FARTHEST): Val
   return varchar(nullWhere(tooShort, substring(lastCharacters(expr, -position), 1, most)));
 }
 
-/** The result for characters, which is also that for bytes wherever the text is ASCII. */
+/** Uses a result counted in characters for a function that counts bytes, which is right only where the text is ASCII. */
 export function inBytes(text: Value, result: Value): Value {
   const when = fold(compare("<>", lengthOf("length", text.expr), lengthOf("byteLength", text.expr)));
   if (text.expr.ascii || isTruth(when, false) || result.expr.kind !== "call") return result;
@@ -46,7 +46,7 @@ export function trimmed(sides: readonly ("trimStart" | "trimEnd")[], { expr }: V
   return varchar(sides.reduce((text, side) => trim(side, text, characters), expr));
 }
 
-/** Oracle maps letters past ASCII too, whatever the text's collation says. A CHAR stays one. */
+/** UPPER or LOWER. Oracle maps letters past ASCII whatever the collation says, and a CHAR stays a CHAR. */
 export function inCase(direction: "upper" | "lower", value: Value): Value {
   const type = commonText([value.expr]);
   const collation = { ...type.collation, caseMapping: "unicode" } as const;

@@ -13,7 +13,7 @@ export interface ColumnName extends Written {
   readonly kind: "column";
   readonly qualifier: string | undefined;
   readonly name: string;
-  /** Marked `(+)`. */
+  /** The column is marked `(+)`, for an outer join. */
   readonly outer: boolean;
 }
 

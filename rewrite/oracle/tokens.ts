@@ -3,7 +3,7 @@ import { refuse } from "../verdict.ts";
 export interface Token {
   /** A `word` is an unquoted name or a keyword; a `size` is a projection's `[NUMBER,22]`. */
   readonly kind: "word" | "name" | "string" | "number" | "bind" | "size" | "symbol";
-  /** Unquoted, and in upper case where case does not count. */
+  /** The token's text without quotes, in upper case where case does not count. */
   readonly value: string;
   readonly start: number;
   readonly end: number;

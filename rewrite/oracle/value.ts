@@ -12,21 +12,21 @@ import { type DeclaredColumn, type Family, oracleTypeOf, parseOracleType } from 
 
 /** A value and its type in Oracle's terms. */
 export interface Value {
-  /** `null` is the keyword and the empty string. An `opaque` one can only be tested for null. */
+  /** The kind `null` covers NULL and the empty string. An `opaque` value can only be tested for null. */
   readonly kind: Exclude<Family, "localZoned" | "clob" | "blob"> | "null" | "opaque";
-  /** A `zoned` one is a timestamp in UTC, `days` are microseconds. */
+  /** For the kind `zoned` this is a timestamp in UTC, and for `days` it counts microseconds. */
   readonly expr: Expr;
-  /** It is only known to lie from `expr` up to this. */
+  /** Present where the value is known only to lie between `expr` and `upTo`. */
   readonly unsure?: { readonly upTo: Expr; readonly reason: Reason } | undefined;
   /** The expression may give an empty string, which Oracle takes for null. */
   readonly mayBeEmpty?: boolean | undefined;
   /** Oracle may count its characters or bytes otherwise than UTF-8 does. */
   readonly otherUnits?: boolean | undefined;
-  /** Of a CHAR. */
+  /** The declared width, where the value is a CHAR. */
   readonly width?: { readonly size: number; readonly inCharacters: boolean } | undefined;
   /** A zoned value's own zone, in microseconds east of UTC, where it is known. */
   readonly offset?: bigint | undefined;
-  /** A timestamp that lies some nanoseconds after `expr`. */
+  /** The value is a timestamp that lies some nanoseconds after `expr`. */
   readonly nanosAfter?: boolean | undefined;
 }
 
@@ -42,12 +42,12 @@ export interface Nls {
 
 /** What a condition depends on beside the row. */
 export interface Session {
-  /** SYSTIMESTAMP. */
+  /** The value of SYSTIMESTAMP. */
   readonly now: Value;
   /** The session's own time zone is UTC; otherwise it is not known. */
   readonly inUtc: boolean;
   readonly nls: Nls;
-  /** These refuse what they do not know. */
+  /** `bind` and `userenv` refuse a value that is not known. */
   bind(name: string): Value;
   userenv(attribute: string): string | null;
 }
@@ -71,7 +71,7 @@ export const exactly = ({ expr, unsure, nanosAfter }: Value): Expr =>
       ? refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" })
       : expr;
 
-/** Applies what never decreases, so that it holds of a value that is only known to lie between two. */
+/** Applies a function that never decreases, so that an unsure value's bounds remain its bounds. */
 export function rising(value: Value, apply: (expr: Expr) => Expr): Value {
   const expr = fold(apply(value.expr));
   const upTo = value.unsure && fold(apply(value.unsure.upTo));
@@ -79,7 +79,7 @@ export function rising(value: Value, apply: (expr: Expr) => Expr): Value {
   return { ...value, expr, unsure: value.unsure && upTo && !met ? { ...value.unsure, upTo } : undefined };
 }
 
-/** With a true null in place of an empty string. */
+/** Turns an empty string into a true null, as Oracle does. */
 export function nullIfEmpty(value: Value): Value {
   const { expr, mayBeEmpty } = value;
   if (!mayBeEmpty) return value;
@@ -89,11 +89,11 @@ export function nullIfEmpty(value: Value): Value {
 
 export interface ReadableColumn extends DeclaredColumn {
   readonly expr: ColumnRef;
-  /** It came from where an empty string is not null, and may hold one. */
+  /** The column came from a database in which an empty string is not null, so it may hold one. */
   readonly mayBeEmpty: boolean;
 }
 
-/** Padding is stored, and Oracle's rules for it are spelt out. Another RDBMS's collation has no say. */
+/** A column's text type as Oracle sees it: padding is part of the value, and another RDBMS's collation does not apply. */
 function asOracleText({ declared, expr }: ReadableColumn, { collation }: TextType): TextType {
   if (!parseOracleType(declared)) return TEXT;
   const byteOrder = collation.byteOrder || (collation.deterministic && expr.ascii === true);

@@ -166,6 +166,6 @@ test("the service's page takes the secret, follows a query live, and keeps the s
 test("the status page opens from a file", async () => {
   const { page } = await openFile(["status"], "--output");
   expect(await page.locator("tbody tr").first().innerText()).toMatch(
-    /sh.orders\s+90-10\s+id < 18001\s+20,000\s.*18,000/,
+    /sh.orders\s+split\s+id < 18001\s+20,000\s.*18,000/,
   );
 });

@@ -103,7 +103,11 @@ test("a statement sent straight to the database is grouped by its caller, and it
 
 test.each(["gateway", "direct"])("a failure is recorded: %s", async (origin) => {
   const session = await (origin === "gateway" ? shop.throughGateway() : site.connect());
-  onTestFinished(holdBackend(shop.service, () => Promise.reject(new Error("Out of Memory Error: é"))));
+  onTestFinished(
+    holdBackend(shop.service, () =>
+      Promise.reject(Object.assign(new Error("Out of Memory Error: é"), { code: "53200" })),
+    ),
+  );
   await expect(session.rows(SUM)).rejects.toThrow("Out of Memory");
   expect(await shop.lastOf(session)).toMatchObject({
     ...{ origin, state: "failed", recorded: "failed", error: "Out of Memory Error: é" },

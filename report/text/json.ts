@@ -1,5 +1,5 @@
-import { diagnose } from "./diagnosis/diagnose.ts";
-import type { QueryProfile } from "./profile.ts";
+import { diagnose } from "../diagnosis/diagnose.ts";
+import type { QueryProfile } from "../profile.ts";
 
 export const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 

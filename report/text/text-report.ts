@@ -1,11 +1,13 @@
-import { diagnose } from "./diagnosis/diagnose.ts";
-import { PARTIES, PARTY_NAMES } from "./diagnosis/time-split.ts";
-import { capitalise, formatBytes, formatCount, formatMs, formatNumber, formatTime, orBlank } from "./figures.ts";
-import { describeStep, planOf, sqlOf } from "./plan.ts";
-import type { PlanStep, QueryProfile, Rewrite } from "./profile.ts";
+import { diagnose } from "../diagnosis/diagnose.ts";
+import type { QuerySummary } from "../diagnosis/summary.ts";
+import { PARTIES, partyName } from "../diagnosis/time-split.ts";
+import { capitalise, formatBytes, formatCount, formatMs, formatNumber, formatTime, orBlank } from "../figures.ts";
+import { describeStep, planOf, sqlOf } from "../plan.ts";
+import type { PlanStep, QueryProfile, Rewrite } from "../profile.ts";
 import {
   describePulldown,
-  effortsOf,
+  EFFORT_HEADINGS,
+  effortCells,
   hopsOf,
   OUTCOMES,
   prunedOf,
@@ -14,9 +16,8 @@ import {
   scansOf,
   stagesOf,
   titleOf,
-} from "./scans.ts";
-import type { QuerySummary } from "./summary.ts";
-import { asText, columns } from "./terminal.ts";
+} from "../scans.ts";
+import { asText, columns } from "../terminal.ts";
 
 const indent = (lines: readonly string[], by = "  ") => lines.map((line) => by + line);
 const linesIn = (text = "") => (text ? text.replaceAll("\t", "  ").split(/\r?\n/) : []);
@@ -44,15 +45,10 @@ function scanLines(scan: Scan): string[] {
     orBlank(rows, formatNumber),
     orBlank(bytes, formatBytes),
   ]);
-  const efforts = effortsOf(scan).map(({ name, elapsedMs, cpuMs, rowsPerCpuSecond }) => [
-    name,
-    ...[elapsedMs, cpuMs].map((ms) => orBlank(ms, formatMs)),
-    orBlank(rowsPerCpuSecond, formatNumber),
-  ]);
   return titled(titleOf(scan), [
     ...new Set(requests.flatMap(({ error }) => (error ? `Failed: ${oneLine(error)}` : []))),
     ...scan.verdicts.map(({ subject, outcome, reason }) => `${OUTCOMES[outcome]}: ${withReason(subject, reason)}`),
-    ...(first.handedBack ? [`Handed back: ${oneLine(first.handedBack)}`] : []),
+    ...(first.handedBack ? [`Fallback: ${oneLine(first.handedBack)}`] : []),
     ...(first.oracle?.doubts.map((doubt) => `In doubt: ${doubt}`) ?? []),
     ...(first.oracle?.pulldowns.map((pulldown) => `Join filter: ${describePulldown(pulldown)}`) ?? []),
     ...prunedOf(scan).map(
@@ -61,7 +57,7 @@ function scanLines(scan: Scan): string[] {
     ),
     ...columns([["Stage", "Done", "Min", "Average", "Max"], ...stages], [1, 2, 3, 4]),
     ...columns([["Flow", "Rows", "Bytes"], ...hops], [1, 2]),
-    ...columns([["Time", "Elapsed", "CPU", "Rows per CPU second"], ...efforts], [1, 2, 3]),
+    ...columns([["Time", ...EFFORT_HEADINGS], ...effortCells(scan)], [1, 2, 3]),
     ...resourcesOf(scan),
   ]);
 }
@@ -102,7 +98,7 @@ export function textReport(query: QueryProfile): string {
   const scans = scansOf(query);
   return asText([
     oneLine(headline),
-    ...indent([PARTIES.map((party) => `${PARTY_NAMES[party]} ${formatMs(parties[party])}`).join(", "), ...evidence]),
+    ...indent([PARTIES.map((party) => `${partyName(party)} ${formatMs(parties[party])}`).join(", "), ...evidence]),
     ...findings.flatMap(({ step, command }, index) => [
       `${index ? "Also" : "Next"}: ${oneLine(step)}`,
       ...indent(linesIn(command)),
@@ -120,7 +116,7 @@ export function textReport(query: QueryProfile): string {
 export function listText(queries: readonly QuerySummary[]): string {
   const rows = queries.map(({ id, startedAt, state, recorded = "", elapsedMs, party, rowsSent, text }) => [
     ...[id, formatTime(startedAt), state, recorded],
-    ...[formatMs(elapsedMs), PARTY_NAMES[party], formatNumber(rowsSent), text.slice(0, 60)],
+    ...[formatMs(elapsedMs), partyName(party), formatNumber(rowsSent), text.slice(0, 60)],
   ]);
   const headings = ["Id", "Started", "State", "Recorded", "Elapsed", "Most time in", "Cold rows", "Statement"];
   return asText(columns([headings, ...rows], [4, 6]));
