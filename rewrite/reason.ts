@@ -4,6 +4,7 @@ export type Reason =
   | { kind: "unsupported" | "notConstant" | "ambiguous" | "foreignColumn" | "notAllowed"; what: string }
   | { kind: "mismatch"; what: string; expected: string }
   | { kind: "missing"; owner: string; what: string }
+  | { kind: "noColumn"; name: string }
   | { kind: "unknown"; what: string; setting?: string }
   // The backend's answer could differ from the database's, or only one of the two could fail.
   | { kind: "verbatim" | "padding" | "clock" }
@@ -87,6 +88,8 @@ export function describeReason(reason: Reason): string {
       return `${reason.what} is not ${reason.expected}`;
     case "missing":
       return `${reason.owner} has no ${reason.what}`;
+    case "noColumn":
+      return `no column is named ${reason.name}`;
     case "unknown":
       return `${reason.what} is not known${reason.setting ? ` (${reason.setting})` : ""}`;
     case "verbatim":

@@ -57,7 +57,11 @@ export function literal(type: SqlType, text: string | null): Literal {
   const ordinal = toOrdinal(type, text);
   if (ordinal !== undefined) return ordinalLiteral(type, ordinal);
   if (!CANONICAL_FORMS[type.kind]?.test(text) || (type.kind === "float" && overflowsFloat(type.bits, text))) {
-    refuse({ kind: "inexact", what: `'${text}' as a ${type.kind}` });
+    refuse({
+      kind: "mismatch",
+      what: `'${text}'`,
+      expected: `a ${type.kind} in a form that the backend reads exactly`,
+    });
   }
   return { kind: "literal", type, value: text, ascii: /^[\0-\x7f]*$/.test(text) };
 }

@@ -52,11 +52,7 @@ export function findRelation(scope: NameScope | undefined, [name, schema]: reado
 export function findColumn(scope: NameScope | undefined, names: readonly string[]): Node {
   const [name = "", ...qualifiers] = names.toReversed();
   const unknown = () =>
-    refuse(
-      name === "*"
-        ? { kind: "unsupported", what: "a whole row as a value" }
-        : { kind: "missing", owner: "the query", what: `column ${name}` },
-    );
+    refuse(name === "*" ? { kind: "unsupported", what: "a whole row" } : { kind: "noColumn", name });
   if (qualifiers.length) return (onlyColumn(findRelation(scope, qualifiers).columns, name) ?? unknown()).node;
   return scope ? (onlyColumn(scope.columns, name)?.node ?? findColumn(scope.outer, names)) : unknown();
 }

@@ -34,7 +34,7 @@ test("a statement through the gateway has its SQL, rewrite and requests, and a q
     rowsReturned: 20,
     rewrite: {
       sql: expect.stringContaining("fragment_8"),
-      decisions: expect.arrayContaining([{ subject: "aggregation pushdown", outcome: "exact" }]),
+      decisions: expect.arrayContaining([{ subject: "aggregation pushdown", outcome: "exact", topic: "rule" }]),
     },
     requests: [{ door: "gateway", state: "done" }],
   });

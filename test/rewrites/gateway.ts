@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { clientSession } from "../../connector/endpoints/gateway/client-session.ts";
+import { recordVerdict } from "../../report/profile.ts";
 import { pushdownCheck, sessionOn } from "../support/pushdown.ts";
 
 export const gatewayUrl = (site, url = site.url) => url.replace(/:\d+\//, `:${site.settings.gatewayPort}/`);
@@ -22,7 +23,7 @@ export async function gatewayCheck(site, service, untouchedPath, hybridPath) {
   const hybrid = await sessionOn(site, hybridPath, gatewayUrl(site));
   const check = pushdownCheck({ service, untouched, hybrid });
   const rewriteOf = (sql) => service.rewriter.consider({ sql, parameterTypes: [] }, clientSession(hybrid.client));
-  const decisionsOf = async (sql) => decisionLines((await rewriteOf(sql))?.decisions);
+  const decisionsOf = async (sql) => decisionLines((await rewriteOf(sql))?.decisions.map(recordVerdict));
   return {
     untouched,
     hybrid,

@@ -1,5 +1,6 @@
 import { rewriteIn } from "../../connector/user-session/own-rewriter.ts";
 import { preparePreprocessor } from "../../offload-cli/query/preprocessor.ts";
+import { recordVerdict } from "../../report/profile.ts";
 import { pushdownCheck, sessionOn } from "../support/pushdown.ts";
 import { decisionLines } from "./gateway.ts";
 
@@ -9,7 +10,7 @@ export async function preprocessorSession(site, { client }, buckets) {
   const session = { client: { query }, decisions: [] };
   async function query(config) {
     const outcome = await rewriteIn(client, site.settings, config.text, preprocessor);
-    session.decisions = outcome?.decisions ?? [];
+    session.decisions = outcome?.decisions.map(recordVerdict) ?? [];
     try {
       return await client.query({ ...config, text: outcome?.rewritten?.sql ?? config.text });
     } finally {

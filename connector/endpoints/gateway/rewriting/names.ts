@@ -14,7 +14,7 @@ const UNKNOWN_FUNCTION: FunctionTraits = { volatile: true, aggregate: false, ret
 
 export function traitsBy({ functions, shadows }: Meanings): (name: string) => FunctionTraits {
   const shadowed = shadows.find((name) => !/\w/.test(name) || ADDED_FUNCTIONS.includes(name) || isPushedFunction(name));
-  if (shadowed) refuse({ kind: "mismatch", what: `the search path's ${shadowed}`, expected: "the built-in one" });
+  if (shadowed) refuse({ kind: "unsupported", what: `a search path with a ${shadowed} of its own` });
   const mixed = functions.find(([, , aggregate, plain]) => aggregate && plain);
   if (mixed) refuse({ kind: "ambiguous", what: `${mixed[0]}, which names both an aggregate and a function,` });
   const known = new Map(
