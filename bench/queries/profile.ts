@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadSettings } from "../../connector/settings.ts";
 import { askService } from "../../offload-cli/service-client.ts";
+import type { QuerySummary } from "../../report/diagnosis/summary.ts";
 import type { QueryProfile } from "../../report/profile.ts";
-import type { QuerySummary } from "../../report/summary.ts";
 
 /** How one statement went through the gateway. */
 export interface Route {
