@@ -20,7 +20,7 @@ export const secretPath = (settings: Settings): string => join(settings.home, "c
 const previousPath = (settings: Settings): string => `${secretPath(settings)}.previous`;
 const newSecret = (): string => `${randomBytes(32).toString("hex")}\n`;
 
-/** The secret that every door asks for. Its first use makes it. */
+/** The secret that every endpoint asks for. Its first use makes it. */
 export function loadSecret(settings: Settings): string {
   const path = secretPath(settings);
   if (!existsSync(path)) {

@@ -14,9 +14,9 @@ export interface Settings {
   readonly data: string;
   readonly rdbmsUrl: string | undefined;
   readonly backend: BackendName;
-  /** The address that the doors bind to. */
+  /** The address that the endpoints bind to. */
   readonly listen: string;
-  /** The address at which the RDBMS and the commands reach the doors. */
+  /** The address at which the RDBMS and the commands reach the endpoints. */
   readonly advertise: string;
   readonly httpPort: number;
   readonly fdwPort: number;

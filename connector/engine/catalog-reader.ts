@@ -53,7 +53,7 @@ export class CatalogReader {
   async permitKey(fresh: boolean): Promise<string> {
     if (fresh || !this.key) this.key = await this.ask(async (rdbms) => rdbms.gateway?.permitKey());
     if (this.key) return this.key;
-    throw new Error("The catalog has no key for tickets");
+    throw new Error("The catalog has no key for permits");
   }
 
   async close(): Promise<void> {

@@ -15,9 +15,9 @@ import { type BackendPlan, FEW_ROWS } from "./backend-plan.ts";
 import { CatalogReader } from "./catalog-reader.ts";
 import { ColdTables } from "./cold-tables.ts";
 import { Queue } from "./queue.ts";
+import { ScanTokens } from "./scan-tokens.ts";
 import { Spool, type SpoolControls } from "./spool.ts";
 import { StoredTables } from "./stored.ts";
-import { Tickets } from "./tickets.ts";
 import { workloadsOf } from "./workload.ts";
 
 /** The backend's own profile costs about a millisecond, which a scan of this many rows does not notice. */
@@ -27,16 +27,16 @@ const AT_ONCE = 16;
 /** A plain scan holds a few row groups, which is about this much less than a large grouping, sort or join. */
 const SCANS_PER_HEAVY = 4;
 /** Each holds one more connection to PostgreSQL. */
-const HAND_BACKS = 8;
+const FALLBACKS_AT_ONCE = 8;
 const LARGE_REQUESTS = 2;
 
-/** What the doors share. */
+/** What the endpoints share. */
 export class Engine {
   readonly profiles = new Profiles();
-  readonly tickets = new Tickets();
+  readonly scanTokens = new ScanTokens();
   readonly drain = new Drain();
   /** A handed-back statement waits for its scans, so it never takes a turn that they need. */
-  readonly handBacks = new Queue(HAND_BACKS);
+  readonly fallbacks = new Queue(FALLBACKS_AT_ONCE);
   /** Requests that bring many values, each of which takes several times its size in memory until it has been run. */
   readonly largeRequests = new Queue(LARGE_REQUESTS);
   private readonly queues: Readonly<Record<Workload, Queue>>;

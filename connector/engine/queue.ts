@@ -1,19 +1,19 @@
 /** A reader that leaves a batch untaken for this long has stalled. */
 const STALL_MS = 100;
-/** The rows of a long result flow outside any turn. */
+/** The rows of a long result flow outside any slot. */
 const LONGEST_STREAMING_MS = 2000;
 
 /**
  * Lets a few queries work at once, and the others in the order they came. A query waits only before it starts, and loses
- * its turn when its reader stalls. So no turn depends on a reader, which may itself be waiting for another query.
+ * its slot when its reader stalls. So no slot depends on a reader, which may itself be waiting for another query.
  */
 export class Queue {
   private readonly waiting = new Set<() => void>();
 
   constructor(private free: number) {}
 
-  /** Gives the function that ends the turn. `onQueued` gives the one that ends the wait. */
-  async turn(signal: AbortSignal, onQueued = () => () => {}): Promise<() => void> {
+  /** Gives the function that ends the slot. `onQueued` gives the one that ends the wait. */
+  async takeSlot(signal: AbortSignal, onQueued = () => () => {}): Promise<() => void> {
     signal.throwIfAborted();
     if (this.free > 0) this.free--;
     else await this.wait(signal).finally(onQueued());
@@ -31,7 +31,7 @@ export class Queue {
     onQueued: () => () => void,
     isSpooling = () => false,
   ): AsyncGenerator<T, void> {
-    const release = await this.turn(signal, onQueued);
+    const release = await this.takeSlot(signal, onQueued);
     let stall: NodeJS.Timeout | undefined;
     let firstRowsAt: number | undefined;
     try {

@@ -129,15 +129,15 @@ async function* runAsPlanned(
   const pureFunctions = share(await engine.postgres.pureFunctions());
   const scans = plan.scans.map(({ plan: scanPlan, ...scan }) => ({
     ...scan,
-    ticket: engine.tickets.issue((closed) => engine.run(scanPlan, recording, AbortSignal.any([closed, signal]))),
+    ticket: engine.scanTokens.issue((closed) => engine.run(scanPlan, recording, AbortSignal.any([closed, signal]))),
   }));
   const finished = recording.waitFor("handBack");
   try {
     const overScans = await runTask("printOverScans", { sql, scans, pureFunctions }, { signal });
     const batches = engine.postgres.stream(overScans, plan.columns, timeZone, signal);
-    yield* engine.handBacks.admit(batches, signal, () => recording.waitFor("connection"));
+    yield* engine.fallbacks.admit(batches, signal, () => recording.waitFor("connection"));
   } finally {
     finished();
-    for (const { ticket } of scans) engine.tickets.revoke(ticket);
+    for (const { ticket } of scans) engine.scanTokens.revoke(ticket);
   }
 }

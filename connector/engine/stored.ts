@@ -5,13 +5,12 @@ import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { useStored } from "../../rewrite/rules/use-stored.ts";
 import type { Verdict } from "../../rewrite/verdict.ts";
-import type { Bucket } from "../backends/backend.ts";
+import type { Backend, Bucket } from "../backends/backend.ts";
 import type { Materialization, Materializations } from "../catalog/materializations.ts";
 import { ALL_ROWS } from "../rdbms/source.ts";
 import type { Recording } from "../requests/profiles.ts";
 import { type BackendPlan, planBackend, type Tables } from "./backend-plan.ts";
 import { type ColdTable, coldTable } from "./cold-tables.ts";
-import type { Engine } from "./engine.ts";
 
 export type StoredTable = Stored & { readonly table: ColdTable };
 
@@ -66,7 +65,7 @@ export function withStoredWhereUseful(
 
 /** Plans a select on stored joins and summaries where they answer it, and records their verdicts. */
 export async function planWithStored(
-  { backend, stored }: Engine,
+  { backend, stored }: { readonly backend: Backend; readonly stored: StoredTables },
   select: Select,
   tables: Tables,
   { profile }: Recording,

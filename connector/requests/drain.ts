@@ -18,7 +18,7 @@ interface Work {
   isBusy(): boolean;
 }
 
-/** The work under way at the doors, which a service that is stopping lets finish. */
+/** The work under way at the endpoints, which a service that is stopping lets finish. */
 export class Drain {
   private readonly work = new Set<Work>();
   private busyCallers: ReadonlySet<string | undefined> | undefined;

@@ -35,8 +35,8 @@ export async function startService(settings: Settings, log: Log = () => {}): Pro
   const rewriter = new HybridRewriter(engine);
   const monitor = new Monitor(engine, log);
   const app = httpApp(engine, monitor);
-  type Door = readonly [Server, number, string];
-  const postgresDoors = (): Door[] => [
+  type Endpoint = readonly [Server, number, string];
+  const postgresEndpoints = (): Endpoint[] => [
     [fdwEndpoint(engine), settings.fdwPort, "OFFLOAD_FDW_PORT"],
     [
       gatewayEndpoint(settings, withMonitoredPlans(rewriter), monitor, engine.drain),
@@ -44,9 +44,9 @@ export async function startService(settings: Settings, log: Log = () => {}): Pro
       "OFFLOAD_GATEWAY_PORT",
     ],
   ];
-  // HTTP comes last, so that /health answers only when every door is open.
-  const doors: Door[] = [
-    ...(isOracleSite(settings) ? [] : postgresDoors()),
+  // HTTP comes last, so that /health answers only when every endpoint is open.
+  const endpoints: Endpoint[] = [
+    ...(isOracleSite(settings) ? [] : postgresEndpoints()),
     [
       identity ? createSecureServer({ cert: identity.cert, key: identity.key }, app) : createServer(app),
       settings.httpPort,
@@ -55,13 +55,13 @@ export async function startService(settings: Settings, log: Log = () => {}): Pro
   ];
   const sockets = new Set<Socket>();
   const close = async () => {
-    const closed = doors.filter(([server]) => server.listening).map(([server]) => once(server.close(), "close"));
+    const closed = endpoints.filter(([server]) => server.listening).map(([server]) => once(server.close(), "close"));
     for (const socket of sockets) socket.destroy();
     await Promise.all(closed);
     await monitor.close();
     await engine.close();
   };
-  for (const [server, port, setting] of doors) {
+  for (const [server, port, setting] of endpoints) {
     server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
     await once(server.listen(port, settings.listen), "listening").catch(async (error: unknown) => {
       await close();

@@ -25,11 +25,11 @@ const site = useSite(async () => {
   table = `tierline."${(await site.manifest("sh", "t")).version}"`;
 });
 
-const openDoor = () =>
+const openEndpoint = () =>
   openWire(`postgres://tierline:${loadSecret(site.settings)}@127.0.0.1:${site.settings.fdwPort}/tierline`);
 const nested = (levels) => `id${" + 1".repeat(levels)} > 5`;
 
-test("nesting is pushed up to its limit, and refused past it on every door", async () => {
+test("nesting is pushed up to its limit, and refused past it on every endpoint", async () => {
   await check(`SELECT id FROM t WHERE ${nested(190)}`, { level: "exact" });
   const refusal = { error: "54000", message: expect.stringContaining("more than 200 levels") };
   for (const session of [hybrid, await sessionOn(site, "sh_h", gatewayUrl(site))])
@@ -61,14 +61,14 @@ test("too long a statement or message is refused, and the session goes on", asyn
   await expect(askLines(site, { table: "sh.t", filter: `id IN (${"1,".repeat(600_000)}1)` })).rejects.toThrow(
     "characters outside its strings",
   );
-  const wire = await openDoor();
+  const wire = await openEndpoint();
   wire.socket.write(Buffer.concat([parse("", " ".repeat(2 ** 26)), bind("", ""), execute(""), SYNC, query("BEGIN")]));
   expect(await wire.next()).toMatch(/^E 54000 .*limit of 64 MiB/);
   expect([await wire.next(), await wire.next()]).toEqual(["Z I", "C START TRANSACTION"]);
   wire.socket.destroy();
 });
 
-test("damaged messages end their own connection to the FDW door, and no other", async () => {
+test("damaged messages end their own connection to the FDW endpoint, and no other", async () => {
   const startup = Buffer.concat([int32(STARTUP_CODES.protocol3), ...["user", "tierline", ""].map(cstring)]);
   const first = "n,,n=,r=abc";
   const signIn = [
@@ -91,7 +91,7 @@ test("damaged messages end their own connection to the FDW door, and no other", 
   const property = fc.asyncProperty(fc.boolean(), damage, async (signedIn, edits) => {
     const bytes = Buffer.concat(signedIn ? read : signIn);
     for (const [at, value] of edits) bytes[at % bytes.length] = value;
-    const socket = signedIn ? (await openDoor()).socket : connect(site.settings.fdwPort, "127.0.0.1");
+    const socket = signedIn ? (await openEndpoint()).socket : connect(site.settings.fdwPort, "127.0.0.1");
     socket
       .removeAllListeners("readable")
       .on("error", () => {})
@@ -119,10 +119,12 @@ test("a predicate in Gluent's grammar is refused, or becomes SQL that holds its 
   fc.assert(property, { seed: 2, numRuns: 1000 });
 });
 
-test("large requests take turns, and one that fails or is left open gives its turn up", async () => {
+test("large requests wait for a slot, and one that fails or is left open gives its slot up", async () => {
   const sql = "SELECT count(*) FROM t WHERE name = ANY ($1)";
   const names = Array.from({ length: 2000 }, (_, at) => `n${at}`.padEnd(at < 10 ? 0 : 600, "x"));
-  const turns = await Promise.all([1, 2].map(() => service.engine.largeRequests.turn(new AbortController().signal)));
+  const slots = await Promise.all(
+    [1, 2].map(() => service.engine.largeRequests.takeSlot(new AbortController().signal)),
+  );
   const sessions = await Promise.all([1, 2, 3, 4, 5].map(() => sessionOn(site, "sh_h")));
   let answered = 0;
   const answers = sessions.map(async (session) => {
@@ -131,7 +133,7 @@ test("large requests take turns, and one that fails or is left open gives its tu
   });
   expect(await hybrid.value("SELECT count(*) FROM t, pg_sleep(0.5)")).toBe("50");
   expect(answered).toBe(0);
-  for (const end of turns) end();
+  for (const end of slots) end();
   expect(await Promise.all(answers)).toEqual(["9", "9", "9", "9", "9"]);
   for (const session of sessions) {
     await expect(session.rows(`${sql} AND 1 / (id - id) = 1`, [names])).rejects.toThrow("division by zero");

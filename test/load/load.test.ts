@@ -42,7 +42,7 @@ test("64 queries at once all get their answers, in the least memory allowed", as
   await Promise.all(sessions.map(({ client }) => client.end()));
 });
 
-test("one session's stalled cursors, more than fit the turns or the memory, hold up neither it nor another", async () => {
+test("one session's stalled cursors, more than fit the slots or the memory, hold up neither it nor another", async () => {
   const reader = await site.connect();
   await reader.rows("BEGIN");
   const selects = [
@@ -63,7 +63,7 @@ test("one session's stalled cursors, more than fit the turns or the memory, hold
 
 test.each([
   ["the backend", "a.name || b.name LIKE '%x%'"],
-  ["a handed-back statement", "gcd(a.id, b.id) < 0"],
+  ["a fallback", "gcd(a.id, b.id) < 0"],
 ])("a cancel and a time-out stop %s", async (_, condition) => {
   const endless = `SELECT count(*) FROM ${cold} a JOIN ${cold} b ON ${condition}`;
   const session = await site.connect();
@@ -80,7 +80,7 @@ test.each([
   await site.rows("SELECT pg_cancel_backend($1)", [session.client.processID]);
   await stopped(answer);
   await stopped(answerOf(session, `SET statement_timeout = 300; ${endless}`));
-  // With the least memory there is one turn for joins, which a query that still ran would hold.
+  // With the least memory there is one slot for joins, which a query that still ran would hold.
   expect(await site.value(`SELECT count(*) FROM ${cold} a JOIN ${cold} b USING (name)`)).toBe("130000");
 });
 

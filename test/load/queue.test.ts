@@ -20,7 +20,7 @@ function queries(size) {
   return { log, open, read };
 }
 
-test("queries take turns in the order they came, and one that fails or leaves keeps no turn", async () => {
+test("queries get slots in the order they came, and one that fails or leaves keeps no slot", async () => {
   const { log, read } = queries(1);
   const left = new AbortController();
   const all = [read("a"), read("b", { fails: true }), read("c", { signal: left.signal }), read("d"), read("e")];
@@ -29,7 +29,7 @@ test("queries take turns in the order they came, and one that fails or leaves ke
   expect(log.join()).toBe("start a,end a,start b,start d,end d,start e,end e");
 });
 
-test("a stalled reader gives up its turn, once, and goes on without one", async () => {
+test("a stalled reader gives up its slot, once, and goes on without one", async () => {
   const { log, open, read } = queries(1);
   const stalled = open("a");
   await stalled.next();

@@ -1,4 +1,4 @@
-// The real door, program and PostgreSQL, over a source of rows that can be endless or fail on cue.
+// The real endpoint, program and PostgreSQL, over a source of rows that can be endless or fail on cue.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";

@@ -77,7 +77,7 @@ test("repeated rows travel as runs", async () => {
   expect(profiles.map(({ recordsSent }) => recordsSent)).toEqual([6, 6, 6]);
 });
 
-test("a fragment that is handed back has one bucket", () =>
+test("a fragment that falls back has one bucket", () =>
   route.check("SELECT * FROM facts WHERE id < 500 AND id * (SELECT 3000000) > 0", {
     doors: "preprocessor",
     requests: 1,

@@ -54,11 +54,11 @@ interface Session {
   readonly commands: Commands;
 }
 
-/** One socket of the FDW door. `signedIn` holds the statements of every connection, by the key that cancels them. */
+/** One socket of the FDW endpoint. `signedIn` holds the statements of every connection, by the key that cancels them. */
 export class Connection {
   private prepared = "";
   private bound: Parameters = [];
-  private endTurn: (() => void) | undefined;
+  private releaseSlot: (() => void) | undefined;
 
   constructor(
     private socket: Socket,
@@ -75,7 +75,7 @@ export class Connection {
       if (!(error instanceof ConnectionClosed))
         this.socket.write(errorResponse("FATAL", sqlStateOf(error), messageOf(error)));
     } finally {
-      this.endTurn?.();
+      this.releaseSlot?.();
       this.socket.destroySoon();
     }
   }
@@ -127,7 +127,7 @@ export class Connection {
     let failed = false;
     for (;;) {
       const { type, fields } = await inbox.messageOrSkip(MOST_MESSAGE_BYTES, (length) =>
-        length > LARGE_MESSAGE_BYTES && !this.endTurn ? this.takeTurn() : undefined,
+        length > LARGE_MESSAGE_BYTES && !this.releaseSlot ? this.waitForSlot() : undefined,
       );
       if (type === "X") return;
       try {
@@ -140,8 +140,8 @@ export class Connection {
       }
       // postgres_fdw follows a DECLARE with its first FETCH at once, or else with a rollback.
       if (type === "Q") {
-        this.endTurn?.();
-        [this.endTurn, this.prepared, this.bound] = [undefined, "", []];
+        this.releaseSlot?.();
+        [this.releaseSlot, this.prepared, this.bound] = [undefined, "", []];
       }
       if (type === "Q" || type === "S") {
         failed = false;
@@ -150,9 +150,9 @@ export class Connection {
     }
   }
 
-  /** A large request stays in PostgreSQL's memory, unread, until it is its turn. */
-  private async takeTurn(): Promise<void> {
-    this.endTurn = await this.engine.largeRequests.turn(new AbortController().signal);
+  /** A large request stays in PostgreSQL's memory, unread, until it is its slot. */
+  private async waitForSlot(): Promise<void> {
+    this.releaseSlot = await this.engine.largeRequests.takeSlot(new AbortController().signal);
   }
 
   /** postgres_fdw uses the extended protocol only to declare a cursor, unnamed and with parameters in text. */

@@ -2,10 +2,10 @@ import type { Socket } from "node:net";
 import type { Monitor } from "../../monitor/monitor.ts";
 import { HEADER_BYTES, reportField, typeOf, withPosition } from "../../wire/replies.ts";
 import { describe, FLUSH, SYNC } from "../../wire/requests.ts";
-import { Ledger, type Watcher } from "./ledger.ts";
+import { PendingReplies, type Watcher } from "./pending-replies.ts";
 import type { Action, Inspector } from "./pump.ts";
 import { SessionState } from "./session-state.ts";
-import { Tracer } from "./trace.ts";
+import { Tracer } from "./tracer.ts";
 
 /** Of all the replies to one of the gateway's own requests. */
 const MOST_ANSWER_BYTES = 64 * 1024 * 1024;
@@ -25,7 +25,7 @@ export const withoutPosition = (report: Buffer): Buffer => withPosition(report, 
 
 /** A client's connection and its own connection to the server. Inspects what the server sends. */
 export class Link implements Inspector {
-  readonly ledger = new Ledger();
+  readonly pending = new PendingReplies();
   readonly state = new SessionState();
   readonly tracer: Tracer;
   private cancellation = new AbortController();
@@ -36,13 +36,13 @@ export class Link implements Inspector {
     private readonly onCancelKey: (key: Buffer) => void,
     readonly monitor: Monitor | undefined,
   ) {
-    this.tracer = new Tracer(monitor?.isRecording ? monitor.queries : undefined, this.ledger);
+    this.tracer = new Tracer(monitor?.isRecording ? monitor.queries : undefined, this.pending);
     // The start-up ends as a query does.
-    this.ledger.sent("Q");
+    this.pending.sent("Q");
     server.on("close", () => {
       this.cancellation.abort();
       this.tracer.close();
-      this.ledger.abandon();
+      this.pending.abandon();
     });
   }
 
@@ -58,13 +58,13 @@ export class Link implements Inspector {
 
   /** Between transactions, with nothing left to answer. */
   get isIdle(): boolean {
-    return this.state.standing === "idle" && !this.ledger.current && !this.ledger.skipping;
+    return this.state.standing === "idle" && !this.pending.current && !this.pending.skipping;
   }
 
   send(request: Buffer, watcher?: Watcher): void {
     const { server } = this;
-    this.ledger.sent(typeOf(request), watcher);
-    if (server.destroyed) this.ledger.abandon();
+    this.pending.sent(typeOf(request), watcher);
+    if (server.destroyed) this.pending.abandon();
     if (!server.writableCorked) {
       server.cork();
       process.nextTick(() => server.uncork());
@@ -108,7 +108,7 @@ export class Link implements Inspector {
   }
 
   cancel(): void {
-    if (!this.ledger.current || this.ledger.watcher?.own) this.cancellation.abort();
+    if (!this.pending.current || this.pending.watcher?.own) this.cancellation.abort();
   }
 
   stalled(isStalled: boolean): void {
@@ -116,13 +116,13 @@ export class Link implements Inspector {
   }
 
   needs(type: string, size: number): number {
-    const streams = (type === "D" || type === "d") && !this.ledger.watcher?.own;
+    const streams = (type === "D" || type === "d") && !this.pending.watcher?.own;
     return streams ? HEADER_BYTES : Math.min(size, MOST_ANSWER_BYTES);
   }
 
   inspect(type: string, bytes: Buffer, start: number, end: number): Action | undefined {
-    const { ledger, state } = this;
-    const { watcher } = ledger;
+    const { pending, state } = this;
+    const { watcher } = pending;
     if (type === "D" && !watcher) return undefined;
     if (type === "S") return void state.parameterStatus(bytes.subarray(start, end));
     if (type === "K") {
@@ -131,8 +131,8 @@ export class Link implements Inspector {
     }
     if (type === "A" || (type === "N" && !watcher)) return undefined;
     if (type === "Z") state.ready(typeOf(bytes, start + HEADER_BYTES));
-    if (type !== "N" && !ledger.fits(type)) {
-      if (type === "Z") ledger.skipping = false;
+    if (type !== "N" && !pending.fits(type)) {
+      if (type === "Z") pending.skipping = false;
       else state.epoch++;
       return undefined;
     }
@@ -141,10 +141,10 @@ export class Link implements Inspector {
       this.tracer.replied(type, bytes, start, end);
     }
     if (!watcher?.takes?.includes(type) || !canTake(bytes.subarray(start, end)))
-      return void (type === "N" || ledger.received(type));
+      return void (type === "N" || pending.received(type));
     return (reply) => {
       watcher.take?.(reply);
-      if (type !== "N") ledger.received(type);
+      if (type !== "N") pending.received(type);
     };
   }
 }

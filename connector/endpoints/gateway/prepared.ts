@@ -3,12 +3,12 @@ import { LRUCache } from "lru-cache";
 import { cstring, message } from "../../wire/messages.ts";
 import { HEADER_BYTES, typeOf } from "../../wire/replies.ts";
 import { close, parse } from "../../wire/requests.ts";
-import type { Watcher } from "./ledger.ts";
+import { BorrowedSession, descriptionOf } from "./borrowed-session.ts";
 import { type Link, withoutPosition } from "./link.ts";
+import type { Watcher } from "./pending-replies.ts";
 import type { Rewriter, Statement } from "./rewriter.ts";
 import { dependsOnSettings, type SessionState } from "./session-state.ts";
 import { Trace } from "./trace.ts";
-import { descriptionOf, Turn } from "./turn.ts";
 
 /** Per connection. Past it, the statements longest unused are forgotten, and run as written. */
 const MOST_KEPT_CHARACTERS = 16 * 1024 * 1024;
@@ -95,10 +95,10 @@ export class PreparedStatements {
 
   async bind(prepared: Prepared, request: Buffer): Promise<void> {
     const { link } = this;
-    const turn = new Turn(link, () => this.revalidate(prepared));
-    const replacement = await turn.take(() => this.rewrite(prepared, turn));
-    if (turn.failure) return link.fail(turn.failure);
-    const trace = new Trace(prepared.sql, turn.findings);
+    const session = new BorrowedSession(link, () => this.revalidate(prepared));
+    const replacement = await session.lendTo(() => this.rewrite(prepared, session));
+    if (session.failure) return link.fail(session.failure);
+    const trace = new Trace(prepared.sql, session.findings);
     this.portalWatcher = { trace };
     const portalEnd = request.indexOf(0, HEADER_BYTES) + 1;
     const nameEnd = request.indexOf(0, portalEnd) + 1;
@@ -111,15 +111,15 @@ export class PreparedStatements {
     link.send(renamed, watcher);
   }
 
-  private async rewrite(prepared: Prepared, turn: Turn): Promise<Statement | undefined> {
-    if (!prepared.parameterTypes) await turn.standing();
+  private async rewrite(prepared: Prepared, session: BorrowedSession): Promise<Statement | undefined> {
+    if (!prepared.parameterTypes) await session.standing();
     const { sql, parameterTypes } = prepared;
-    const replacement = parameterTypes && (await this.rewriter.rewrite({ sql, parameterTypes }, turn));
-    if (!replacement || !(await turn.standing())) return undefined;
+    const replacement = parameterTypes && (await this.rewriter.rewrite({ sql, parameterTypes }, session));
+    if (!replacement || !(await session.standing())) return undefined;
     // The replacement would read its literals anew.
     if (sql.includes("'") && !isDeepStrictEqual(prepared.literalSettings, this.link.state.literalSettings))
       return undefined;
-    if (!(await this.sweep(turn))) return undefined;
+    if (!(await this.sweep(session))) return undefined;
     return this.known.peek(prepared.name) === prepared ? replacement : undefined;
   }
 
@@ -139,8 +139,8 @@ export class PreparedStatements {
   }
 
   /** Learns what DEALLOCATE and DISCARD have left. Any statement may have run them, inside a function. */
-  private async sweep(turn: Turn): Promise<boolean> {
-    const rows = await turn.query(STILL_PREPARED);
+  private async sweep(session: BorrowedSession): Promise<boolean> {
+    const rows = await session.query(STILL_PREPARED);
     if (!rows) return false;
     const names = new Set(["", ...rows.map(([name]) => Buffer.from(name ?? "").toString("latin1"))]);
     for (const prepared of [...this.known.values()]) {

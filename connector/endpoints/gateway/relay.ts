@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type Drain, ShuttingDown } from "../../requests/drain.ts";
 import { HEADER_BYTES } from "../../wire/replies.ts";
-import type { Watcher } from "./ledger.ts";
 import type { Link } from "./link.ts";
+import type { Watcher } from "./pending-replies.ts";
 import { PreparedStatements, statementName } from "./prepared.ts";
 import type { Action, Inspector } from "./pump.ts";
 import type { Rewriter } from "./rewriter.ts";
@@ -59,7 +59,7 @@ export class Relay implements Inspector {
       if (this.prepared.forget(name) && isWhole) action = this.afterClosing();
     }
     if (type !== "P") this.parsed = undefined;
-    if (!action) this.link.ledger.sent(type, watcher);
+    if (!action) this.link.pending.sent(type, watcher);
     return action;
   }
 

@@ -1,13 +1,13 @@
 import { errorResponse } from "../../wire/messages.ts";
 import { reportField, typeOf, withPosition } from "../../wire/replies.ts";
 import { query, SYNC } from "../../wire/requests.ts";
+import { BorrowedSession, settle } from "./borrowed-session.ts";
 import type { Link } from "./link.ts";
 import type { Findings, Rewriter } from "./rewriter.ts";
 import { type Cut, findCuts } from "./script.ts";
 import type { ScriptStatement } from "./script-tasks.ts";
 import { dependsOnSettings } from "./session-state.ts";
 import { Trace } from "./trace.ts";
-import { settle, Turn } from "./turn.ts";
 
 const MISREAD = errorResponse(
   "ERROR",
@@ -45,11 +45,13 @@ export class SimpleQuery {
       const cut = cuts[index];
       if (index > 0 && !cut) continue;
       if (statements.length > 1 && !link.canceled.aborted && !rewriter.mayRewrite(sql)) continue;
-      const turn: Turn = new Turn(link, () => (index > 0 && cut ? this.runUpTo(index, cut) : settle(link)));
-      const replacement = await turn.take(() => rewriter.rewrite({ sql, parameterTypes: [] }, turn));
+      const session: BorrowedSession = new BorrowedSession(link, () =>
+        index > 0 && cut ? this.runUpTo(index, cut) : settle(link),
+      );
+      const replacement = await session.lendTo(() => rewriter.rewrite({ sql, parameterTypes: [] }, session));
       if (this.answered) return;
-      if (turn.failure) return this.fail(turn.failure);
-      this.findings = turn.findings ?? this.findings;
+      if (session.failure) return this.fail(session.failure);
+      this.findings = session.findings ?? this.findings;
       if (replacement) this.replacement = `${replacement.sql}\n`;
     }
     if (this.inOwnBlock) await this.runPiece(statements.length, "COMMIT");
@@ -73,9 +75,9 @@ export class SimpleQuery {
    */
   private async isSoundSyntax(): Promise<boolean> {
     if (this.syntaxChecked) return true;
-    const turn = new Turn(this.link, () => settle(this.link));
-    const error = (await turn.parse(this.text, []))?.error;
-    if (turn.failure) await this.fail(turn.failure);
+    const session = new BorrowedSession(this.link, () => settle(this.link));
+    const error = (await session.parse(this.text, []))?.error;
+    if (session.failure) await this.fail(session.failure);
     this.syntaxChecked = !!error && reportField(error, "R") === "exec_parse_message";
     return this.syntaxChecked;
   }

@@ -1,4 +1,4 @@
-// The door answers in frames, each behind a 32-bit length: whole records, nothing for the end, or, under a negative
+// The endpoint answers in frames, each behind a 32-bit length: whole records, nothing for the end, or, under a negative
 // length, the cause of a failure. So a stream that breaks off never passes for a whole one, or leaves half a record.
 export const ROWS_PATH = "/rows";
 export const CALLER_HEADER = "tierline-caller";

@@ -5,7 +5,7 @@ import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import { describeOrigin, findCaller } from "./caller.ts";
 import { failureRecord, isExternalTable } from "./failure.ts";
 import { CALLER_HEADER, MOST_LOCATION_BYTES, ORIGIN_HEADER, VERSION_HEADER } from "./frames.ts";
-import { type Door, requestRows } from "./request.ts";
+import { type Endpoint, requestRows } from "./request.ts";
 
 const USAGE = `Usage: smart-connector FILE
 
@@ -36,8 +36,8 @@ function read(what: string, path: string, nextStep: string): Buffer {
   throw new UserError(`The ${what} ${path} is over ${MOST_LOCATION_BYTES >> 20} MB`, nextStep);
 }
 
-/** The wrapper names the door itself, as the database's OS user may not read the settings. */
-async function findDoor(): Promise<Door> {
+/** The wrapper names the endpoint itself, as the database's OS user may not read the settings. */
+async function findEndpoint(): Promise<Endpoint> {
   const secretAt = (path: string) =>
     read("connector's secret", path, "Check OFFLOAD_HOME, and that `tierline serve` has run with it").toString().trim();
   const certificateAt = (path: string | undefined) =>
@@ -80,7 +80,7 @@ async function stream(path: string): Promise<void> {
       [ORIGIN_HEADER]: describeOrigin(),
       [VERSION_HEADER]: version && encodeURIComponent(version),
     };
-    await requestRows(await findDoor(), location, headers, (records) => {
+    await requestRows(await findEndpoint(), location, headers, (records) => {
       started = true;
       writeAll(1, records);
     });
@@ -109,7 +109,7 @@ export async function smartConnector(args: readonly string[]): Promise<number> {
       throw new UserError("smart-connector takes one location file", "See smart-connector --help");
     }
     if (path === "--help" || path === "-h") writeAll(1, Buffer.from(USAGE));
-    else if (path === "--check") await findDoor();
+    else if (path === "--check") await findEndpoint();
     else await stream(path);
     return 0;
   } catch (error) {

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import { LENGTH_BYTES, ROWS_PATH } from "./frames.ts";
 import { trustingOnly } from "./trust.ts";
 
-export interface Door {
+export interface Endpoint {
   readonly host: string;
   readonly port: number;
   readonly secret: string;
@@ -32,7 +32,7 @@ function unreached(error: Error, address: string): UserError {
 
 /** Sends a location file and passes on each run of whole records, which lasts only until `onRecords` returns. */
 export async function requestRows(
-  { host, port, secret, certificate }: Door,
+  { host, port, secret, certificate }: Endpoint,
   location: Buffer,
   headers: Readonly<Record<string, string | undefined>>,
   onRecords: (records: Buffer) => void,

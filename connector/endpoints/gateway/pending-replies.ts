@@ -29,7 +29,7 @@ const endsCopy = (type: string | undefined): boolean => type === "c" || type ===
 const MOST_SPENT_ENTRIES = 1024;
 
 /** The requests that the server has yet to answer, in order, so that each reply can be matched to its request. */
-export class Ledger {
+export class PendingReplies {
   /** After an error in the extended protocol, the server ignores everything up to a Sync. */
   skipping = false;
   private copying = false;

@@ -34,14 +34,14 @@ export function descriptionOf({ replies }: Answer): Description {
 
 /** Waits until the server has answered all that was sent. False if it is skipping to a Sync. */
 export async function settle(link: Link): Promise<boolean> {
-  return link.ledger.current ? (await link.ask(TIDY)).complete : !link.ledger.skipping;
+  return link.pending.current ? (await link.ask(TIDY)).complete : !link.pending.skipping;
 }
 
 /**
  * The caller's session, lent out just before one statement. Nothing is sent until it is first used: `arrive` then
  * brings the server to that point of the caller's stream, and says whether the statement is still to run.
  */
-export class Turn implements CallerSession {
+export class BorrowedSession implements CallerSession {
   /** The error with which the caller's statement must now fail: it was canceled, or its transaction is lost. */
   failure: Buffer | undefined;
   findings: Findings | undefined;
@@ -60,7 +60,7 @@ export class Turn implements CallerSession {
   }
 
   /** Gives the work's result if the statement may be replaced. */
-  async take<T>(work: () => Promise<T | undefined>): Promise<T | undefined> {
+  async lendTo<T>(work: () => Promise<T | undefined>): Promise<T | undefined> {
     let refusal: Buffer | undefined;
     const result = await work().catch((error: unknown) => {
       if (error instanceof BadSwitch) refusal = errorResponse("ERROR", error.code, error.message);
