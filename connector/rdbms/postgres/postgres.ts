@@ -4,7 +4,7 @@ import type { Backend } from "../../backends/backend.ts";
 import { UserError } from "../../errors.ts";
 import type { Settings } from "../../settings.ts";
 import type { Rdbms } from "../rdbms.ts";
-import { catalogOf, findEntry, isInstalled, retireVersions } from "./catalog/catalog.ts";
+import { catalogOf, findEntry, retireVersions, selectFromCatalog } from "./catalog/catalog.ts";
 import { historyOf } from "./catalog/history.ts";
 import { checksumBatches } from "./codec/copy-binary.ts";
 import { HYBRID_NAMES } from "./gateway/shared-objects.ts";
@@ -25,7 +25,8 @@ import { planUpgrade } from "./set-up/upgrade.ts";
 import { probeCollation } from "./source/collation.ts";
 import { removeGuard } from "./source/guard.ts";
 import { normalisePredicate } from "./source/keys.ts";
-import { openHoldings, openSource } from "./source.ts";
+import { checkOffloadable } from "./source/offloadable.ts";
+import { holdingsOf, openSource } from "./source.ts";
 
 const LOCKS: Rdbms["locks"] = {
   guard: "SHARE ROW EXCLUSIVE on the table, for a moment",
@@ -81,7 +82,10 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
     history: historyOf(db),
     sources: {
       open: (table, tableId) => openSource(db, { table, tableId }),
-      holdings: (table, tableId) => openHoldings(db, { table, tableId }),
+      async holdings(table, tableId) {
+        await checkOffloadable(db, { table, tableId });
+        return holdingsOf(db, { table, tableId });
+      },
       checksum: checksumBatches,
       defaultCollation: () => probeCollation(db, '"default"'),
     },
@@ -107,7 +111,7 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
       present: (manifest, view) => presentParallel(db, manifest, view),
     },
     gateway: {
-      viewsOfColdRows: async () => ((await isInstalled(db)) ? db.select(HYBRID_NAMES) : []),
+      viewsOfColdRows: () => selectFromCatalog(db, HYBRID_NAMES),
       permitKey: () => db.text("SELECT key FROM tierline.ticket_key"),
       activityOf: (callers) => db.select(ACTIVITY, [callers]),
     },

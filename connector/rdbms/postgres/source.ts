@@ -4,7 +4,7 @@ import { readReclaimed } from "./catalog/catalog.ts";
 import { consequencesOf } from "./reclaim/consequences.ts";
 import { readDropped, restorePartition } from "./reclaim/dropped-partitions.ts";
 import { generationRemedy, staleGeneratedColumns } from "./reclaim/generated.ts";
-import { move, moveUnnoticed } from "./reclaim/mover.ts";
+import { move, moveMuted } from "./reclaim/mover.ts";
 import { unmute } from "./reclaim/muted-triggers.ts";
 import { segmentsOf, sizeOf, slicesOf } from "./reclaim/segments.ts";
 import { migrationOf } from "./schema-change/migration.ts";
@@ -16,23 +16,17 @@ import { checksumSlice, loadTemporary } from "./source/copy.ts";
 import { describeTable } from "./source/describe.ts";
 import { guardFaults, partitionChanges, setGuard } from "./source/guard.ts";
 import { keysOf } from "./source/keys.ts";
-import { checkOffloadable } from "./source/offloadable.ts";
 import { readPartitions, toPartition } from "./source/partitions.ts";
 import { isWhollyCold } from "./source/planner.ts";
 import { openSnapshot, openStage, STAGE } from "./source/snapshot.ts";
 import { checkStorable, pinTypes } from "./source/storable.ts";
 import { withPresentTypeNames } from "./types/renamed.ts";
 
-const holdingsOf = (db: Database, owner: Owner): Holdings => ({
+export const holdingsOf = (db: Database, owner: Owner): Holdings => ({
   size: (exact) => sizeOf({ db, sql: quoteTable(owner.table) }, exact),
   withPresentTypeNames: (manifest) => withPresentTypeNames(db, manifest),
   reclaimed: (chunkId) => readReclaimed(db, chunkId),
 });
-
-export async function openHoldings(db: Database, owner: Owner): Promise<Holdings> {
-  await checkOffloadable(db, owner);
-  return holdingsOf(db, owner);
-}
 
 export async function openSource(db: Database, owner: Owner): Promise<Source> {
   const table = await describeTable(db, owner);
@@ -77,7 +71,7 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
       consequences: (cold) => consequencesOf(table, cold),
       staleGeneratedColumns: (cold) => staleGeneratedColumns(table, cold),
       generationRemedy: (differing) => generationRemedy(table, differing),
-      move: (work, options) => (options?.inserts ? moveUnnoticed : move)(table, work),
+      move: (work, options) => (options?.inserts ? moveMuted : move)(table, work),
       async droppedPartitions(cold) {
         const names = [];
         for (const { name, constraint } of await readDropped(table)) {

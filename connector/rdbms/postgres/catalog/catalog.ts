@@ -118,7 +118,8 @@ export const retireVersions = (db: Database, tableId: string): Promise<void> =>
     tableId,
   ]);
 
-async function takeClaim(db: Database, table: TableName, tryLock: string): Promise<void> {
+export async function claim(db: Database, table: TableName, scope: "session" | "transaction"): Promise<void> {
+  const tryLock = scope === "session" ? "pg_try_advisory_lock" : "pg_try_advisory_xact_lock";
   for (const deadline = Date.now() + CLAIM_WAIT_MS; Date.now() < deadline; await sleep(50)) {
     if (await db.holds(`${tryLock}(hashtextextended($1, 0))`, [`tierline ${quoteTable(table)}`])) return;
   }
@@ -128,15 +129,8 @@ async function takeClaim(db: Database, table: TableName, tryLock: string): Promi
   );
 }
 
-export const claim = (db: Database, table: TableName): Promise<void> => takeClaim(db, table, "pg_try_advisory_lock");
-
-export const claimForTransaction = (db: Database, table: TableName): Promise<void> =>
-  takeClaim(db, table, "pg_try_advisory_xact_lock");
-
-export async function readReclaimed(db: Database, chunkId: string): Promise<Checksum | undefined> {
-  const sql = "SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1";
-  return (await db.select<{ checksum: Checksum }>(sql, [chunkId]))[0]?.checksum;
-}
+export const readReclaimed = async (db: Database, chunkId: string): Promise<Checksum | undefined> =>
+  (await db.parsed<Checksum>("SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1", [chunkId]))[0];
 
 export const recordReclaimed = (db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> =>
   db.run("INSERT INTO tierline.reclaimed VALUES ($1, $2, $3) ON CONFLICT (chunk_id) DO UPDATE SET checksum = $3", [
@@ -149,8 +143,8 @@ export const recordReclaimed = (db: Database, { tableId }: Owner, chunkId: strin
 export const TABLE_NAME = `json_build_object('schema', schema_name, 'name', table_name) AS "table"`;
 
 /** Queries the catalog, which has no rows before the install. */
-export const selectFromCatalog = async <Row>(db: Database, sql: string, values?: unknown[]) =>
-  (await isInstalled(db)) ? db.select<Row>(sql, values) : [];
+export const selectFromCatalog = async <Row>(db: Database, sql: string) =>
+  (await isInstalled(db)) ? db.select<Row>(sql) : [];
 
 export const catalogOf = (db: Database): Omit<Catalog, "install" | "upgrade"> => ({
   async identity() {
@@ -161,7 +155,7 @@ export const catalogOf = (db: Database): Omit<Catalog, "install" | "upgrade"> =>
     );
     return identity;
   },
-  claim: (table) => claim(db, table),
+  claim: (table) => claim(db, table, "session"),
   find: (table) => findEntry(db, table),
   tables: () =>
     selectFromCatalog(

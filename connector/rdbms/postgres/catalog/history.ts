@@ -28,14 +28,13 @@ async function recordRun(db: Database, run: Run): Promise<void> {
 export const historyOf = (db: Database): History => ({
   record: (run) => recordRun(db, run),
   async runs(table) {
-    const rows = await selectFromCatalog<{ run: Run }>(
-      db,
-      `SELECT json_strip_nulls(to_json(run)) AS run FROM (
+    if (!(await isInstalled(db))) return [];
+    return db.parsed(
+      `SELECT json_strip_nulls(to_json(run)) FROM (
            SELECT id, ${TABLE_NAME}, command, started_at AS "startedAt", ended_at AS "endedAt", outcome, steps, error
            FROM tierline.runs WHERE $1::text IS NULL OR ${OF_TABLE}) run ORDER BY id DESC`,
       [table?.schema, table?.name],
     );
-    return rows.map(({ run }) => run);
   },
   lastOffloads: () =>
     selectFromCatalog(

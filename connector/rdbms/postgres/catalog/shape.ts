@@ -1,4 +1,5 @@
 // Which of the source table's columns each offloaded one is. Names cannot say, as they may be swapped or used again.
+
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
@@ -6,6 +7,7 @@ import type { Migration } from "../../schema-change.ts";
 import type { Database } from "../session/database.ts";
 import { FAMILY } from "../session/family.ts";
 import { helper, hybridName, type Owner } from "../session/names.ts";
+import { declaredColumns } from "../types/forms.ts";
 import { isInstalled } from "./catalog.ts";
 
 /** The source table as it was at the last switch. */
@@ -18,29 +20,18 @@ interface Shape {
   readonly files: readonly string[];
 }
 
-export const numberedColumns = (
-  db: Database,
-  { table }: Pick<Owner, "table">,
-): Promise<{ number: number; name: string }[]> =>
-  db.select(
-    `SELECT attnum AS number, attname AS name FROM pg_attribute
-     WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
-    [quoteTable(table)],
-  );
-
 const oidOf = async (db: Database, { table }: Owner) =>
   (await db.text("SELECT $1::regclass::oid", [quoteTable(table)])) ?? "";
 
 export async function readShape(db: Database, { tableId }: Owner): Promise<Shape | undefined> {
   if (!(await isInstalled(db))) return undefined;
-  const text = await db.text("SELECT shape - 'types' FROM tierline.tables WHERE id = $1", [tableId]);
-  return text === undefined ? undefined : (JSON.parse(text) as Shape);
+  return (await db.parsed<Shape>("SELECT shape - 'types' FROM tierline.tables WHERE id = $1", [tableId]))[0];
 }
 
 /** Takes these for the present names of the offloaded columns. */
 export async function recordShape(db: Database, owner: Owner, names: readonly (string | undefined)[]): Promise<void> {
   const sql = quoteTable(owner.table);
-  const present = await numberedColumns(db, owner);
+  const present = await declaredColumns(db, sql);
   const columns = names.map((name) => present.find((column) => column.name === name)?.number ?? 0);
   const leaves = `SELECT relfilenode FROM pg_class WHERE oid IN ${FAMILY} AND relkind = 'r'`;
   // With a column added, the files of before must be remembered until it is brought in.
@@ -55,7 +46,7 @@ export async function recordShape(db: Database, owner: Owner, names: readonly (s
 }
 
 /** The numbers of the source's columns that the gate reads, which are the offloaded ones unless it is suspended. */
-async function gatedNumbers(db: Database, owner: Owner): Promise<number[]> {
+async function privilegeViewColumns(db: Database, owner: Owner): Promise<number[]> {
   const numbers = await db.texts(
     `SELECT DISTINCT refobjsubid FROM pg_rewrite JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
      WHERE ev_class = to_regclass($1) AND refobjid = $2::regclass AND refobjsubid > 0 ORDER BY 1`,
@@ -67,22 +58,20 @@ async function gatedNumbers(db: Database, owner: Owner): Promise<number[]> {
 export async function readLineage(db: Database, owner: Owner): Promise<Pick<Migration, "names" | "views"> | undefined> {
   const shape = await readShape(db, owner);
   if (!shape) return undefined;
-  const [present, gated] = [await numberedColumns(db, owner), await gatedNumbers(db, owner)];
-  const numbered = gated.length > 0 || shape.oid === (await oidOf(db, owner));
+  const [present, viewed] = [await declaredColumns(db, quoteTable(owner.table)), await privilegeViewColumns(db, owner)];
+  const numbered = viewed.length > 0 || shape.oid === (await oidOf(db, owner));
   const nameOf = (number: number) => present.find((column) => column.number === number)?.name;
-  const names = numbered ? shape.columns.map((number, index) => nameOf(gated[index] ?? number)) : undefined;
+  const names = numbered ? shape.columns.map((number, index) => nameOf(viewed[index] ?? number)) : undefined;
   const standing = (await db.exists(helper(owner, "gate"))) && (await db.exists(quoteTable(hybridName(owner.table))));
-  return { names, views: !standing ? "dropped" : gated.length > 0 ? "serving" : "suspended" };
+  return { names, views: !standing ? "dropped" : viewed.length > 0 ? "serving" : "suspended" };
 }
 
 /** A view is written with names, so they must still mean the same columns. */
 export async function checkLineage(db: Database, manifest: Manifest): Promise<void> {
   const lineage = await readLineage(db, manifest);
-  if (
-    !lineage ||
-    (lineage.views !== "suspended" && lineage.names?.every((name, at) => name === manifest.columns[at]?.name))
-  )
-    return;
+  if (!lineage) return;
+  const namesHold = lineage.names?.every((name, at) => name === manifest.columns[at]?.name);
+  if (lineage.views !== "suspended" && namesHold) return;
   const shown = displayTable(manifest.table);
   throw new UserError(
     `The columns of ${shown} have changed, or are being changed`,

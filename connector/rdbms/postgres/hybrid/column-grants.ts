@@ -1,9 +1,10 @@
 // A gate must name columns, and a view cannot know which of them a query uses. Only grants on the view itself tell columns
 // apart, so where the source has column grants they are copied, and each query checks that the copies still hold.
+
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { Database } from "../session/database.ts";
-import { type Grant, grantsOn, regrant } from "../session/grants.ts";
+import { type Grant, grantsOn, ownerOf, regrant } from "../session/grants.ts";
 import { hybridName } from "../session/names.ts";
 
 // Every copy is checked, and not only the caller's: a view or a cursor is checked against another role than the one
@@ -37,7 +38,7 @@ export const hasColumnGrants = async (db: Database, table: TableName): Promise<b
   (await selectGrants(db, table)).some(({ column }) => column !== null);
 
 /** What stands in the hybrid view in place of the gate. */
-export const columnGate = (table: TableName): string =>
+export const columnGrantsCheck = (table: TableName): string =>
   `tierline.granted(${[table, hybridName(table)].map((name) => quoteText(quoteTable(name))).join(", ")})`;
 
 const without = (grants: readonly Grant[], others: readonly Grant[]): Grant[] =>
@@ -45,9 +46,11 @@ const without = (grants: readonly Grant[], others: readonly Grant[]): Grant[] =>
 
 async function differences(db: Database, table: TableName): Promise<{ extra: Grant[]; missing: Grant[] }> {
   const view = hybridName(table);
-  const owner = await db.text("SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass", [quoteTable(view)]);
+  const owner = await ownerOf(db, quoteTable(view));
   const ofOthers = async (relation: TableName) =>
-    (await selectGrants(db, relation)).filter(({ grantee }) => grantee !== owner);
+    (await selectGrants(db, relation)).flatMap((grant) =>
+      grant.grantee === owner ? [] : { ...grant, grantable: false },
+    );
   const wanted = (await hasColumnGrants(db, table)) ? await ofOthers(table) : [TO_ALL];
   const present = await ofOthers(view);
   return { extra: without(present, wanted), missing: without(wanted, present) };
@@ -66,9 +69,5 @@ export async function followGrants(db: Database, table: TableName): Promise<void
   }
   // Asked anew, since revoking the whole view has taken that role's columns too.
   const { missing } = await differences(db, table);
-  await regrant(
-    db,
-    view,
-    missing.map((grant) => ({ ...grant, grantable: false })),
-  );
+  await regrant(db, view, missing);
 }

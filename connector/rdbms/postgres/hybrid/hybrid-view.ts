@@ -6,12 +6,12 @@ import { columnList } from "../session/declare.ts";
 import { helper } from "../session/names.ts";
 import { keyCondition } from "../session/request-keys.ts";
 import { readCheck } from "../types/checks.ts";
-import { columnGate } from "./column-grants.ts";
+import { columnGrantsCheck } from "./column-grants.ts";
 
 /** What every view of an offloaded table must check: the reader's snapshot, its rights on the source table, and the types. */
 export const readerChecks = (manifest: Manifest, byColumn = false): string =>
   `tierline.visible(${quoteText(manifest.version)}) AND tierline.readable(${quoteText(quoteTable(manifest.table))})
-   AND ${byColumn ? columnGate(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}
+   AND ${byColumn ? columnGrantsCheck(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}
    ${manifest.columns.some(({ type }) => type.kind === "verbatim") ? `AND ${readCheck(manifest)}` : ""}`;
 
 /**
@@ -37,9 +37,6 @@ export function ownName(name: string, columns: readonly Pick<Column, "name">[]):
 export const rowLockRefusal = ({ table, columns }: Manifest, coldRelation: string): string =>
   `(SELECT tierline.refuse_row_locks(${quoteText(coldRelation)}, ${quoteText(quoteTable(table))})) AS ${ownName("unlocked", columns)}`;
 
-export const presentedQuery = (manifest: Manifest): string =>
-  `SELECT ${columnList(manifest.columns)} FROM ${helper(manifest, "ext")} WHERE ${keyCondition()}`;
-
 export function hybridQuery(manifest: Manifest, content: Offloaded, byColumn: boolean): string {
   const { columns } = manifest;
   const coldRelation = helper(manifest, "ext");
@@ -48,11 +45,8 @@ export function hybridQuery(manifest: Manifest, content: Offloaded, byColumn: bo
   // The subquery keeps writes from passing through to the foreign table.
   if (content.cold.all)
     return `SELECT ${list} FROM (SELECT ${coldList} FROM ${coldRelation} WHERE ${keyCondition()}) tiers WHERE ${checks}`;
-  const [hot, place, refusal] = [
-    ownName("hot", columns),
-    ownName("place", columns),
-    rowLockRefusal(manifest, coldRelation),
-  ];
+  const [hot, place] = [ownName("hot", columns), ownName("place", columns)];
+  const refusal = rowLockRefusal(manifest, coldRelation);
   // A WHERE inside a branch would keep the planner from pruning it and from using its indexes in joins.
   return `SELECT ${list}
     FROM (SELECT ${list}, true AS ${hot}, NULL::tid AS ${place}, ${refusal} FROM ${quoteTable(manifest.table)}

@@ -9,6 +9,7 @@ import type { SchemaChange } from "../../schema-change.ts";
 import { checkLineage } from "../catalog/shape.ts";
 import { renameIn } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
+import { namesOf } from "../session/declare.ts";
 import { grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
 import { helper, hybridName, type Owner } from "../session/names.ts";
 import type { Attachment } from "./attachments.ts";
@@ -104,13 +105,8 @@ async function follow(db: Database, { before, after, names }: SchemaChange): Pro
         "Drop that view, and run the command again",
       );
     };
-    const whole = isDeepStrictEqual(
-      view.columns,
-      before.columns.map(({ name }) => name),
-    );
-    const columns = whole
-      ? after.columns.map(({ name }) => name)
-      : view.columns.flatMap((name) => names.get(name) ?? []);
+    const whole = isDeepStrictEqual(view.columns, namesOf(before.columns));
+    const columns = whole ? namesOf(after.columns) : view.columns.flatMap((name) => names.get(name) ?? []);
     if (columns.length === 0) lost(view.columns[0] ?? "");
     const filter = view.filter && (await renameIn(view.filter, (name) => names.get(name) ?? lost(name)));
     const followed = { ...view, columns, filter, folder: join(dirname(view.folder), newId()) };

@@ -6,9 +6,11 @@ import { CATALOG_FORMAT, findEntry, register, retireVersions } from "../catalog/
 import { checkLineage, recordShape } from "../catalog/shape.ts";
 import { replaceColumns } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
-import { columnDefinition, columnList } from "../session/declare.ts";
+import { columnDefinition, columnList, namesOf } from "../session/declare.ts";
 import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
 import { baseView, FALLBACK_ROLE, helper, hybridName, type Owner } from "../session/names.ts";
+import { keyCondition } from "../session/request-keys.ts";
+import { declaredColumns } from "../types/forms.ts";
 import { PASS_PROTECTION } from "../types/protection.ts";
 import { withPresentTypeNames } from "../types/renamed.ts";
 import { forgetTypes, surveyTypes, watchTypes } from "../types/watch.ts";
@@ -16,7 +18,7 @@ import type { Attachment } from "./attachments.ts";
 import { coldCheck, recordBounds } from "./bounds.ts";
 import { followGrants, hasColumnGrants } from "./column-grants.ts";
 import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
-import { coldValue, hybridQuery, presentedQuery } from "./hybrid-view.ts";
+import { coldValue, hybridQuery } from "./hybrid-view.ts";
 import { PARALLEL_VIEWS } from "./parallel-views.ts";
 import { TIER_VIEWS } from "./tier-views.ts";
 import { VIEW_COPIES } from "./view-copies.ts";
@@ -62,11 +64,7 @@ function dropViews(db: Database, owner: Owner): Promise<void> {
 
 /** The foreign table's columns, if the manifest has them all first and unchanged. A view allows no other change. */
 async function keptColumns(db: Database, manifest: Manifest): Promise<number | undefined> {
-  const present = await db.select<{ name: string; declared: string }>(
-    `SELECT attname AS name, format_type(atttypid, atttypmod) AS declared FROM pg_attribute
-     WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
-    [helper(manifest, "ext")],
-  );
+  const present = await declaredColumns(db, helper(manifest, "ext"));
   const kept = present.every(
     ({ name, declared }, index) =>
       manifest.columns[index]?.name === name && manifest.columns[index].declared === declared,
@@ -117,11 +115,7 @@ async function bindToSource(db: Database, manifest: Manifest, content: Offloaded
       SELECT ${columnList(manifest.columns)} FROM ${source} WHERE false;
     CREATE OR REPLACE VIEW ${baseView(manifest)} AS ${hybridQuery(manifest, content, await hasColumnGrants(db, manifest.table))}`);
   for (const view of [helper(manifest, "gate"), baseView(manifest)]) await stripPrivileges(db, view);
-  await recordShape(
-    db,
-    manifest,
-    manifest.columns.map(({ name }) => name),
-  );
+  await recordShape(db, manifest, namesOf(manifest.columns));
 }
 
 /** Readers lock the view first, so a switch does too. LOCK TABLE would lock the source table with it. */
@@ -138,7 +132,7 @@ export async function publishVersion(
   columns: "same" | "changed" = "same",
 ): Promise<void> {
   const manifest = columns === "same" ? await withPresentTypeNames(db, written) : written;
-  const { content, table } = manifest;
+  const { content, table, tableId, version } = manifest;
   const view = quoteTable(hybridName(table));
   await checkPublishable(db, table);
   await register(db, manifest);
@@ -151,11 +145,8 @@ export async function publishVersion(
   if (types) await watchTypes(db, manifest, types);
   if (content.kind === "offloaded") await bindToSource(db, manifest, content);
   const isNew = !(await db.exists(view));
-  const query =
-    content.kind === "offloaded"
-      ? `SELECT ${columnList(manifest.columns)} FROM ${baseView(manifest)}`
-      : presentedQuery(manifest);
-  await db.run(`CREATE OR REPLACE VIEW ${view} AS ${query}`);
+  const from = content.kind === "offloaded" ? baseView(manifest) : `${helper(manifest, "ext")} WHERE ${keyCondition()}`;
+  await db.run(`CREATE OR REPLACE VIEW ${view} AS SELECT ${columnList(manifest.columns)} FROM ${from}`);
   if (isNew) {
     await replanEverywhere(db);
     await stripPrivileges(db, view);
@@ -163,14 +154,11 @@ export async function publishVersion(
   }
   if (content.kind === "offloaded") await followGrants(db, table);
   for (const attachment of ATTACHMENTS) await attachment.publish(db, manifest);
-  const ids = [manifest.version, manifest.tableId];
-  await retireVersions(db, manifest.tableId);
+  const ids = [version, tableId];
+  await retireVersions(db, tableId);
   await db.run("INSERT INTO tierline.versions VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET retired_at = NULL", ids);
   const chunks = content.kind === "offloaded" ? content.chunks.map(({ id }) => id) : [];
-  await db.run("DELETE FROM tierline.reclaimed WHERE table_id = $1 AND chunk_id <> ALL ($2)", [
-    manifest.tableId,
-    chunks,
-  ]);
+  await db.run("DELETE FROM tierline.reclaimed WHERE table_id = $1 AND chunk_id <> ALL ($2)", [tableId, chunks]);
   await db.run(`UPDATE tierline.tables SET version = $1, format = ${CATALOG_FORMAT} WHERE id = $2`, ids);
 }
 

@@ -1,19 +1,27 @@
 // A view that reads an offloaded table gets a copy in its own hybrid schema, which reads the hybrid view.
+
 import { createHash } from "node:crypto";
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { codeOf, messageOf } from "../../../errors.ts";
 import { replaceNames } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
-import { stripPrivileges } from "../session/grants.ts";
 import { hybridName } from "../session/names.ts";
 import type { Attachment } from "./attachments.ts";
 import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
-import { dependentsOf, failingQuery, NAME_OF_CLASS, replanEverywhere, viewsAbove } from "./views.ts";
+import {
+  dependentsOf,
+  failingQuery,
+  NAME_OF_CLASS,
+  replaceInvokerView,
+  replanEverywhere,
+  viewsAbove,
+} from "./views.ts";
 
 /** A copy's comment is this, then a hash of its query. */
 const MARK = "Tierline's copy of a view, which also reads the cold rows: ";
-const CHANGED_COLUMNS = "42P16";
+
+type Copy = { name: TableName; hash: string };
 
 interface Original {
   readonly oid: string;
@@ -42,43 +50,23 @@ const originalsOf = (db: Database, leaving: string): Promise<Original[]> =>
     [leaving],
   );
 
-export const listCopies = (db: Database): Promise<{ name: TableName; hash: string }[]> =>
-  db.select(
+/** The copies that this role may change, by their names as SQL. */
+export async function readCopies(db: Database): Promise<Map<string, Copy>> {
+  const copies = await db.select<Copy>(
     `SELECT ${NAME_OF_CLASS} AS name, substr(description, length($1) + 1) AS hash FROM pg_class
      JOIN pg_description ON objoid = oid AND classoid = 'pg_class'::regclass AND objsubid = 0
      WHERE relkind = 'v' AND starts_with(description, $1) AND pg_has_role(relowner, 'USAGE')`,
     [MARK],
   );
-
-/** By each one's name as SQL. */
-const hashesOfCopies = async (db: Database) =>
-  new Map((await listCopies(db)).map(({ name, hash }) => [quoteTable(name), hash]));
+  return new Map(copies.map((copy) => [quoteTable(copy.name), copy]));
+}
 
 /** Gives the names, as SQL, of the copies that stood on them and went too. */
 async function dropCopies(db: Database, names: readonly TableName[]): Promise<string[]> {
-  const copies = await hashesOfCopies(db);
+  const copies = await readCopies(db);
   const above = (await dependentsOf(db, names)).filter((name) => copies.has(quoteTable(name)));
   await db.run(`DROP VIEW IF EXISTS ${[...names, ...above].map(quoteTable).join(", ")}`);
   return above.map(quoteTable);
-}
-
-/** It runs with the reader's own rights, so it is granted to all. */
-async function writeCopy(
-  db: Database,
-  copies: Map<string, string>,
-  name: TableName,
-  query: string,
-  hash: string,
-): Promise<void> {
-  const view = quoteTable(name);
-  const create = () => db.run(`CREATE OR REPLACE VIEW ${view} WITH (security_invoker) AS ${query}`);
-  await db.savepoint(create).catch(async (error: unknown) => {
-    if (codeOf(error) !== CHANGED_COLUMNS) throw error;
-    for (const dropped of await dropCopies(db, [name])) copies.delete(dropped);
-    await db.savepoint(create);
-  });
-  await stripPrivileges(db, view);
-  await db.run(`GRANT SELECT ON ${view} TO PUBLIC; COMMENT ON VIEW ${view} IS ${quoteText(MARK + hash)}`);
 }
 
 /** Says why, if the copy cannot have the view's query. It then fails its readers. */
@@ -86,7 +74,7 @@ async function copyView(
   db: Database,
   original: Original,
   redirected: ReadonlySet<string>,
-  copies: Map<string, string>,
+  copies: Map<string, Copy>,
 ): Promise<string | undefined> {
   const name = hybridName(original.name);
   const definition = await replaceNames(original.definition, "RangeVar", ({ schemaname: schema, relname }) => {
@@ -95,14 +83,22 @@ async function copyView(
   });
   const query = `SELECT * FROM (${definition}) original WHERE ${original.unchanged}`;
   const hash = createHash("sha256").update(query).digest("hex").slice(0, 16);
-  const present = copies.get(quoteTable(name));
+  const view = quoteTable(name);
+  const present = copies.get(view)?.hash;
   if (present === hash && !original.secured) return undefined;
-  if (!present && (await db.exists(quoteTable(name)))) return `${displayTable(name)} is not Tierline's`;
+  if (!present && (await db.exists(view))) return `${displayTable(name)} is not Tierline's`;
   await createHybridSchema(db, name.schema);
   if (!present) await replanEverywhere(db);
+  const write = async (select: string, mark: string): Promise<undefined> => {
+    await replaceInvokerView(db, view, select, async () => {
+      for (const dropped of await dropCopies(db, [name])) copies.delete(dropped);
+    });
+    // The copy runs with its reader's rights, so it can be granted to all.
+    await db.run(`GRANT SELECT ON ${view} TO PUBLIC; COMMENT ON VIEW ${view} IS ${quoteText(MARK + mark)}`);
+  };
   const reason = original.secured
     ? "it reads a table with row-level security as its owner"
-    : await writeCopy(db, copies, name, query, hash).catch((error: unknown) => {
+    : await write(query, hash).catch((error: unknown) => {
         if (!/^(42|0A)/.test(codeOf(error) ?? "")) throw error;
         return messageOf(error);
       });
@@ -110,7 +106,7 @@ async function copyView(
   const shown = displayTable(original.name);
   const message = `${shown} cannot be recreated over hybrid views: ${reason}`;
   const hint = `Rewrite it and run tierline schema-sync, or read ${shown}, which lacks the reclaimed rows.`;
-  await writeCopy(db, copies, name, await failingQuery(db, original.oid, "NULL", message, hint), "none");
+  await write(await failingQuery(db, original.oid, "NULL", message, hint), "none");
   return reason;
 }
 
@@ -124,8 +120,8 @@ export async function refreshCopies(db: Database, leavingTableId = ""): Promise<
   );
   const redirected = new Set([...tables, ...originals].map(({ name }) => quoteTable(name)));
   const wanted = new Set(originals.map(({ name }) => quoteTable(hybridName(name))));
-  const unwanted = (await listCopies(db)).map(({ name }) => name).filter((name) => !wanted.has(quoteTable(name)));
-  const copies = await hashesOfCopies(db);
+  const copies = await readCopies(db);
+  const unwanted = [...copies].flatMap(([view, { name }]) => (wanted.has(view) ? [] : name));
   const faults: string[] = [];
   for (const original of originals) {
     const reason = await copyView(db, original, redirected, copies);

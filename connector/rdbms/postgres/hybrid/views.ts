@@ -1,6 +1,8 @@
 // Handling views whose columns or dependents stand in the way of a change.
+
 import { quotePostgresText, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
+import { codeOf } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
 import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
 
@@ -22,14 +24,12 @@ export const NAME_OF_CLASS = `json_build_object(
   'schema', (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), 'name', relname)`;
 
 /** Each after those that it stands on. */
-export async function dependentsOf(db: Database, views: readonly TableName[]): Promise<TableName[]> {
-  const names = await db.texts(
+export const dependentsOf = (db: Database, views: readonly TableName[]): Promise<TableName[]> =>
+  db.parsed(
     `SELECT ${NAME_OF_CLASS} FROM (${viewsAbove("SELECT to_regclass(unnest($1::text[]))::oid AS oid")}) found
      JOIN pg_class USING (oid) ORDER BY depth, oid`,
     [views.map(quoteTable)],
   );
-  return names.map((name) => JSON.parse(name) as TableName);
-}
 
 /**
  * A query with a relation's columns that fails with this message. A view that gave way to nothing would send readers
@@ -50,6 +50,22 @@ export async function failingQuery(
   // The OFFSET keeps the planner from answering a reader's condition from the nulls.
   return `SELECT ${columns.join(", ")}
           WHERE tierline.unavailable(${about}, ${quotePostgresText(message)}, ${quotePostgresText(hint)}) OFFSET 0`;
+}
+
+const CHANGED_COLUMNS = "42P16";
+
+/**
+ * Creates or replaces a view that runs with its reader's rights, and is granted to no one. Replacing keeps the view's
+ * dependents but can only add columns, so for any other change `drop` is called first.
+ */
+export async function replaceInvokerView(db: Database, view: string, query: string, drop: () => Promise<void>) {
+  const create = () => db.savepoint(() => db.run(`CREATE OR REPLACE VIEW ${view} WITH (security_invoker) AS ${query}`));
+  await create().catch(async (error: unknown) => {
+    if (codeOf(error) !== CHANGED_COLUMNS) throw error;
+    await drop();
+    await create();
+  });
+  await stripPrivileges(db, view);
 }
 
 export interface SavedView {

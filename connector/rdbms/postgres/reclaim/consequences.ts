@@ -4,7 +4,7 @@ import type { Consequences } from "../../reclaim.ts";
 import { coldCondition, columnsIn } from "../session/conditions.ts";
 import { FAMILY } from "../session/family.ts";
 import { hybridName } from "../session/names.ts";
-import type { Table } from "../source/describe.ts";
+import type { Relation, Table } from "../source/describe.ts";
 
 interface IncomingKey {
   readonly label: string;
@@ -15,21 +15,21 @@ interface IncomingKey {
   readonly target: string;
 }
 
-const namesOf = (relation: string, numbers: string) => `(
+const keyColumns = (relation: string, numbers: string) => `(
   SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(${numbers}, attnum))
   FROM pg_attribute WHERE attrelid = ${relation} AND attnum = ANY (${numbers}))`;
 
 /** The foreign keys that refer to the table. */
-export const incomingKeys = ({ db, sql }: Table): Promise<IncomingKey[]> =>
+export const incomingKeys = ({ db, sql }: Relation): Promise<IncomingKey[]> =>
   db.select(
     `SELECT format('foreign key %I on %s', conname, conrelid::regclass) AS label, confdeltype NOT IN ('a', 'r') AS cascades,
-            conrelid::regclass AS from, ${namesOf("conrelid", "conkey")} AS own,
-            confrelid::regclass AS target, ${namesOf("confrelid", "confkey")} AS referenced
+            conrelid::regclass AS from, ${keyColumns("conrelid", "conkey")} AS own,
+            confrelid::regclass AS target, ${keyColumns("confrelid", "confkey")} AS referenced
      FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND confrelid IN ${FAMILY} ORDER BY 1`,
     [sql],
   );
 
-const carriers = ({ db, sql }: Table): Promise<string[]> =>
+const deleteSideEffects = ({ db, sql }: Relation): Promise<string[]> =>
   db.texts(
     `SELECT format('trigger %I on %s would fire', tgname, tgrelid::regclass) FROM pg_trigger
      WHERE tgrelid IN ${FAMILY} AND tgtype & (8 | 32) <> 0 AND tgenabled IN ('O', 'A') AND NOT tgisinternal
@@ -45,7 +45,7 @@ const carriers = ({ db, sql }: Table): Promise<string[]> =>
   );
 
 /** A unique key that holds every column which decides coldness stays whole: the guard refuses each duplicate. */
-async function weakerKeys({ db, sql }: Table, cold: ColdRows): Promise<string[]> {
+async function weakerKeys({ db, sql }: Relation, cold: ColdRows): Promise<string[]> {
   const named = (await Promise.all(cold.predicates.map(columnsIn))).flat();
   const deciding = cold.boundary ? [cold.boundary.column, ...named] : named;
   return db.texts(
@@ -69,8 +69,8 @@ const readers = ({ db, sql, table }: Table): Promise<string[]> =>
        UNION SELECT ev_class FROM views JOIN pg_depend ON refobjid = views.oid AND classid = 'pg_rewrite'::regclass
          JOIN pg_rewrite ON pg_rewrite.oid = objid JOIN pg_class ON pg_class.oid = ev_class
        WHERE relnamespace <> 'tierline'::regnamespace AND ev_class IS DISTINCT FROM to_regclass($2)
-         AND NOT EXISTS (SELECT FROM pg_depend gate JOIN pg_class used ON used.oid = gate.refobjid
-                         WHERE gate.objid = pg_rewrite.oid AND used.relnamespace = 'tierline'::regnamespace))
+         AND NOT EXISTS (SELECT FROM pg_depend reads JOIN pg_class used ON used.oid = reads.refobjid
+                         WHERE reads.objid = pg_rewrite.oid AND used.relnamespace = 'tierline'::regnamespace))
      SELECT format('%s %s', CASE relkind WHEN 'm' THEN 'materialized view' ELSE 'view' END, oid::regclass)
      FROM views JOIN pg_class USING (oid) WHERE relkind IN ('v', 'm')
      UNION SELECT format('function %s', oid::regprocedure) FROM pg_proc
@@ -82,7 +82,7 @@ const readers = ({ db, sql, table }: Table): Promise<string[]> =>
   );
 
 export async function consequencesOf(table: Table, cold: ColdRows): Promise<Consequences> {
-  const obstacles = await carriers(table);
+  const obstacles = await deleteSideEffects(table);
   for (const { label, cascades, from, own, target, referenced } of await incomingKeys(table)) {
     const inUse = `EXISTS (SELECT FROM ${from} WHERE (${own}) IN (SELECT ${referenced} FROM ${target} WHERE ${coldCondition(cold)}))`;
     if (cascades) obstacles.push(`${label} would cascade`);

@@ -2,7 +2,7 @@ import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import { isInstalled } from "../catalog/catalog.ts";
-import { stripPrivileges } from "../session/grants.ts";
+import { ownerOf, stripPrivileges } from "../session/grants.ts";
 import { placeholderMark, placeholderName } from "../session/names.ts";
 import type { Table } from "../source/describe.ts";
 import { forgetPartition } from "../source/guard.ts";
@@ -25,10 +25,8 @@ export async function readDropped(table: Table): Promise<PartitionDefinition[]> 
   if (!(await isInstalled(db))) return [];
   const sql = "SELECT definition FROM tierline.dropped_partitions WHERE table_id = $1 ORDER BY id";
   const renames = await readTypeRenames(db, table);
-  return (await db.texts(sql, [tableId])).map((text) => {
-    const definition = JSON.parse(text) as PartitionDefinition;
-    return { ...definition, constraint: renameTypes(definition.constraint, renames) };
-  });
+  const dropped = await db.parsed<PartitionDefinition>(sql, [tableId]);
+  return dropped.map((partition) => ({ ...partition, constraint: renameTypes(partition.constraint, renames) }));
 }
 
 /** The fewest bounds that cover just these. */
@@ -73,10 +71,10 @@ async function withPlaceholders(table: Table, parent: string, change: () => Prom
   }
   await change();
   if (await db.holds("partdefid <> 0 FROM pg_partitioned_table WHERE partrelid = $1::regclass", [parent])) return;
-  const owner = await db.text("SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass", [parent]);
+  const owner = await ownerOf(db, parent);
   let number = 1;
   for (const bound of mergeBounds(dropped)) {
-    while (await db.holds("to_regclass($1) IS NOT NULL", [quoteTable(placeholderName(table, number))])) number++;
+    while (await db.exists(quoteTable(placeholderName(table, number)))) number++;
     const placeholder = quoteTable(placeholderName(table, number));
     await db.run(`
       CREATE TABLE ${placeholder} PARTITION OF ${parent} ${bound}; ALTER TABLE ${placeholder} OWNER TO ${owner};

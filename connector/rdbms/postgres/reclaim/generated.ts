@@ -1,10 +1,11 @@
 // PostgreSQL computes a generated column again for each row that comes back. If a function in its expression has been
 // replaced, that gives another value than the row had.
+
 import { displayName, displayTable, quoteName } from "../../../../rewrite/quote.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import { coldCondition } from "../session/conditions.ts";
 import { FAMILY } from "../session/family.ts";
-import type { Table } from "../source/describe.ts";
+import type { Relation, Table } from "../source/describe.ts";
 
 interface GeneratedColumn {
   readonly name: string;
@@ -12,7 +13,7 @@ interface GeneratedColumn {
 }
 
 /** The generated columns that call a function which can be replaced. PostgreSQL records no dependency on its own. */
-const replaceableColumns = ({ db, sql }: Table): Promise<GeneratedColumn[]> =>
+const replaceableColumns = ({ db, sql }: Relation): Promise<GeneratedColumn[]> =>
   db.select(
     `SELECT attname AS name, format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)) AS expression
      FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
@@ -24,7 +25,7 @@ const replaceableColumns = ({ db, sql }: Table): Promise<GeneratedColumn[]> =>
     [sql],
   );
 
-const maySuspend = ({ db }: Table): Promise<boolean> => db.holds("has_table_privilege('pg_attribute', 'UPDATE')");
+const maySuspend = ({ db }: Relation): Promise<boolean> => db.holds("has_table_privilege('pg_attribute', 'UPDATE')");
 
 const dropExpression = ({ table }: Table, name: string): string =>
   `ALTER TABLE ${displayTable(table)} ALTER ${displayName(name)} DROP EXPRESSION`;

@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
+import type pg from "pg";
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import type { Batch } from "../../../rows/batch.ts";
 import type { Mover, Segment } from "../../reclaim.ts";
 import { recordReclaimed } from "../catalog/catalog.ts";
-import { numberedColumns } from "../catalog/shape.ts";
+import { namesOf } from "../session/declare.ts";
 import { FAMILY } from "../session/family.ts";
 import { FIXED_SETTINGS } from "../session/session.ts";
 import { checksumQuery, copyIn, sliceClauses, storedValues } from "../source/copy.ts";
 import { columnOf, type Table } from "../source/describe.ts";
 import { guardFaults, PASS_GUARD } from "../source/guard.ts";
 import { readPartition } from "../source/partitions.ts";
+import { declaredColumns } from "../types/forms.ts";
 import { dropPartition, droppableAmong } from "./dropped-partitions.ts";
 import { withoutGeneration } from "./generated.ts";
 import { FIRES_ON_INSERT, muteTriggers, unmute } from "./muted-triggers.ts";
@@ -68,15 +70,8 @@ async function insert(table: Table, columns: readonly Column[], batches: AsyncIt
 }
 
 /** A column that was added meanwhile would lose its values. The work's own locks keep one from coming after this. */
-async function checkSameColumns({ db, table, columns }: Table): Promise<void> {
-  const names = (await numberedColumns(db, { table })).map(({ name }) => name);
-  if (
-    isDeepStrictEqual(
-      names,
-      columns.map(({ name }) => name),
-    )
-  )
-    return;
+async function checkSameColumns({ db, sql, table, columns }: Table): Promise<void> {
+  if (isDeepStrictEqual(namesOf(await declaredColumns(db, sql)), namesOf(columns))) return;
   throw new UserError(`The columns of ${displayTable(table)} have just changed`, "Run tierline schema-sync first");
 }
 
@@ -91,20 +86,16 @@ export async function move(table: Table, work: (mover: Mover) => Promise<void>):
     record: (chunkId, reclaimed) => recordReclaimed(db, table, chunkId, reclaimed),
   };
   try {
-    const start = `${PASS_GUARD}; SET CONSTRAINTS ALL IMMEDIATE`;
     await db.transaction(async () => {
-      await db.run(start);
+      await db.run(`${PASS_GUARD}; SET CONSTRAINTS ALL IMMEDIATE`);
       await work(mover);
       await checkSameColumns(table);
     });
   } catch (error) {
     if (!codeOf(error)?.startsWith("23")) throw error;
-    const detail =
-      error instanceof Error && "detail" in error && error.detail
-        ? ` (${String(error.detail).replace(/\.$/, "")})`
-        : "";
+    const detail = (error as pg.DatabaseError).detail?.replace(/\.$/, "");
     throw new UserError(
-      `A constraint of ${displayTable(table.table)} stops its rows from moving: ${messageOf(error)}${detail}`,
+      `A constraint of ${displayTable(table.table)} stops its rows from moving: ${messageOf(error)}${detail ? ` (${detail})` : ""}`,
       "No row is lost; resolve the conflict and run the command again",
       { cause: error },
     );
@@ -127,7 +118,7 @@ async function movePastUnvalidated(table: Table, work: (mover: Mover) => Promise
 }
 
 /** As `move`, with the user's INSERT triggers muted, and past the NOT VALID constraints that the rows break. */
-export async function moveUnnoticed(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
+export async function moveMuted(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
   await muteTriggers(table);
   await movePastUnvalidated(table, work).catch(async (error: unknown) => {
     // On a lost connection this fails too, and the first error says more.

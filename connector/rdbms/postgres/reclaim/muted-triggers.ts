@@ -1,7 +1,8 @@
 // Disabling a trigger for a transaction would keep writers out until it ends. A condition that only recall fails does not.
 
 import { FAMILY } from "../session/family.ts";
-import type { Table } from "../source/describe.ts";
+import type { Relation, Table } from "../source/describe.ts";
+import { movingCondition } from "../source/guard.ts";
 import { unmuteChecks } from "./unvalidated.ts";
 
 const LEVEL = / FOR EACH (ROW|STATEMENT) (WHEN \(|EXECUTE FUNCTION )/;
@@ -13,11 +14,7 @@ const IS_MUTED = "position('tierline.moving(' IN pg_get_triggerdef(oid)) > 0";
 export const FIRES_ON_INSERT = `${USERS_OWN} AND tgenabled <> 'D' AND NOT ${IS_MUTED}`;
 
 /** Replacing a trigger enables it on every partition, so each one's state is set again. */
-async function rewrite(
-  { db, sql }: Pick<Table, "db" | "sql">,
-  which: string,
-  edit: (definition: string) => string,
-): Promise<void> {
+async function rewrite({ db, sql }: Relation, which: string, edit: (definition: string) => string): Promise<void> {
   await db.transaction(async () => {
     const definitions = await db.texts(
       `SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid IN ${FAMILY} AND tgparentid = 0 AND ${which}
@@ -39,7 +36,7 @@ async function rewrite(
 
 /** Until they are unmuted, also after a crash, they fire for everyone else as before. */
 export async function muteTriggers(table: Table): Promise<void> {
-  const condition = `NOT tierline.moving(${await table.db.text("SELECT quote_literal(current_user)")})`;
+  const condition = `NOT ${await movingCondition(table.db)}`;
   await rewrite(table, FIRES_ON_INSERT, (definition) =>
     definition.replace(LEVEL, (_, level: string, next: string) =>
       next.startsWith("WHEN")
@@ -50,7 +47,7 @@ export async function muteTriggers(table: Table): Promise<void> {
 }
 
 /** Puts back the triggers and the checks that a recall has muted. */
-export async function unmute(table: Pick<Table, "db" | "sql">): Promise<void> {
+export async function unmute(table: Relation): Promise<void> {
   await unmuteChecks(table);
   await rewrite(table, `${USERS_OWN} AND ${IS_MUTED}`, (definition) =>
     definition.replace(new RegExp(String.raw` WHEN \(${MUTED}\)|${MUTED} AND `), ""),

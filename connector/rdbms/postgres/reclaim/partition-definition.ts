@@ -1,6 +1,6 @@
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Database } from "../session/database.ts";
-import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
+import { type Grant, grantsOn, ownerOf, regrant, stripPrivileges } from "../session/grants.ts";
 import type { PartitionFacts } from "../source/partitions.ts";
 
 interface Storage {
@@ -110,10 +110,7 @@ export async function createPartition(db: Database, definition: PartitionDefinit
   );
   await stripPrivileges(db, leaf);
   if (grants) {
-    await db.runEach(
-      "SELECT format('REVOKE ALL ON %s FROM %s', oid::regclass, relowner::regrole) FROM pg_class WHERE oid = $1::regclass",
-      [leaf],
-    );
+    await db.run(`REVOKE ALL ON ${leaf} FROM ${await ownerOf(db, leaf)}`);
     await regrant(db, leaf, grants);
   }
   // By way of passing names, as one index may have been given the name that another needs.

@@ -5,7 +5,7 @@ import type { Selection, Slice } from "../../source.ts";
 import { coldCondition, selectionCondition } from "../session/conditions.ts";
 import { FAMILY } from "../session/family.ts";
 import { isPlaceholder } from "../session/names.ts";
-import type { Table } from "../source/describe.ts";
+import type { Relation, Table } from "../source/describe.ts";
 import { readPartitions } from "../source/partitions.ts";
 import { estimateRows, isWhollyCold, leavesWhere } from "../source/planner.ts";
 import { incomingKeys } from "./consequences.ts";
@@ -17,10 +17,7 @@ const SLICE_BLOCKS = 2048;
 const SAMPLE_BYTES = 16 * 2 ** 20;
 
 /** Rows come from a sample of blocks, since statistics are stale just when they matter: after a load, or a reclaim. */
-export async function sizeOf(
-  { db, sql }: Pick<Table, "db" | "sql">,
-  exact = false,
-): Promise<{ rows: number; bytes: number }> {
+export async function sizeOf({ db, sql }: Relation, exact = false): Promise<{ rows: number; bytes: number }> {
   const [{ heap = 0, bytes = 0 } = {}] = await db.select<{ heap?: number; bytes?: number }>(
     `SELECT sum(pg_relation_size(oid)) AS heap, sum(pg_total_relation_size(oid)) AS bytes
      FROM pg_class WHERE oid IN ${FAMILY}`,

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import type { SchemaChange } from "../../schema-change.ts";
 import { storeDerived } from "../hybrid/derived.ts";
 import { ATTACHMENTS, attachedViews, droppingHybrid, lockViews, publishVersion } from "../hybrid/publish.ts";
-import { listCopies } from "../hybrid/view-copies.ts";
+import { readCopies } from "../hybrid/view-copies.ts";
 import { dependentsOf, renameColumns, restoreSettings, type SavedView, saveView } from "../hybrid/views.ts";
 import { readDropped } from "../reclaim/dropped-partitions.ts";
 import { renameIn } from "../session/conditions.ts";
@@ -57,11 +57,11 @@ async function recreate(db: Database, view: SavedView): Promise<void> {
  */
 async function clearViews(table: Table, shown: readonly TableName[]): Promise<() => Promise<void>> {
   const { db } = table;
-  const copies = (await listCopies(db)).map(({ name }) => quoteTable(name));
+  const copies = await readCopies(db);
   const dependents = await dependentsOf(db, shown);
   const [own, others]: [SavedView[], SavedView[]] = [[], []];
   for (const name of shown) own.push(await saveView(db, name));
-  for (const name of dependents) if (!copies.includes(quoteTable(name))) others.push(await saveView(db, name));
+  for (const name of dependents) if (!copies.has(quoteTable(name))) others.push(await saveView(db, name));
   const views = [...dependents, ...shown, ...(await attachedViews(db, table))].map(quoteTable);
   await droppingHybrid(db, hybridName(table.table), () =>
     db.run(`

@@ -37,11 +37,8 @@ function widening(from: Column, to: Pick<Column, "declared">): Widening | undefi
   if (from.declared === to.declared) return "same";
   const [old, now] = [parts(from.declared), parts(to.declared)];
   if (INTEGERS.includes(old.base)) {
-    return INTEGERS.indexOf(now.base) > INTEGERS.indexOf(old.base)
-      ? "same"
-      : now.base === "numeric" && now.scale >= 0
-        ? "cast"
-        : undefined;
+    if (INTEGERS.indexOf(now.base) > INTEGERS.indexOf(old.base)) return "same";
+    return now.base === "numeric" && now.scale >= 0 ? "cast" : undefined;
   }
   if (old.base === "real" && now.base === "double precision") return "cast";
   if (old.base === "date" && now.base === "timestamp without time zone") return "cast";
@@ -81,10 +78,8 @@ async function* edited(
     const rewrite = (vector: Vector, index: number) => {
       const edit = changes[index]?.edit;
       if (!edit) return vector;
-      return vectorOf(
-        vector.type,
-        textRows({ rows, vectors: [vector] }).map(([text = null]) => (text === null ? null : edit(text))),
-      );
+      const texts = textRows({ rows, vectors: [vector] }).map(([text = null]) => (text === null ? null : edit(text)));
+      return vectorOf(vector.type, texts);
     };
     yield { rows, vectors: vectors.map(rewrite) };
   }
@@ -105,16 +100,12 @@ async function convertInto(db: Database, table: Table, values: ReadonlyMap<strin
   // The others keep their values, which a function that has been replaced would not give again.
   const kept = given.filter((name) => columnOf(table, name).generated);
   const list = given.map((name) => `(${values.get(name) ?? quoteName(name)})`);
-  // The extended protocol takes only one statement.
-  const insert = {
-    text: `INSERT INTO ${STAGE} (${given.map(quoteName).join(", ")}) SELECT ${list.join(", ")} FROM pg_temp.earlier`,
-    queryMode: "extended",
-  };
+  const insert = `INSERT INTO ${STAGE} (${given.map(quoteName).join(", ")}) SELECT ${list.join(", ")} FROM pg_temp.earlier`;
   await db.run(`
     CREATE TABLE ${STAGE} (LIKE ${table.sql} INCLUDING GENERATED);
     ${kept.map((name) => `ALTER TABLE ${STAGE} ALTER ${quoteName(name)} DROP EXPRESSION;`).join("")}
     SET search_path TO DEFAULT; SET TimeZone TO DEFAULT`);
-  await db.client.query(insert).catch((error: unknown) => {
+  await db.runSingle(insert).catch((error: unknown) => {
     if (!/^(0A|22|23|42)/.test(codeOf(error) ?? "")) throw error;
     throw new UserError(
       `The cold rows cannot be converted: ${messageOf(error)}`,

@@ -40,17 +40,27 @@ export class Database {
 
   /** Even planning a query takes locks, so a statement on its own is retried as a transaction is. */
   attempt<T>(statement: () => Promise<T>): Promise<T> {
-    return this.#inTransaction ? statement() : this.#retry(statement);
+    return this.#inTransaction ? statement() : this.locks.retry(statement);
   }
 
   async run(sql: string, values?: unknown[]): Promise<void> {
     await this.attempt(() => this.client.query(sql, values));
   }
 
+  /** For SQL that holds a user's text. The extended protocol refuses a second statement. */
+  async runSingle(text: string): Promise<void> {
+    const query = { text, queryMode: "extended" };
+    await this.client.query(query);
+  }
+
   /** Rows as JSON has them: booleans, small numbers and arrays arrive as such. */
-  async select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
-    const rows = await this.texts(`SELECT to_json(q.*) FROM (${sql}) q`, values);
-    return rows.map((row) => JSON.parse(row) as Row);
+  select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
+    return this.parsed(`SELECT to_json(q.*) FROM (${sql}) q`, values);
+  }
+
+  /** Parses the first column of each row, which holds JSON. */
+  async parsed<Value>(sql: string, values?: unknown[]): Promise<Value[]> {
+    return (await this.texts(sql, values)).map((text) => JSON.parse(text) as Value);
   }
 
   /** The first column, as text. */
@@ -79,8 +89,8 @@ export class Database {
     for (const statement of await this.texts(sql, values)) await this.run(statement);
   }
 
-  #retry<T>(work: () => Promise<T>, undo?: string): Promise<T> {
-    return this.locks.retry(work, undo === undefined ? undefined : () => this.client.query(undo));
+  #retry<T>(work: () => Promise<T>, undo: string): Promise<T> {
+    return this.locks.retry(work, () => this.client.query(undo));
   }
 
   /** With "stay open", the transaction lasts until the session closes. */

@@ -38,8 +38,10 @@ export function columnNames(wanted: readonly string[]): string[] {
   return distinctNames(wanted, MAX_NAME_BYTES, SYSTEM_COLUMNS);
 }
 
+export const namesOf = (columns: readonly Pick<Column, "name">[]): string[] => columns.map(({ name }) => name);
+
 export const columnList = (columns: readonly Pick<Column, "name">[]): string =>
-  columns.map(({ name }) => quoteName(name)).join(", ");
+  namesOf(columns).map(quoteName).join(", ");
 
 export const columnDefinition = ({ name, declared, collate }: Column): string =>
   `${quoteName(name)} ${declared}${collate ? ` COLLATE ${collate}` : ""}`;

@@ -41,3 +41,7 @@ export async function regrant(db: Database, relation: string, grants: readonly G
     [relation, JSON.stringify(grants)],
   );
 }
+
+/** The role that owns a relation. Both are named in SQL. */
+export const ownerOf = (db: Database, relation: string): Promise<string | undefined> =>
+  db.text("SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass", [relation]);

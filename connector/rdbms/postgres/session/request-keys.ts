@@ -5,7 +5,7 @@ import { createHmac } from "node:crypto";
 /** Tells the password from the secret itself, which the user mappings of a format 1 catalog hold. */
 export const PASSWORD_PREFIX = "sign-in-only-";
 
-export interface Credentials {
+interface Credentials {
   readonly password: string;
   /** Travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
   readonly rowsKey: string;

@@ -37,17 +37,14 @@ export async function openSession(url: string): Promise<pg.Client> {
     return client;
   } catch (error) {
     await client.end();
-    if (messageOf(error).includes("client password must be")) {
-      throw new UserError(
-        `PostgreSQL at ${client.host}:${client.port} asks for the password of ${client.user}`,
-        "Put it in OFFLOAD_RDBMS, PGPASSWORD or ~/.pgpass",
-        { cause: error },
-      );
-    }
-    throw new UserError(
-      `Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${messageOf(error)}`,
-      "Check that it is running and that OFFLOAD_RDBMS is right",
-      { cause: error },
-    );
+    const server = `PostgreSQL at ${client.host}:${client.port}`;
+    // The pg library gives this failure no code, so only its text tells it apart.
+    const [cause, nextStep] = messageOf(error).includes("client password must be")
+      ? [`${server} asks for the password of ${client.user}`, "Put it in OFFLOAD_RDBMS, PGPASSWORD or ~/.pgpass"]
+      : [
+          `Cannot connect to ${server}: ${messageOf(error)}`,
+          "Check that it is running and that OFFLOAD_RDBMS is right",
+        ];
+    throw new UserError(cause, nextStep, { cause: error });
   }
 }

@@ -24,7 +24,7 @@ const NEEDS = [
   ],
 ] as const;
 
-async function privileges(db: Database): Promise<Finding> {
+async function checkPrivileges(db: Database): Promise<Finding> {
   const missing = [];
   for (const [condition, need] of NEEDS) if (!(await db.holds(condition))) missing.push(need);
   if (missing.length === 0) {
@@ -41,7 +41,7 @@ async function privileges(db: Database): Promise<Finding> {
 }
 
 /** The door refuses a made-up ticket, and only a session that has reached it and signed in gets that far. */
-async function reach(db: Database): Promise<Finding> {
+async function checkForeignServer(db: Database): Promise<Finding> {
   if (!(await isInstalled(db))) return "not set up yet; the first offload or present does that";
   const refusal = await db.run("SELECT FROM tierline.channel_8 WHERE ticket = ''").catch((error: unknown) => error);
   if (codeOf(refusal) === "0A000") return "PostgreSQL reaches the connector and signs in";
@@ -53,13 +53,13 @@ async function reach(db: Database): Promise<Finding> {
   );
 }
 
-async function role(db: Database): Promise<Finding> {
+async function describeServer(db: Database): Promise<Finding> {
   const server = `PostgreSQL ${await db.text("SHOW server_version")}`;
   return (await db.holds("pg_is_in_recovery()")) ? { warning: `${server} is a replica, for reading only` } : server;
 }
 
 export const checksOf = async (db: Database): Promise<Check[]> => [
-  await check("Server", () => role(db)),
-  await check("Privileges", () => privileges(db)),
-  await check("Foreign server", () => reach(db)),
+  await check("Server", () => describeServer(db)),
+  await check("Privileges", () => checkPrivileges(db)),
+  await check("Foreign server", () => checkForeignServer(db)),
 ];

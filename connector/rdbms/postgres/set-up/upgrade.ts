@@ -2,7 +2,7 @@ import { displayTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { messageOf } from "../../../errors.ts";
 import type { ReadManifest, Upgrade, UpgradeStep } from "../../catalog.ts";
-import { CATALOG_FORMAT, claimForTransaction, findEntry, readFormat } from "../catalog/catalog.ts";
+import { CATALOG_FORMAT, claim, findEntry, readFormat } from "../catalog/catalog.ts";
 import { publishVersion } from "../hybrid/publish.ts";
 import type { Database } from "../session/database.ts";
 import { mappingsHoldSecret } from "./connector-access.ts";
@@ -22,7 +22,7 @@ const tablesBehind = async (db: Database, format: number): Promise<TableName[]> 
 async function republish(db: Database, table: TableName, readManifest: ReadManifest): Promise<string | undefined> {
   try {
     await db.transaction(async () => {
-      await claimForTransaction(db, table);
+      await claim(db, table, "transaction");
       const version = (await findEntry(db, table))?.version;
       if (version) await publishVersion(db, await readManifest(version));
     });

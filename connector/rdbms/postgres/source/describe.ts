@@ -15,11 +15,14 @@ interface PostgresColumn extends SourceColumn {
   readonly form: Form;
 }
 
-/** A source table, and the session that it is worked on in. */
-export interface Table extends Owner {
+/** A relation's name as SQL, and the session in which to work on it. */
+export interface Relation {
   readonly db: Database;
-  /** Its name as SQL. */
   readonly sql: string;
+}
+
+/** A source table, and the session that it is worked on in. */
+export interface Table extends Owner, Relation {
   readonly columns: readonly PostgresColumn[];
 }
 

@@ -6,15 +6,19 @@ import { coldCondition, coldRowCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
 import { ANCESTRY, FAMILY } from "../session/family.ts";
 import { isPlaceholder, type Owner } from "../session/names.ts";
-import type { Table } from "./describe.ts";
+import type { Relation, Table } from "./describe.ts";
 import { leavesWhere } from "./planner.ts";
 
 /** Lets a transaction's writes past the guard, if its user is the role that set the guard. */
 export const PASS_GUARD = "SET LOCAL tierline.moving = on";
 
 /** Of a pg_trigger row: it belongs to the guard of the table whose id is this SQL. */
-const guards = (tableId: string) =>
+const isGuardOf = (tableId: string) =>
   `tgfoid = 'tierline.refuse_write'::regproc AND position(convert_to(${tableId}, 'UTF8') IN tgargs) = 1`;
+
+/** SQL that is true only in a transaction that has run PASS_GUARD as this session's role. */
+export const movingCondition = async (db: Database): Promise<string> =>
+  `tierline.moving(${await db.text("SELECT quote_literal(current_user)")})`;
 
 type Level = "ROW" | "STATEMENT";
 
@@ -26,7 +30,7 @@ const guardedLeaves = async (table: Table, rows: ColdRows): Promise<TableName[]>
   );
 
 /** Those of these partitions whose statement trigger is not just like the table's own. */
-const unlikeTheTable = ({ db, sql }: Table, leaves: readonly string[]): Promise<string[]> =>
+const withStaleTrigger = ({ db, sql }: Relation, leaves: readonly string[]): Promise<string[]> =>
   db.texts(
     `WITH triggers AS (
        SELECT tgrelid, (tgtype, tgenabled, tgattr, substring(pg_get_triggerdef(oid) FROM ' FOR EACH .*'))::text AS form
@@ -45,7 +49,7 @@ export async function setGuard(table: Table, rows: ColdRows, key: readonly strin
   const subjects = { ROW: `the rows of ${shown} where ${cold}`, STATEMENT: `some rows of ${shown}` };
   const message = (level: Level) => `${rows.all ? `${shown} is` : `${subjects[level]} are`} offloaded, and read-only`;
   const hint = `Bring them back with: tierline recall -t ${shown} -x. After an offload that died, run it again or add --lift-guard.`;
-  const stranger = `NOT tierline.moving(${await db.text("SELECT quote_literal(current_user)")})`;
+  const notMoving = `NOT ${await movingCondition(db)}`;
   const create = (name: string, when: string, relation: string, level: Level, condition: string) =>
     db.run(`
       CREATE OR REPLACE TRIGGER tierline_guard_${name} ${when} ON ${relation} FOR EACH ${level} WHEN (${condition})
@@ -57,22 +61,16 @@ export async function setGuard(table: Table, rows: ColdRows, key: readonly strin
   await db.holdOffMaintenance(sql);
   // After the row, so that no BEFORE trigger can change what was checked.
   for (const [event, versions] of Object.entries(ROW_EVENTS)) {
-    const touched = versions.map((version) => touches[version]);
-    await create(
-      event,
-      `AFTER ${event}`,
-      sql,
-      "ROW",
-      key.length > 0 ? stranger : `(${touched.join(" OR ")}) AND ${stranger}`,
-    );
+    const touched = versions.map((version) => touches[version]).join(" OR ");
+    await create(event, `AFTER ${event}`, sql, "ROW", key.length > 0 ? notMoving : `(${touched}) AND ${notMoving}`);
   }
   // Once reclaim has emptied a wholly cold table, an UPDATE or DELETE finds no row to be refused for.
   const statements = rows.all ? "BEFORE TRUNCATE OR UPDATE OR DELETE" : "BEFORE TRUNCATE";
   const leaves = await guardedLeaves(table, rows);
   const relations = leaves.map(quoteTable);
-  const guardStatements = (relation: string) => create("statement", statements, relation, "STATEMENT", stranger);
+  const guardStatements = (relation: string) => create("statement", statements, relation, "STATEMENT", notMoving);
   await guardStatements(sql);
-  for (const relation of await unlikeTheTable(table, relations)) await guardStatements(relation);
+  for (const relation of await withStaleTrigger(table, relations)) await guardStatements(relation);
   await dropTriggers(db, table, [sql, ...relations]);
   await db.run("UPDATE tierline.tables SET guarded = $2, guarded_partitions = $3 WHERE id = $1", [
     tableId,
@@ -95,14 +93,14 @@ export async function loosenGuard(table: Table, keyName: (offloadedName: string)
 const dropTriggers = (db: Database, { tableId }: Owner, spared: readonly string[]): Promise<void> =>
   db.runEach(
     `SELECT format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass) FROM pg_trigger
-     WHERE ${guards("$1")} AND tgparentid = 0 AND tgrelid <> ALL ($2::regclass[]) ORDER BY pg_partition_root(tgrelid) <> tgrelid`,
+     WHERE ${isGuardOf("$1")} AND tgparentid = 0 AND tgrelid <> ALL ($2::regclass[]) ORDER BY pg_partition_root(tgrelid) <> tgrelid`,
     [tableId, spared],
   );
 
 /** Within the caller's transaction. */
 export async function removeGuard(db: Database, owner: Owner): Promise<void> {
   const sql = quoteTable(owner.table);
-  const guarded = `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND ${guards("$2")})`;
+  const guarded = `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND ${isGuardOf("$2")})`;
   if (await db.holds(guarded, [sql, owner.tableId])) await db.holdOffMaintenance(sql);
   await dropTriggers(db, owner, []);
 }
@@ -113,7 +111,7 @@ export const guardFaults = ({ db, sql, tableId }: Table, leaf?: TableName): Prom
     `SELECT format('Trigger %s on %s is %s', name, member::regclass,
                    CASE WHEN tgenabled IS NULL THEN 'missing' WHEN tgenabled = 'D' THEN 'disabled' ELSE 'not ENABLE ALWAYS' END)
      FROM ${leaf ? ANCESTRY : FAMILY} family (member) CROSS JOIN unnest($3::text[]) name
-       LEFT JOIN pg_trigger ON tgrelid = member AND tgname = name AND ${guards("$2")}
+       LEFT JOIN pg_trigger ON tgrelid = member AND tgname = name AND ${isGuardOf("$2")}
      WHERE tgenabled <> 'A' OR tgenabled IS NULL AND member = $4::regclass ORDER BY 1`,
     [
       leaf ? quoteTable(leaf) : sql,

@@ -49,12 +49,10 @@ export async function normalisePredicate(
   text: string,
 ): Promise<string> {
   const probe = `pg_temp.probe_${newId()}`;
-  // The extended protocol takes only one statement.
-  const index = { text: `CREATE INDEX ON ${probe} ((1)) WHERE ${text}`, queryMode: "extended" };
   const normal = await db
     .transaction(async () => {
       await db.run(`CREATE TABLE ${probe} (LIKE ${sql}); ${OWN_ZONE}; SET LOCAL search_path TO DEFAULT`);
-      await db.client.query(index);
+      await db.runSingle(`CREATE INDEX ON ${probe} ((1)) WHERE ${text}`);
       await db.run(FIXED_SETTINGS);
       return db.text("SELECT pg_get_expr(indpred, indrelid) FROM pg_index WHERE indrelid = $1::regclass", [probe]);
     }, "ROLLBACK")

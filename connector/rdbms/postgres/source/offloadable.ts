@@ -6,7 +6,7 @@ import { helperName, type Owner } from "../session/names.ts";
 
 export async function checkOffloadable(db: Database, owner: Owner): Promise<void> {
   const [sql, shown] = [quoteTable(owner.table), displayTable(owner.table)];
-  if (!(await db.holds("to_regclass($1) IS NOT NULL", [sql]))) {
+  if (!(await db.exists(sql))) {
     throw new UserError(`Table ${shown} does not exist`, "Check its name, and the database in OFFLOAD_RDBMS");
   }
   const any = (condition: string) => `EXISTS (SELECT FROM pg_class WHERE oid IN ${FAMILY} AND ${condition})`;

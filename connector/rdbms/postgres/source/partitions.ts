@@ -2,7 +2,7 @@ import { quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { Partition } from "../../source.ts";
 import { FAMILY } from "../session/family.ts";
-import type { Table } from "./describe.ts";
+import type { Relation, Table } from "./describe.ts";
 
 export interface PartitionFacts {
   readonly name: TableName;
@@ -18,7 +18,7 @@ export interface PartitionFacts {
   readonly bytes: number;
 }
 
-const readFacts = ({ db, sql }: Table, condition: string, ...values: string[]): Promise<PartitionFacts[]> =>
+const readFacts = ({ db, sql }: Relation, condition: string, ...values: string[]): Promise<PartitionFacts[]> =>
   db.select(
     `SELECT json_build_object('schema', nspname, 'name', relname) AS name, inhparent::regclass AS parent,
             attname AS key, inhparent = $1::regclass AS "topLevel", pg_get_expr(relpartbound, pg_class.oid) AS bound,

@@ -1,9 +1,10 @@
 // The planner's own proofs decide which partitions a condition touches, so no bound or collation is compared here.
+
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import { coldCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
-import type { Table } from "./describe.ts";
+import type { Relation } from "./describe.ts";
 
 interface PlanNode {
   readonly Schema?: string;
@@ -23,14 +24,14 @@ function scanned({ Schema: schema, "Relation Name": name, Plans: children = [] }
 }
 
 /** The leaf partitions, or the table itself, in which a condition may be true. */
-export const leavesWhere = async ({ db, sql }: Table, condition: string): Promise<TableName[]> =>
+export const leavesWhere = async ({ db, sql }: Relation, condition: string): Promise<TableName[]> =>
   scanned(await planOf(db, sql, condition));
 
 export const estimateRows = async (db: Database, from: string, condition: string): Promise<number> =>
   (await planOf(db, from, condition))["Plan Rows"] ?? 0;
 
 /** Whether every row that could ever meet a partition's constraint is cold. */
-export async function isWhollyCold({ db, sql }: Table, constraint: string, cold: ColdRows): Promise<boolean> {
+export async function isWhollyCold({ db, sql }: Relation, constraint: string, cold: ColdRows): Promise<boolean> {
   const anyRow = `jsonb_populate_recordset(NULL::${sql}, '[]')`;
   const plan = await planOf(db, anyRow, `(${constraint}) AND (${coldCondition(cold)}) IS NOT TRUE`);
   return plan["One-Time Filter"] === "false";

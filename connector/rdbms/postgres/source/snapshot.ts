@@ -52,7 +52,7 @@ async function snapshotOn(
   };
 }
 
-async function deal(table: Table, selection: Selection, readers: number): Promise<Slice[]> {
+async function divideIntoSlices(table: Table, selection: Selection, readers: number): Promise<Slice[]> {
   const segments = await leavesWhere(table, selectionCondition(selection));
   const sizes = await table.db.texts(
     `SELECT pg_relation_size(leaf) / current_setting('block_size')::int
@@ -86,7 +86,7 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
     const first = await begin();
     const exported = await first.text("SELECT pg_export_snapshot()");
     await checkDomains(first, table, sliceClauses(table.sql, { selection }));
-    const slices = await deal({ ...table, db: first }, selection, readers);
+    const slices = await divideIntoSlices({ ...table, db: first }, selection, readers);
     const sessions: [Database, ...Database[]] = [first];
     while (sessions.length < Math.min(readers, slices.length)) sessions.push(await begin(exported));
     return { ...(await snapshotOn(table, sessions, table.sql, selection, slices)), close };

@@ -79,21 +79,14 @@ export function createReadCheck(owner: Owner, { columns, money }: TypeRecord): s
     `Run: tierline schema-sync -t ${shown} -x`,
   );
   const nullsOff = "current_setting('array_nulls') = 'off'";
-  const checks = [
-    ...(causes.length > 0 ? [...causes, changed] : []),
-    ...(money
-      ? [
-          raiseIf(
-            `${MONEY_SAMPLE} <> ${quoteText(money.sample)}`,
-            unreadable("under this lc_monetary"),
-            `SET lc_monetary = '${money.locale}'`,
-          ),
-        ]
-      : []),
-    ...(forms.some(mayReadNullAsValue)
-      ? [raiseIf(nullsOff, unreadable("with array_nulls off"), "SET array_nulls = on")]
-      : []),
-  ];
+  const checks = causes.length > 0 ? [...causes, changed] : [];
+  if (money) {
+    const differs = `${MONEY_SAMPLE} <> ${quoteText(money.sample)}`;
+    checks.push(raiseIf(differs, unreadable("under this lc_monetary"), `SET lc_monetary = '${money.locale}'`));
+  }
+  if (forms.some(mayReadNullAsValue)) {
+    checks.push(raiseIf(nullsOff, unreadable("with array_nulls off"), "SET array_nulls = on"));
+  }
   const definition =
     checks.length > 0
       ? `LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${OWN_SETTINGS} AS ${body(checks)}`
@@ -128,11 +121,8 @@ function tryNewRules(owner: Owner, { columns }: TypeRecord): string[] {
 /** The event trigger calls this after a statement that may have changed a type, and so undoes the statement. */
 export function createChangeCheck(owner: Owner, record: TypeRecord): string {
   const shown = displayTable(owner.table);
-  const causes = findCause(
-    owner,
-    formsOf(record.columns).filter((form) => !namesRole(form)),
-    "this statement",
-  );
+  const watched = formsOf(record.columns).filter((form) => !namesRole(form));
+  const causes = findCause(owner, watched, "this statement");
   const refusal = raiseIf(
     "cause IS NOT NULL",
     `${quoteText(`the offloaded rows of ${shown} would be misread if `)} || cause`,

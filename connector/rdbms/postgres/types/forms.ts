@@ -83,3 +83,11 @@ export const isNamed = ({ kind }: Form): boolean => kind === "enum" || kind === 
 
 export const withoutDomains = (form: Form): Form =>
   form.kind === "domain" && form.parts[0] ? withoutDomains(form.parts[0].form) : form;
+
+/** The columns of a relation, named in SQL, with their types as declared. One that does not exist has none. */
+export const declaredColumns = (db: Database, relation: string) =>
+  db.select<{ number: number; name: string; declared: string }>(
+    `SELECT attnum AS number, attname AS name, format_type(atttypid, atttypmod) AS declared FROM pg_attribute
+     WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
+    [relation],
+  );

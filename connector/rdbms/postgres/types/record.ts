@@ -25,10 +25,8 @@ export const valueColumn = ({ oid }: Form): string => quoteName(`value_${oid}`);
 export const attributesView = (owner: Owner): string =>
   remedyName(owner, (shown) => `first schema-sync --before ${shown}`);
 
-export async function readTypeRecord(db: Database, { tableId }: Owner): Promise<TypeRecord | undefined> {
-  const text = await db.text("SELECT shape->'types' FROM tierline.tables WHERE id = $1", [tableId]);
-  return text === undefined ? undefined : (JSON.parse(text) as TypeRecord);
-}
+export const readTypeRecord = async (db: Database, { tableId }: Owner): Promise<TypeRecord | undefined> =>
+  (await db.parsed<TypeRecord>("SELECT shape->'types' FROM tierline.tables WHERE id = $1", [tableId]))[0];
 
 export const writeTypeRecord = (db: Database, { tableId }: Owner, types: TypeRecord): Promise<void> =>
   db.run("UPDATE tierline.tables SET shape = coalesce(shape, '{}') || $2 WHERE id = $1", [tableId, { types }]);

@@ -1,12 +1,12 @@
 // Manifests and the catalog's conditions have the names that types had when they were written. The foreign table has
 // followed every rename since.
-import type { Column } from "../../../../rewrite/types.ts";
+
 import type { ColdRows, Manifest } from "../../../catalog/manifest.ts";
 import type { Selection } from "../../source.ts";
 import type { Database } from "../session/database.ts";
 import { helper, type Owner } from "../session/names.ts";
 import { renameTypes } from "./conditions.ts";
-import { type Form, readForms } from "./forms.ts";
+import { declaredColumns, type Form, readForms } from "./forms.ts";
 import { readTypeRecord } from "./record.ts";
 
 type Renames = Map<string, string>;
@@ -37,8 +37,8 @@ export async function withRenamedTypes(db: Database, owner: Owner, rows: ColdRow
 export async function storeTypeRenames(db: Database, owner: Owner): Promise<void> {
   const renames = await readTypeRenames(db, owner);
   if (renames.size === 0) return;
-  const guarded = await db.text("SELECT guarded FROM tierline.tables WHERE id = $1", [owner.tableId]);
-  const rows = guarded && renameInRows(JSON.parse(guarded) as ColdRows, renames);
+  const [guarded] = await db.parsed<ColdRows>("SELECT guarded FROM tierline.tables WHERE id = $1", [owner.tableId]);
+  const rows = guarded && renameInRows(guarded, renames);
   await db.run("UPDATE tierline.tables SET guarded = $2 WHERE id = $1", [owner.tableId, rows]);
   const dropped = await db.select<{ id: number; text: string }>(
     "SELECT id, definition->>'constraint' AS text FROM tierline.dropped_partitions WHERE table_id = $1",
@@ -57,11 +57,7 @@ const elementOf = (declared: string): string => declared.replace(/\[\]$/, "");
 export async function withPresentTypeNames(db: Database, manifest: Manifest): Promise<Manifest> {
   const { content } = manifest;
   if (content.kind === "presented") return manifest;
-  const present = await db.select<Pick<Column, "name" | "declared">>(
-    `SELECT attname AS name, format_type(atttypid, atttypmod) AS declared FROM pg_attribute
-     WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`,
-    [helper(manifest, "ext")],
-  );
+  const present = await declaredColumns(db, helper(manifest, "ext"));
   const renames = await readTypeRenames(db, manifest);
   const columns = manifest.columns.map((column) => {
     const { declared } = present.find(({ name }) => name === column.name) ?? column;

@@ -1,10 +1,11 @@
 // A verbatim value is stored as text, which means that value only while its type stays as it was. The objects made here
 // have a change of the type refused where PostgreSQL allows that, and fail the table's readers where it does not.
+
 import { displayName, displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
-import { stripPrivileges } from "../session/grants.ts";
+import { ownerOf, stripPrivileges } from "../session/grants.ts";
 import { helper, type Owner } from "../session/names.ts";
 import { readTypeChanges, renumbered } from "./changes.ts";
 import { changeCheck, createChangeCheck, createReadCheck, readCheck, watchView } from "./checks.ts";
@@ -22,7 +23,7 @@ import {
 } from "./record.ts";
 import { storeTypeRenames } from "./renamed.ts";
 
-export interface TypeSurvey {
+interface TypeSurvey {
   readonly record: TypeRecord;
   readonly objects: ObjectNames;
 }
@@ -83,7 +84,7 @@ async function dropWatch(db: Database, owner: Owner): Promise<void> {
 export async function watchTypes(db: Database, owner: Owner, { record, objects }: TypeSurvey): Promise<void> {
   const forms = formsOf(record.columns).filter(canChange);
   // The checks run as their owner, who must be able to read the foreign table and the table of names.
-  const role = await db.text("SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass", [helper(owner, "ext")]);
+  const role = await ownerOf(db, helper(owner, "ext"));
   const adopt = async (relation: string) => {
     await db.run(`ALTER TABLE ${relation} OWNER TO ${role}`);
     await stripPrivileges(db, relation);
