@@ -16,7 +16,7 @@ import { unmute } from "./reclaim/muted-triggers.ts";
 import { outwaitOldSnapshots } from "./reclaim/old-snapshots.ts";
 import { Database } from "./session/database.ts";
 import { columnNames, declare } from "./session/declare.ts";
-import { helper, hybridName, parseNames, parseTable } from "./session/names.ts";
+import { foreignTable, hybridName, parseNames, parseTable } from "./session/names.ts";
 import { checksOf } from "./set-up/checks.ts";
 import { install } from "./set-up/install.ts";
 import { privilegesScript } from "./set-up/privileges-script.ts";
@@ -57,7 +57,7 @@ async function drop(db: Database, table: TableName): Promise<void> {
   const entry = await findEntry(db, table);
   if (!entry) return;
   const [owner, sql] = [{ table, tableId: entry.tableId }, quoteTable(table)];
-  // A recall that was killed may have left them muted.
+  // A recall that was killed may have left the table's triggers and checks muted.
   if (await db.exists(sql)) await unmute({ db, sql });
   await outwaitOldSnapshots(db, entry.tableId);
   await db.transaction(async () => {
@@ -97,7 +97,7 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
         await db.transaction(() => publishVersion(db, manifest));
       },
       normaliseFilter: (manifest, text) =>
-        normalisePredicate({ db, sql: helper(manifest, "ext"), table: manifest.table }, text),
+        normalisePredicate({ db, sql: foreignTable(manifest), table: manifest.table }, text),
       drop: (table) => drop(db, table),
     },
     derived: {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
@@ -10,13 +10,13 @@ import type { Database } from "../session/database.ts";
 import type { Owner } from "../session/names.ts";
 import { withRenamedTypes } from "../types/renamed.ts";
 
-/** The server takes a moment to notice that a command was killed. */
-const CLAIM_WAIT_MS = 1000;
+/** A claim is tried for a second, because the server takes a moment to free the claim of a command that was killed. */
+const CLAIM_RETRIES = { retries: Infinity, minTimeout: 50, factor: 1, maxRetryTime: 1000 };
 
-/** The newest of the steps in set-up/formats.ts. */
+/** The format that the last step in set-up/formats.ts reaches. */
 export const CATALOG_FORMAT = 2;
 
-/** As format 1 made them. */
+/** The catalog's tables as format 1 made them. Later formats alter them in set-up/formats.ts. */
 export const CATALOG_TABLES = `
   CREATE TABLE tierline.format (number integer PRIMARY KEY, catalog_id uuid NOT NULL DEFAULT gen_random_uuid());
   INSERT INTO tierline.format VALUES (1);
@@ -30,7 +30,7 @@ export const CATALOG_TABLES = `
     guarded jsonb,
     guarded_partitions text[] NOT NULL DEFAULT '{}',
     UNIQUE (schema_name, table_name));
-  -- These outlive their table, since they say when its files may go.
+  -- A version's row stays after its table is recalled, because it says when the version's files may be deleted.
   CREATE TABLE tierline.versions (
     id text PRIMARY KEY,
     table_id text NOT NULL,
@@ -70,15 +70,14 @@ export const CATALOG_TABLES = `
 
 const hasSeenCatalog = new WeakSet<Database>();
 
-/** What a database that was restored from a dump without data lacks, and what to do about it. */
 export const EMPTY_CATALOG = {
   cause: "Tierline's catalog is empty, as after a restore of the schema without its data",
   remedy: "Restore the data of schema tierline too, or remove Tierline from this copy as the manual's Uninstall says",
 };
 
-/** Undefined before the install. */
+/** Gives the catalog's format, or undefined before the install. */
 export async function readFormat(db: Database): Promise<number | undefined> {
-  // A query, since the name cache may not yet know of an install that has just committed.
+  // This queries pg_tables because to_regclass's cache may not yet know of an install that has just committed.
   const found = "EXISTS (SELECT FROM pg_tables WHERE schemaname = 'tierline' AND tablename = 'format')";
   if (!hasSeenCatalog.has(db) && !(await db.holds(found))) return undefined;
   const format = await db.text("SELECT number FROM tierline.format");
@@ -120,13 +119,14 @@ export const retireVersions = (db: Database, tableId: string): Promise<void> =>
 
 export async function claim(db: Database, table: TableName, scope: "session" | "transaction"): Promise<void> {
   const tryLock = scope === "session" ? "pg_try_advisory_lock" : "pg_try_advisory_xact_lock";
-  for (const deadline = Date.now() + CLAIM_WAIT_MS; Date.now() < deadline; await sleep(50)) {
-    if (await db.holds(`${tryLock}(hashtextextended($1, 0))`, [`tierline ${quoteTable(table)}`])) return;
-  }
-  throw new UserError(
+  const busy = new UserError(
     `Another Tierline command is working on ${displayTable(table)}`,
     "Run this one when it has ended",
   );
+  const take = async () => {
+    if (!(await db.holds(`${tryLock}(hashtextextended($1, 0))`, [`tierline ${quoteTable(table)}`]))) throw busy;
+  };
+  await pRetry(take, { ...CLAIM_RETRIES, shouldRetry: ({ error }) => error === busy });
 }
 
 export const readReclaimed = async (db: Database, chunkId: string): Promise<Checksum | undefined> =>

@@ -1,4 +1,4 @@
-// Which of the source table's columns each offloaded one is. Names cannot say, as they may be swapped or used again.
+// Tracks which source column each offloaded column is. Names cannot tell, because they may be swapped or reused.
 
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { Manifest } from "../../../catalog/manifest.ts";
@@ -6,17 +6,17 @@ import { UserError } from "../../../errors.ts";
 import type { Migration } from "../../schema-change.ts";
 import type { Database } from "../session/database.ts";
 import { FAMILY } from "../session/family.ts";
-import { helper, hybridName, type Owner } from "../session/names.ts";
+import { hybridName, type Owner, privilegeView } from "../session/names.ts";
 import { declaredColumns } from "../types/forms.ts";
 import { isInstalled } from "./catalog.ts";
 
-/** The source table as it was at the last switch. */
+/** The source table as it was at the last publish. */
 interface Shape {
-  /** A restored dump has another, and other column numbers. */
+  /** The table's oid. A restored dump has another oid, and its column numbers cannot be compared with these. */
   readonly oid: string;
   /** Each offloaded column's number; 0 for one that was dropped. */
   readonly columns: readonly number[];
-  /** A rewrite of a partition gives it another file. */
+  /** The partitions' file numbers, which show whether a partition has been rewritten since. */
   readonly files: readonly string[];
 }
 
@@ -28,13 +28,13 @@ export async function readShape(db: Database, { tableId }: Owner): Promise<Shape
   return (await db.parsed<Shape>("SELECT shape - 'types' FROM tierline.tables WHERE id = $1", [tableId]))[0];
 }
 
-/** Takes these for the present names of the offloaded columns. */
+/** Records the table's shape, given the present name of each offloaded column. */
 export async function recordShape(db: Database, owner: Owner, names: readonly (string | undefined)[]): Promise<void> {
   const sql = quoteTable(owner.table);
   const present = await declaredColumns(db, sql);
   const columns = names.map((name) => present.find((column) => column.name === name)?.number ?? 0);
   const leaves = `SELECT relfilenode FROM pg_class WHERE oid IN ${FAMILY} AND relkind = 'r'`;
-  // With a column added, the files of before must be remembered until it is brought in.
+  // Until an added column is offloaded, the earlier files are needed to tell what that column holds in old rows.
   const files =
     present.length > names.length ? ((await readShape(db, owner))?.files ?? []) : await db.texts(leaves, [sql]);
   const shape: Shape = { oid: await oidOf(db, owner), columns, files };
@@ -45,12 +45,12 @@ export async function recordShape(db: Database, owner: Owner, names: readonly (s
   ]);
 }
 
-/** The numbers of the source's columns that the gate reads, which are the offloaded ones unless it is suspended. */
+/** The numbers of the columns that the privilege view reads: the offloaded ones, or none while it is suspended. */
 async function privilegeViewColumns(db: Database, owner: Owner): Promise<number[]> {
   const numbers = await db.texts(
     `SELECT DISTINCT refobjsubid FROM pg_rewrite JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
      WHERE ev_class = to_regclass($1) AND refobjid = $2::regclass AND refobjsubid > 0 ORDER BY 1`,
-    [helper(owner, "gate"), quoteTable(owner.table)],
+    [privilegeView(owner), quoteTable(owner.table)],
   );
   return numbers.map(Number);
 }
@@ -62,11 +62,11 @@ export async function readLineage(db: Database, owner: Owner): Promise<Pick<Migr
   const numbered = viewed.length > 0 || shape.oid === (await oidOf(db, owner));
   const nameOf = (number: number) => present.find((column) => column.number === number)?.name;
   const names = numbered ? shape.columns.map((number, index) => nameOf(viewed[index] ?? number)) : undefined;
-  const standing = (await db.exists(helper(owner, "gate"))) && (await db.exists(quoteTable(hybridName(owner.table))));
+  const standing = (await db.exists(privilegeView(owner))) && (await db.exists(quoteTable(hybridName(owner.table))));
   return { names, views: !standing ? "dropped" : viewed.length > 0 ? "serving" : "suspended" };
 }
 
-/** A view is written with names, so they must still mean the same columns. */
+/** Fails unless the manifest's names still mean the same source columns, since the views are written with names. */
 export async function checkLineage(db: Database, manifest: Manifest): Promise<void> {
   const lineage = await readLineage(db, manifest);
   if (!lineage) return;

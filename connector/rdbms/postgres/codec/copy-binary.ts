@@ -17,7 +17,7 @@ import { numericCells } from "./numeric.ts";
 import { dateCells, writeTimestamp } from "./times.ts";
 import { writeTuples } from "./tuples.ts";
 
-/** The signature, no flags and no extension. */
+/** Binary COPY's header: the signature, no flags and no extension area. */
 export const COPY_HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
 const COPY_TRAILER = Buffer.of(0xff, 0xff);
 
@@ -62,7 +62,7 @@ function formOf({ type }: Vector): ValueForm {
   }
 }
 
-/** The bytes that PostgreSQL's own send functions give. A verbatim value goes as text. */
+/** Encodes values as PostgreSQL's own send functions do. A verbatim value goes as text. */
 const binaryForm: ValueForm = (vector, cells, from, to) => {
   formOf(vector)(vector, cells, from, to);
   if (vector.type.kind === "float") unifyNans(vector.type.bits, cells, from, to);
@@ -76,7 +76,7 @@ export const COPY_BINARY: RowFormat = {
   trailer: (sink) => sink.append(COPY_TRAILER),
 };
 
-/** Sums rows as they would be sent, so that a match with the source proves the reader, the files and the encoder. */
+/** Checksums rows as they would be sent, so that a match with the source proves the reader, files and encoder. */
 export async function checksumBatches(
   batches: AsyncIterable<Batch> | Iterable<Batch>,
   columns: readonly Column[],

@@ -5,14 +5,15 @@ const HEADER_BYTES = 5;
 const [COPY_DATA, COPY_DONE, ERROR] = Buffer.from("dcE");
 
 /**
- * The bytes of a COPY TO STDOUT, as a query for pg. The server sends a message a row, and pg and pg-copy-streams both
- * make objects for each. This closes the gaps in the socket's own buffers, and leaves every other message to pg.
+ * A query for pg that streams the bytes of a COPY TO STDOUT. The server sends one message a row, and pg and
+ * pg-copy-streams make objects for each, which took about a quarter of the time spent reading a source table. This
+ * class joins the rows within the socket's own buffers, and leaves every other message to pg.
  */
 export class CopyOut extends Readable implements pg.Submittable {
   private socket: Readable | undefined;
-  /** The start of a header that the socket's last piece cut. */
+  /** The start of a message header that the socket's last piece cut off. */
   private carried: Buffer = Buffer.alloc(0);
-  /** What is still to come of the current message. */
+  /** How many bytes of the current message are still to come. */
   private unread = 0;
   private inData = false;
 
@@ -34,7 +35,7 @@ export class CopyOut extends Readable implements pg.Submittable {
     connection.query(this.sql);
   }
 
-  /** Gives the bytes from the message that ends the data, once it has come. */
+  /** Pushes the row data in `bytes`. Once the data has ended, it returns the remaining bytes, which are for pg. */
   private takeData(bytes: Buffer, toClient: (bytes: Buffer) => void): Buffer | undefined {
     let { unread, inData } = this;
     let [at, kept] = [0, 0];
@@ -70,7 +71,7 @@ export class CopyOut extends Readable implements pg.Submittable {
     this.socket?.resume();
   }
 
-  /** The rest is read and dropped, so that the session stays usable. */
+  /** The remaining rows are read and dropped, so that the session stays usable. */
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.socket?.resume();
     done(error);
@@ -78,7 +79,7 @@ export class CopyOut extends Readable implements pg.Submittable {
 
   handleCommandComplete(): void {}
 
-  /** Only now has the statement succeeded: a foreign key can refuse a DELETE after its last row. */
+  /** The stream ends only here, because a foreign key can still refuse a DELETE after its last row was sent. */
   handleReadyForQuery(): void {
     this.push(null);
   }

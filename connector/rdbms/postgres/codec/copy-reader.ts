@@ -31,7 +31,7 @@ function readerOf(type: SqlType, width: number, scales: Uint8Array | undefined):
   return type.kind === "timestamp" || type.kind === "timestamptz" ? readTimestamp : reversingReader(width);
 }
 
-/** 400 years, after which the calendar repeats. */
+/** The calendar repeats after 400 years, so a timestamp too late to format is formatted that much earlier. */
 const ERA_MICROS = 146_097n * 86_400_000_000n;
 
 function misfitText(type: SqlType, source: DataView, at: number): string {
@@ -68,8 +68,8 @@ function addSourceBytes(checksum: ChecksumAccumulator, columns: readonly Column[
 }
 
 /**
- * The rows of a binary COPY of these columns, in which verbatim columns come as text. The checksum takes the source's
- * own bytes, before they are decoded. Several streams may share one.
+ * Decodes a binary COPY of these columns, in which verbatim columns come as text. The checksum takes the source's own
+ * bytes before they are decoded, and several streams may share it.
  */
 export async function* readCopy(
   source: AsyncIterable<Uint8Array>,
@@ -88,7 +88,7 @@ export async function* readCopy(
   }
 }
 
-/** The checksum that readCopy takes, without decoding. */
+/** Takes the same checksum as readCopy, without decoding the rows. */
 export async function checksumCopy(source: AsyncIterable<Uint8Array>, columns: readonly Column[]): Promise<Checksum> {
   const scanner = new CopyScanner(columns.length);
   const checksum = new ChecksumAccumulator(columns);

@@ -3,7 +3,7 @@ import { ByteSink } from "../../../rows/byte-sink.ts";
 import { type Cells, newCells } from "../../../rows/cells.ts";
 import { COPY_HEADER } from "./copy-binary.ts";
 
-/** Wide rows make short batches, which bounds memory. */
+/** A batch also ends at this size, so that wide rows cannot exhaust memory. */
 const MOST_BATCH_BYTES = 2 * 1024 * 1024;
 
 /** Finds the fields of a binary COPY stream, however it is cut into pieces. */
@@ -19,7 +19,7 @@ export class CopyScanner {
     this.columns = Array.from({ length: columns }, () => newCells());
   }
 
-  /** Yields a count each time `columns` holds a batch of rows. They last until the next is asked for. */
+  /** Yields a row count whenever `columns` holds a batch. The cells are valid until the next batch is asked for. */
   async *scan(source: AsyncIterable<Uint8Array>): AsyncGenerator<number, void> {
     const { pending } = this;
     for await (const piece of source) {

@@ -7,7 +7,7 @@ import { writeTuples } from "./tuples.ts";
 
 const basicDates = writtenCells(MOST_TIME_BYTES, writeBasicDate);
 
-/** Reading the text is what limits a scan, and PostgreSQL reads a date without its dashes a quarter faster. */
+/** PostgreSQL's parsing of the text limits a scan's speed, and it reads a date without dashes a quarter faster. */
 const quickestForm: ValueForm = (vector, ...rest) =>
   (vector.type.kind === "date" ? basicDates : textForm)(vector, ...rest);
 

@@ -11,12 +11,12 @@ import { writeTuples } from "./tuples.ts";
 
 export const PADDING_LABEL = "none";
 
-/** More than PostgreSQL's read buffer and a pipe hold together. */
+/** The prelude must be larger than PostgreSQL's read buffer and a pipe together, so that writing it blocks. */
 const PRELUDE_BYTES = 160 * 1024;
 
 /**
- * The header, then padding. Every process of a parallel plan opens every bucket's program and reads its header, but
- * only one reads on. With this written first, the others never get as far as starting a request.
+ * Gives the COPY header followed by padding. Every process of a parallel plan starts every bucket's program and reads
+ * its header, but only one reads on. The other programs block on the padding, and never start a request.
  */
 export function prelude(columns: number): Buffer {
   const types = Array.from({ length: columns + 1 }, () => TEXT);
@@ -27,7 +27,7 @@ export function prelude(columns: number): Buffer {
   return sink.take();
 }
 
-/** What follows the prelude. */
+/** The format of the rows after the prelude, which has already supplied the header. */
 export const FILE_FDW: RowFormat = {
   ...COPY_BINARY,
   header() {},

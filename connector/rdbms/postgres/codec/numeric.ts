@@ -21,7 +21,7 @@ const SPECIALS: Readonly<Record<number, string>> = { 49152: "NaN", 53248: "Infin
 const MOST_NUMERIC_BYTES = 32;
 
 const magnitude = new Magnitude();
-/** Least significant first. */
+/** The base-10,000 digits of the value being written, least significant first. */
 const digits = new Int32Array(12);
 
 /** Writes the first `count` of `digits`, of which `fractionDigits` lie behind the point. */
@@ -53,7 +53,7 @@ export const numericCells: ValueForm = ({ type, data, scales }, cells, from, to)
     let negative = value < 0;
     let end: number;
     if (upper > 0 && upper < BASE && value !== LARGE) {
-      // Two digits, as most amounts have. The second is dropped if it is zero.
+      // Most amounts have two base-10,000 digits, so they skip the loop. The second is dropped if it is zero.
       const count = lower === 0 ? 1 : 2;
       out.setInt32(at, (count << 16) | ((1 - fractionDigits) & 0xffff));
       out.setInt32(at + 8, (upper << 16) | lower);

@@ -1,4 +1,4 @@
-// PostgreSQL counts from 2000, where batches count from 1970. Its -infinity is the least integer, one below ours.
+// PostgreSQL counts from 2000 and batches from 1970. Its -infinity is the least integer, one below a batch's.
 import { MICROS_PER_DAY } from "../../../../rewrite/values.ts";
 import { claimUniform, type ValueForm, type ValueWriter } from "../../../rows/cells.ts";
 import { WORD } from "../../../rows/integers.ts";

@@ -11,7 +11,7 @@ function addSizes(sizes: Int32Array, { lengths }: Cells, from: number, to: numbe
   for (let row = from; row < to; row++) sizes[row] = (sizes[row] as number) + Math.max(lengths[row] as number, 0);
 }
 
-/** For a column of all nulls, or of values that all have one word or two. */
+/** Writes a column that is all null, or whose values all have 4 bytes or all have 8. */
 function writeWords(
   offsets: Int32Array,
   { view, starts, lengths }: Cells,
@@ -58,7 +58,7 @@ export function writeTuples(columns: readonly Cells[], from: number, to: number,
   const fixed = columns.reduce((size, { uniform = 0 }) => size + 4 + Math.max(uniform, 0), head);
   const offsets = cursors.fill(fixed, from, to);
   for (const cells of columns) if (cells.uniform === undefined) addSizes(offsets, cells, from, to);
-  // Each row's size gives way to the place of its first field.
+  // Each row's size is replaced by the offset of its first field.
   let end = sink.length;
   for (let row = from; row < to; row++) {
     const size = offsets[row] as number;

@@ -22,7 +22,7 @@ export const BOUNDS_TABLE = `
     column_number smallint NOT NULL,
     value text NOT NULL,
     PRIMARY KEY (version, name));
-  -- The test is in the value and not in a WHERE clause, where EXPLAIN ANALYZE would count the rows that pass a guess.
+  -- Rights are tested in the select list: with a WHERE clause, EXPLAIN ANALYZE would count the rows that match a guess.
   -- A rename changes a column's name and a restore its number, so a grant on a column counts only while both agree.
   CREATE VIEW tierline.readable_bounds AS
     SELECT version, name, CASE
@@ -35,7 +35,7 @@ export const BOUNDS_TABLE = `
 const LOOKUP =
   "FROM tierline.readable_bounds WHERE version OPERATOR(pg_catalog.=) $1 AND name OPERATOR(pg_catalog.=) $2";
 
-// Both run with the caller's rights. They set no search path, which would cost more than the lookup does.
+// Both functions run with the caller's rights. They set no search path, which would cost more than the lookup does.
 export const BOUND_FUNCTIONS = `
   CREATE OR REPLACE FUNCTION tierline.latest_bound(text, text) RETURNS text LANGUAGE plpgsql VOLATILE PARALLEL SAFE AS $$
   BEGIN
@@ -57,7 +57,7 @@ export const BOUND_FUNCTIONS = `
 
 const filesOf = ({ chunks }: Offloaded) => chunks.flatMap((chunk) => chunk.files);
 
-/** The ends that are known, of a column whose values the backend orders as PostgreSQL does. */
+/** Gives a column's known least and greatest values, if the backend orders its values as PostgreSQL does. */
 function knownBounds(column: Column, content: Offloaded): { end: End; value: string }[] {
   const { type } = column;
   const ordered =
@@ -66,7 +66,7 @@ function knownBounds(column: Column, content: Offloaded): { end: End; value: str
   return ENDS.flatMap((end) => (bounds?.[end] === undefined ? [] : { end, value: bounds[end] }));
 }
 
-/** Within the caller's transaction. */
+/** Replaces the table's bounds within the caller's transaction. */
 export async function recordBounds(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
   const bounds = manifest.columns.flatMap((column) =>
     knownBounds(column, content).map(({ end, value }) => ({ name: `${end}_${column.field}`, of: column.name, value })),

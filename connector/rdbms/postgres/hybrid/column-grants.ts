@@ -1,5 +1,5 @@
-// A gate must name columns, and a view cannot know which of them a query uses. Only grants on the view itself tell columns
-// apart, so where the source has column grants they are copied, and each query checks that the copies still hold.
+// The privilege view must name columns, but cannot know which of them a query uses. So where the source table has
+// column grants, they are copied to the hybrid view, and each query checks that the copies still hold.
 
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
@@ -7,8 +7,8 @@ import type { Database } from "../session/database.ts";
 import { type Grant, grantsOn, ownerOf, regrant } from "../session/grants.ts";
 import { hybridName } from "../session/names.ts";
 
-// Every copy is checked, and not only the caller's: a view or a cursor is checked against another role than the one
-// that this function sees.
+// The function checks every copied grant and not only the caller's, because PostgreSQL may check a view or a cursor
+// against another role than the one that the function sees.
 export const GRANTED_FUNCTION = `
   CREATE OR REPLACE FUNCTION tierline.granted(source regclass, hybrid text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -37,7 +37,7 @@ const selectGrants = async (db: Database, relation: TableName): Promise<Grant[]>
 export const hasColumnGrants = async (db: Database, table: TableName): Promise<boolean> =>
   (await selectGrants(db, table)).some(({ column }) => column !== null);
 
-/** What stands in the hybrid view in place of the gate. */
+/** The condition that replaces the privilege view where the source table has column grants. */
 export const columnGrantsCheck = (table: TableName): string =>
   `tierline.granted(${[table, hybridName(table)].map((name) => quoteText(quoteTable(name))).join(", ")})`;
 
@@ -61,13 +61,13 @@ export async function areGrantsStale(db: Database, table: TableName): Promise<bo
   return extra.length + missing.length > 0;
 }
 
-/** Gives the hybrid view to all, or to just those whom the source's grants name. Within the switch's transaction. */
+/** While publishing, grants the hybrid view to all or, if the source has column grants, to just the same roles. */
 export async function followGrants(db: Database, table: TableName): Promise<void> {
   const view = quoteTable(hybridName(table));
   for (const { column, grantee } of (await differences(db, table)).extra) {
     await db.run(`REVOKE SELECT ${column === null ? "" : `(${quoteName(column)})`} ON ${view} FROM ${grantee} CASCADE`);
   }
-  // Asked anew, since revoking the whole view has taken that role's columns too.
+  // The grants are read again, because revoking the whole view also revokes that role's grants on columns.
   const { missing } = await differences(db, table);
   await regrant(db, view, missing);
 }

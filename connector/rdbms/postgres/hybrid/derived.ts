@@ -32,7 +32,7 @@ export async function checkDerivedName(db: Database, name: TableName): Promise<v
 const dropView = (db: Database, view: TableName): Promise<void> =>
   droppingHybrid(db, view, () => db.run(`DROP VIEW IF EXISTS ${quoteTable(view)}`));
 
-/** Within the caller's transaction. */
+/** Creates or replaces a join or summary within the caller's transaction. */
 export async function storeDerived(db: Database, derived: Derived): Promise<void> {
   const { name } = derived;
   await checkDerivedName(db, name);

@@ -12,7 +12,7 @@ export async function createHybridSchema(db: Database, name: string): Promise<vo
     COMMENT ON SCHEMA ${schema} IS ${quoteText(SCHEMA_COMMENT)}`);
 }
 
-/** Only if Tierline made it. */
+/** Drops the schema only if it is empty and its comment shows that Tierline made it. */
 export async function dropEmptyHybridSchema(db: Database, name: string): Promise<void> {
   await db.runEach(
     `SELECT format('DROP SCHEMA %I', nspname) FROM pg_namespace

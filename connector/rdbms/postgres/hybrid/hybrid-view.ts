@@ -3,15 +3,15 @@ import type { Column } from "../../../../rewrite/types.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { hotCondition } from "../session/conditions.ts";
 import { columnList } from "../session/declare.ts";
-import { helper } from "../session/names.ts";
+import { foreignTable, privilegeView } from "../session/names.ts";
 import { keyCondition } from "../session/request-keys.ts";
 import { readCheck } from "../types/checks.ts";
 import { columnGrantsCheck } from "./column-grants.ts";
 
-/** What every view of an offloaded table must check: the reader's snapshot, its rights on the source table, and the types. */
+/** The checks in every view of an offloaded table: the reader's snapshot, its rights on the source, and the types. */
 export const readerChecks = (manifest: Manifest, byColumn = false): string =>
   `tierline.visible(${quoteText(manifest.version)}) AND tierline.readable(${quoteText(quoteTable(manifest.table))})
-   AND ${byColumn ? columnGrantsCheck(manifest.table) : `NOT EXISTS (SELECT FROM ${helper(manifest, "gate")})`}
+   AND ${byColumn ? columnGrantsCheck(manifest.table) : `NOT EXISTS (SELECT FROM ${privilegeView(manifest)})`}
    ${manifest.columns.some(({ type }) => type.kind === "verbatim") ? `AND ${readCheck(manifest)}` : ""}`;
 
 /**
@@ -25,21 +25,22 @@ export function coldValue({ name, declared }: Column): string {
     : quoteName(name);
 }
 
-/** A name for one of the view's own columns that none of the table's has. */
+/** Names one of the view's internal columns so that it clashes with none of the table's. */
 export function ownName(name: string, columns: readonly Pick<Column, "name">[]): string {
   return columns.some((column) => column.name === name) ? ownName(`${name}_`, columns) : name;
 }
 
 /**
- * A column for each branch of a UNION ALL, on which FOR UPDATE would succeed and lock nothing. No view selects it, so
- * PostgreSQL works it out only where it copies the union's whole row: to lock it, or to join it to rows that it locks.
+ * FOR UPDATE on a UNION ALL would succeed and lock nothing, so each branch gets this column, which refuses it. No view
+ * selects the column, so PostgreSQL computes it only when it copies the union's whole row: to lock that row, or to join
+ * it to rows that it locks.
  */
 export const rowLockRefusal = ({ table, columns }: Manifest, coldRelation: string): string =>
   `(SELECT tierline.refuse_row_locks(${quoteText(coldRelation)}, ${quoteText(quoteTable(table))})) AS ${ownName("unlocked", columns)}`;
 
 export function hybridQuery(manifest: Manifest, content: Offloaded, byColumn: boolean): string {
   const { columns } = manifest;
-  const coldRelation = helper(manifest, "ext");
+  const coldRelation = foreignTable(manifest);
   const coldList = columns.map((column) => `${coldValue(column)} AS ${quoteName(column.name)}`).join(", ");
   const [list, checks] = [columnList(columns), readerChecks(manifest, byColumn)];
   // The subquery keeps writes from passing through to the foreign table.

@@ -31,7 +31,7 @@ export async function writeLocations({ table }: Manifest, view: ParallelView): P
   }
 }
 
-/** It holds nothing but padding, so all queries with as many columns share one. */
+/** A prelude holds nothing but padding, so all queries with the same number of columns share one file. */
 export async function sharedPrelude({ home }: Settings, columns: number): Promise<string> {
   const path = join(home, "locations", `prelude-${columns}`);
   if (!existsSync(path)) await writePublicFile(path, prelude(columns));
@@ -41,6 +41,6 @@ export async function sharedPrelude({ home }: Settings, columns: number): Promis
 export const readCommand = (wrapper: string, preludeFile: string, location: string, variables = ""): string =>
   `${TOOLS_PATH} cat ${quoteShell(preludeFile)} && ${variables}exec ${quoteShell(wrapper)} ${quoteShell(location)}`;
 
-/** The version is in the command and not in the file, so that it switches with the catalog and nothing else changes. */
+/** The version is in the command and not the location file, so that it changes in the transaction that publishes. */
 export const bucketCommand = (view: ParallelView, bucket: number, version: string): string =>
   readCommand(view.wrapper, preludePath(view), locationPath(view, bucket), `OFFLOAD_VERSION=${version} `);

@@ -12,7 +12,7 @@ import { ownName, readerChecks, rowLockRefusal } from "./hybrid-view.ts";
 
 /** The size that file_fdw assumes for a program's output, by which it scales the recorded row count. */
 const PROGRAM_PAGES = 10;
-/** What the planner expects of generate_series. */
+/** The number of rows that the planner expects from generate_series. */
 const ASSUMED_RUN_LENGTH = 1000;
 
 export const INSTALL_SHARED_OBJECTS = `
@@ -25,7 +25,7 @@ export const INSTALL_SHARED_OBJECTS = `
   END $$`;
 
 export interface BucketColumn extends Pick<Column, "name" | "type" | "declared"> {
-  /** It travels in another type than its own: as text if it is verbatim, as the base type if that is a domain. */
+  /** Whether the column is sent in another type than its own: a verbatim value as text, a domain as its base type. */
   readonly cast: boolean;
   /** A COLLATE clause, or nothing for a type without collations. */
   readonly collation: string;
@@ -33,7 +33,7 @@ export interface BucketColumn extends Pick<Column, "name" | "type" | "declared">
 
 export type ViewColumn = Column & BucketColumn;
 
-/** What the planner may assume of a bucket's rows, if the columns that it speaks of travel as they are. */
+/** Gives the CHECK by which the planner can skip a bucket, unless it would need a column that the view casts. */
 export async function bucketCheck(db: Database, manifest: Manifest, columns: readonly ViewColumn[]): Promise<string[]> {
   const { content } = manifest;
   if (content.kind === "presented" || content.cold.predicates.length > 0) return [];
@@ -63,7 +63,8 @@ export function bucketRows(
   bucket: string,
   more: readonly string[] = [],
 ): string {
-  // Costing nothing, it is tested before any condition of the reader's. A bare IS NULL would be thought to pass few rows.
+  // This test costs nothing, so it runs before the reader's conditions. A bare IS NULL would be estimated to pass few
+  // rows.
   const isData = `coalesce(${ownName("failure", columns)} IS NULL, true)`;
   const values = columns.map(({ name, declared, cast, collation }) =>
     cast ? `${castText(quoteName(name), declared)} ${collation} AS ${quoteName(name)}` : quoteName(name),
@@ -75,7 +76,7 @@ export function bucketRows(
   return `${select("true")} FROM (SELECT *, ${repetition} FROM ${bucket} WHERE ${isData}) runs`;
 }
 
-/** As in the hybrid view, the conditions stand outside the branches. */
+/** The condition stands outside the branches, because one inside would keep the planner from pruning them. */
 export const unionOf = (columns: readonly BucketColumn[], branches: readonly string[]): string =>
   `SELECT ${columnList(columns)} FROM (${branches.join(" UNION ALL ")}) tiers WHERE ${ownName("wanted", columns)}`;
 
@@ -98,7 +99,7 @@ export function viewQuery(
   return `${unionOf(columns, branches)}${content.kind === "offloaded" ? ` AND ${readerChecks(manifest)}` : ""}`;
 }
 
-/** ANALYZE skips a program, and without a row count the planner sees no reason for workers. */
+/** Writes row counts by hand, because ANALYZE skips a program, and without them the planner uses no workers. */
 export async function setRowCounts(
   client: pg.Client,
   buckets: readonly string[],

@@ -11,7 +11,7 @@ import { renameIn } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
 import { namesOf } from "../session/declare.ts";
 import { grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
-import { helper, hybridName, type Owner } from "../session/names.ts";
+import { foreignTable, helper, hybridName, type Owner } from "../session/names.ts";
 import type { Attachment } from "./attachments.ts";
 import { bucketCommand, writeLocations } from "./parallel-files.ts";
 import {
@@ -23,7 +23,7 @@ import {
   viewQuery,
 } from "./parallel-sql.ts";
 
-/** A presented table's size is not recorded. This is enough for the planner to use workers. */
+/** A presented table's size is not recorded, so this guess is large enough for the planner to use workers. */
 const PRESENTED_ROWS = 1_000_000;
 
 interface Recorded {
@@ -44,7 +44,7 @@ async function viewColumns(db: Database, manifest: Manifest, view: ParallelView)
     `SELECT attname AS name, typtype = 'd' AS domain,
             coalesce('COLLATE ' || nullif(attcollation, 0)::regcollation, '') AS collation
      FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid WHERE attrelid = $1::regclass`,
-    [helper(manifest, "ext")],
+    [foreignTable(manifest)],
   );
   return view.columns.map((name) => {
     const column = manifest.columns.find((candidate) => candidate.name === name) as ViewColumn;
@@ -56,7 +56,7 @@ async function viewColumns(db: Database, manifest: Manifest, view: ParallelView)
 const coldRows = ({ content }: Manifest): number =>
   content.kind === "offloaded" ? content.chunks.reduce((sum, chunk) => sum + chunk.checksum.rows, 0) : PRESENTED_ROWS;
 
-/** Puts new foreign tables under the view, as a widened column may travel in another type than before. */
+/** Builds the view on new foreign tables, because a widened column may be sent in another type than before. */
 async function build(db: Database, manifest: Manifest, view: ParallelView, replaced: readonly string[]): Promise<void> {
   const columns = await viewColumns(db, manifest, view);
   const generation = newId().slice(-6);
@@ -86,7 +86,7 @@ async function remove(db: Database, owner: Owner, { view, buckets }: Recorded): 
   await db.run("DELETE FROM tierline.parallel_views WHERE table_id = $1 AND name = $2", [owner.tableId, view.name]);
 }
 
-/** Each of a table's parallel views that still stands. The rest of one that the DBA has dropped is cleared away. */
+/** Lists a table's parallel views that still exist, and clears away what is left of any that the DBA has dropped. */
 async function standing(db: Database, owner: Owner): Promise<Recorded[]> {
   const views: Recorded[] = [];
   for (const entry of await recorded(db, owner)) {
@@ -96,7 +96,10 @@ async function standing(db: Database, owner: Owner): Promise<Recorded[]> {
   return views;
 }
 
-/** A view of all columns gains the new ones. Its location files are new too, as a replica may still read the old. */
+/**
+ * Follows a schema change. A view of all columns gains the new ones. Each view gets new location files, because a
+ * replica may still read the old.
+ */
 async function follow(db: Database, { before, after, names }: SchemaChange): Promise<void> {
   for (const { view } of await standing(db, after)) {
     const lost = (name: string): never => {

@@ -8,7 +8,7 @@ import { replaceColumns } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
 import { columnDefinition, columnList, namesOf } from "../session/declare.ts";
 import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
-import { baseView, FALLBACK_ROLE, helper, hybridName, type Owner } from "../session/names.ts";
+import { baseView, FALLBACK_ROLE, foreignTable, hybridName, type Owner, privilegeView } from "../session/names.ts";
 import { keyCondition } from "../session/request-keys.ts";
 import { declaredColumns } from "../types/forms.ts";
 import { PASS_PROTECTION } from "../types/protection.ts";
@@ -57,14 +57,14 @@ function dropViews(db: Database, owner: Owner): Promise<void> {
   return droppingHybrid(db, view, async () => {
     for (const attachment of ATTACHMENTS.toReversed()) await attachment.drop(db, owner);
     await db.run(`
-      DROP VIEW IF EXISTS ${quoteTable(view)}, ${baseView(owner)}, ${helper(owner, "gate")};
-      DROP FOREIGN TABLE IF EXISTS ${helper(owner, "ext")}`);
+      DROP VIEW IF EXISTS ${quoteTable(view)}, ${baseView(owner)}, ${privilegeView(owner)};
+      DROP FOREIGN TABLE IF EXISTS ${foreignTable(owner)}`);
   });
 }
 
-/** The foreign table's columns, if the manifest has them all first and unchanged. A view allows no other change. */
+/** Counts the foreign table's columns, if the manifest starts with just those. A view can only gain columns. */
 async function keptColumns(db: Database, manifest: Manifest): Promise<number | undefined> {
-  const present = await declaredColumns(db, helper(manifest, "ext"));
+  const present = await declaredColumns(db, foreignTable(manifest));
   const kept = present.every(
     ({ name, declared }, index) =>
       manifest.columns[index]?.name === name && manifest.columns[index].declared === declared,
@@ -72,9 +72,9 @@ async function keptColumns(db: Database, manifest: Manifest): Promise<number | u
   return kept && present.length > 0 ? present.length : undefined;
 }
 
-/** Points the foreign table at the version. Gives the view's grants if it had to drop the view. */
+/** Points the foreign table at the version. If the hybrid view had to be dropped for that, it returns its grants. */
 async function replaceForeignTable(db: Database, manifest: Manifest): Promise<Grant[]> {
-  const [foreign, view] = [helper(manifest, "ext"), quoteTable(hybridName(manifest.table))];
+  const [foreign, view] = [foreignTable(manifest), quoteTable(hybridName(manifest.table))];
   const version = quoteText(manifest.version);
   const kept = await keptColumns(db, manifest);
   if (kept !== undefined) {
@@ -91,41 +91,41 @@ async function replaceForeignTable(db: Database, manifest: Manifest): Promise<Gr
   return grants;
 }
 
-/** A statement that is handed back names its columns' collations. It can name nothing else in their schemas. */
+/** A fallback's statement names its columns' collations, so its role needs USAGE on their schemas. */
 const shareCollations = (db: Database, manifest: Manifest) =>
   db.runEach(
     `SELECT DISTINCT format('GRANT USAGE ON SCHEMA %s TO ${FALLBACK_ROLE}', collnamespace::regnamespace)
      FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation
      WHERE attrelid = $1::regclass AND NOT has_schema_privilege('${FALLBACK_ROLE}', collnamespace, 'USAGE')`,
-    [helper(manifest, "ext")],
+    [foreignTable(manifest)],
   );
 
 async function bindToSource(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
   const source = quoteTable(manifest.table);
   await recordBounds(db, manifest, content);
-  // The planner sees that a query contradicts it only if both name the column alike.
+  // The planner sees that a query contradicts the CHECK only if both wrap a column in the same expression.
   const wrapped = manifest.columns.filter((column) => coldValue(column) !== quoteName(column.name));
   const asRead = new Map(wrapped.map((column) => [column.name, coldValue(column)]));
   const plain = await coldCheck(db, manifest, content);
   const check = asRead.size > 0 ? await replaceColumns(plain, (name) => asRead.get(name)) : plain;
   await db.run(`
-    ALTER FOREIGN TABLE ${helper(manifest, "ext")} DROP CONSTRAINT IF EXISTS cold,
+    ALTER FOREIGN TABLE ${foreignTable(manifest)} DROP CONSTRAINT IF EXISTS cold,
       ADD CONSTRAINT cold CHECK (${check});
-    CREATE OR REPLACE VIEW ${helper(manifest, "gate")} WITH (security_invoker) AS
+    CREATE OR REPLACE VIEW ${privilegeView(manifest)} WITH (security_invoker) AS
       SELECT ${columnList(manifest.columns)} FROM ${source} WHERE false;
     CREATE OR REPLACE VIEW ${baseView(manifest)} AS ${hybridQuery(manifest, content, await hasColumnGrants(db, manifest.table))}`);
-  for (const view of [helper(manifest, "gate"), baseView(manifest)]) await stripPrivileges(db, view);
+  for (const view of [privilegeView(manifest), baseView(manifest)]) await stripPrivileges(db, view);
   await recordShape(db, manifest, namesOf(manifest.columns));
 }
 
-/** Readers lock the view first, so a switch does too. LOCK TABLE would lock the source table with it. */
+/** Locks the views first, as readers do, to avoid a deadlock. LOCK TABLE would also lock the source table. */
 export async function lockViews(db: Database, owner: Owner): Promise<void> {
   for (const view of [hybridName(owner.table), ...(await attachedViews(db, owner))]) {
     await db.run(`ALTER VIEW IF EXISTS ${quoteTable(view)} RESET (check_option)`);
   }
 }
 
-/** The switch itself, within the caller's transaction. */
+/** Makes this version current in the catalog and the hybrid objects, within the caller's transaction. */
 export async function publishVersion(
   db: Database,
   written: Manifest,
@@ -145,7 +145,7 @@ export async function publishVersion(
   if (types) await watchTypes(db, manifest, types);
   if (content.kind === "offloaded") await bindToSource(db, manifest, content);
   const isNew = !(await db.exists(view));
-  const from = content.kind === "offloaded" ? baseView(manifest) : `${helper(manifest, "ext")} WHERE ${keyCondition()}`;
+  const from = content.kind === "offloaded" ? baseView(manifest) : `${foreignTable(manifest)} WHERE ${keyCondition()}`;
   await db.run(`CREATE OR REPLACE VIEW ${view} AS SELECT ${columnList(manifest.columns)} FROM ${from}`);
   if (isNew) {
     await replanEverywhere(db);
@@ -162,7 +162,7 @@ export async function publishVersion(
   await db.run(`UPDATE tierline.tables SET version = $1, format = ${CATALOG_FORMAT} WHERE id = $2`, ids);
 }
 
-/** Within the caller's transaction. */
+/** Runs within the caller's transaction. */
 export async function dropHybridObjects(db: Database, owner: Owner): Promise<void> {
   await dropViews(db, owner);
   await forgetTypes(db, owner);

@@ -3,7 +3,7 @@ import type { Batch } from "../../../rows/batch.ts";
 import { extrapolate } from "../../extrapolate.ts";
 import type { Statistics } from "../../hybrid.ts";
 import type { Database } from "../session/database.ts";
-import { helper } from "../session/names.ts";
+import { foreignTable } from "../session/names.ts";
 import { loadTemporary } from "../source/copy.ts";
 
 const SAMPLE = "pg_temp.tierline_sample";
@@ -12,7 +12,7 @@ const SLOTS = ["stakind", "staop", "stacoll", "stanumbers", "stavalues"]
   .flatMap((kind) => [1, 2, 3, 4, 5].map((slot) => kind + slot))
   .join(", ");
 
-/** ANALYZE on the foreign table would need the connector, and would read every cold row. */
+/** Analyses a sample, because ANALYZE on the foreign table would need the connector and read every cold row. */
 export async function analyse(
   db: Database,
   manifest: Manifest,
@@ -31,14 +31,14 @@ export async function analyse(
     const seen = found.find((row) => row.name === name)?.seen;
     return seen && extrapolate(seen, sampled, total);
   });
-  const foreign = helper(manifest, "ext");
+  const foreign = foreignTable(manifest);
   const write = async () => {
     await db.run("DELETE FROM pg_statistic WHERE starelid = $1::regclass", [foreign]);
     await db.run(
       `INSERT INTO pg_statistic (starelid, staattnum, stainherit, stanullfrac, stawidth, stadistinct, ${SLOTS})
        SELECT $1::regclass, staattnum, false, stanullfrac, stawidth, ($2::real[])[staattnum], ${SLOTS}
        FROM pg_statistic WHERE starelid = '${SAMPLE}'::regclass`,
-      // As ANALYZE writes it: a negative share of the rows where the count grows with them.
+      // Like ANALYZE, this writes a distinct count that grows with the table as a negative share of its rows.
       [foreign, counts.map((count = 0) => (count > total / 10 ? -count / total : count))],
     );
     await db.run(

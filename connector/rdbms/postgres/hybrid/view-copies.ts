@@ -18,7 +18,7 @@ import {
   viewsAbove,
 } from "./views.ts";
 
-/** A copy's comment is this, then a hash of its query. */
+/** A copy's comment is this text followed by a hash of its query. */
 const MARK = "Tierline's copy of a view, which also reads the cold rows: ";
 
 type Copy = { name: TableName; hash: string };
@@ -61,7 +61,7 @@ export async function readCopies(db: Database): Promise<Map<string, Copy>> {
   return new Map(copies.map((copy) => [quoteTable(copy.name), copy]));
 }
 
-/** Gives the names, as SQL, of the copies that stood on them and went too. */
+/** Drops these copies and the copies that depend on them, and returns the SQL names of the latter. */
 async function dropCopies(db: Database, names: readonly TableName[]): Promise<string[]> {
   const copies = await readCopies(db);
   const above = (await dependentsOf(db, names)).filter((name) => copies.has(quoteTable(name)));
@@ -69,7 +69,7 @@ async function dropCopies(db: Database, names: readonly TableName[]): Promise<st
   return above.map(quoteTable);
 }
 
-/** Says why, if the copy cannot have the view's query. It then fails its readers. */
+/** Writes a view's copy. If the copy cannot have the view's query, it is made to fail, and the reason is returned. */
 async function copyView(
   db: Database,
   original: Original,

@@ -1,4 +1,4 @@
-// Handling views whose columns or dependents stand in the way of a change.
+// Finds, saves and recreates views whose columns or dependents stand in the way of a change.
 
 import { quotePostgresText, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
@@ -6,10 +6,10 @@ import { codeOf } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
 import { type Grant, grantsOn, regrant, stripPrivileges } from "../session/grants.ts";
 
-/** Views can be made to form a ring. */
+/** Views can be made to depend on each other in a ring, so the search for dependents needs a limit. */
 const MOST_DEPTH = 50;
 
-/** SQL for the views that stand on the relations of a query's `oid` column, with how far above them each is at most. */
+/** SQL for the views that depend on the relations in the `oid` column of `roots`, each with its greatest distance. */
 export const viewsAbove = (roots: string, followed = "true"): string => `
   WITH RECURSIVE above (oid, depth) AS (
     SELECT oid, 0 FROM (${roots}) roots
@@ -23,7 +23,7 @@ export const viewsAbove = (roots: string, followed = "true"): string => `
 export const NAME_OF_CLASS = `json_build_object(
   'schema', (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), 'name', relname)`;
 
-/** Each after those that it stands on. */
+/** Lists the views that depend on these, in an order in which they can be created. */
 export const dependentsOf = (db: Database, views: readonly TableName[]): Promise<TableName[]> =>
   db.parsed(
     `SELECT ${NAME_OF_CLASS} FROM (${viewsAbove("SELECT to_regclass(unnest($1::text[]))::oid AS oid")}) found
@@ -32,8 +32,8 @@ export const dependentsOf = (db: Database, views: readonly TableName[]): Promise
   );
 
 /**
- * A query with a relation's columns that fails with this message. A view that gave way to nothing would send readers
- * along their search path, to the hot rows alone.
+ * Gives a query that has a relation's columns and fails with this message. Dropping the view instead would send its
+ * readers along their search path to the source table, where they would see only the hot rows.
  */
 export async function failingQuery(
   db: Database,
@@ -70,7 +70,7 @@ export async function replaceInvokerView(db: Database, view: string, query: stri
 
 export interface SavedView {
   readonly name: TableName;
-  /** Null where the view has triggers, rules or defaults, which this does not keep. */
+  /** The CREATE statement, or null if the view has triggers, rules or defaults, which are not saved. */
   readonly create: string | null;
   readonly settings: readonly string[];
   readonly comments: Readonly<Record<string, string>> | null;
@@ -121,6 +121,6 @@ export async function renameColumns(db: Database, relation: string, names: Reado
     await db.run(statement);
 }
 
-/** A new view does not replan a prepared statement that its name now hides a table from. A new schema does. */
+/** Makes all sessions replan by creating a schema. A new view does not replan statements whose table it hides. */
 export const replanEverywhere = (db: Database): Promise<void> =>
   db.runEach(`SELECT format('CREATE SCHEMA %1$I; DROP SCHEMA %1$I', 'tierline ' || pg_backend_pid())`);

@@ -19,7 +19,6 @@ const keyColumns = (relation: string, numbers: string) => `(
   SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(${numbers}, attnum))
   FROM pg_attribute WHERE attrelid = ${relation} AND attnum = ANY (${numbers}))`;
 
-/** The foreign keys that refer to the table. */
 export const incomingKeys = ({ db, sql }: Relation): Promise<IncomingKey[]> =>
   db.select(
     `SELECT format('foreign key %I on %s', conname, conrelid::regclass) AS label, confdeltype NOT IN ('a', 'r') AS cascades,
@@ -44,7 +43,10 @@ const deleteSideEffects = ({ db, sql }: Relation): Promise<string[]> =>
     [sql],
   );
 
-/** A unique key that holds every column which decides coldness stays whole: the guard refuses each duplicate. */
+/**
+ * Lists the constraints that stop covering reclaimed rows. A unique key with every column that decides coldness is not
+ * among them, because the guard refuses any duplicate of a cold row.
+ */
 async function weakerKeys({ db, sql }: Relation, cold: ColdRows): Promise<string[]> {
   const named = (await Promise.all(cold.predicates.map(columnsIn))).flat();
   const deciding = cold.boundary ? [cold.boundary.column, ...named] : named;

@@ -13,7 +13,7 @@ import { createPartition, type PartitionDefinition, readDefinition, recreatableA
 
 const LIST = "FOR VALUES IN (";
 
-/** Gives their names as SQL. A default or hash partition has no bound that a placeholder could share with others. */
+/** Gives the SQL names of the leaves that can be dropped. No placeholder can cover a default or hash partition. */
 export async function droppableAmong({ db }: Table, leaves: readonly PartitionFacts[]): Promise<Set<string>> {
   const bounded = leaves.filter(({ bound }) => bound.startsWith(LIST) || rangeOf(bound) !== undefined);
   const names = bounded.map(({ name }) => quoteTable(name));
@@ -29,7 +29,7 @@ export async function readDropped(table: Table): Promise<PartitionDefinition[]> 
   return dropped.map((partition) => ({ ...partition, constraint: renameTypes(partition.constraint, renames) }));
 }
 
-/** The fewest bounds that cover just these. */
+/** Merges partition bounds into the fewest that cover the same values. */
 function mergeBounds(bounds: readonly string[]): string[] {
   const values = bounds.filter((bound) => bound.startsWith(LIST)).map((bound) => bound.slice(LIST.length, -1));
   if (values.length > 0) return [`${LIST}${values.join(", ")})`];
@@ -83,7 +83,7 @@ async function withPlaceholders(table: Table, parent: string, change: () => Prom
   }
 }
 
-/** Within the caller's transaction. */
+/** Drops a partition within the caller's transaction, and saves its definition for a recall. */
 export async function dropPartition(table: Table, facts: PartitionFacts): Promise<void> {
   const { db } = table;
   const definition = await readDefinition(db, facts);

@@ -12,7 +12,7 @@ interface GeneratedColumn {
   readonly expression: string;
 }
 
-/** The generated columns that call a function which can be replaced. PostgreSQL records no dependency on its own. */
+/** Finds the generated columns that call a replaceable function. Built-in ones leave no row in pg_depend. */
 const replaceableColumns = ({ db, sql }: Relation): Promise<GeneratedColumn[]> =>
   db.select(
     `SELECT attname AS name, format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)) AS expression
@@ -34,7 +34,7 @@ const dropExpression = ({ table }: Table, name: string): string =>
 const recomputedColumns = async (table: Table): Promise<GeneratedColumn[]> =>
   (await maySuspend(table)) ? [] : replaceableColumns(table);
 
-/** What to do about a recall that gave other values in these columns, if their expressions can be the cause. */
+/** Gives advice for a recall that changed the values of these columns, if their expressions can be the cause. */
 export async function generationRemedy(table: Table, differing: readonly string[]): Promise<string | undefined> {
   const column = (await recomputedColumns(table)).find(({ name }) => differing.includes(name));
   return (
@@ -43,7 +43,7 @@ export async function generationRemedy(table: Table, differing: readonly string[
   );
 }
 
-/** Each column whose cold values a recall by this role could not bring back, in words. */
+/** Describes each generated column whose cold values a recall by this role could not bring back. */
 export async function staleGeneratedColumns(table: Table, cold: ColdRows): Promise<string[]> {
   const { db, sql } = table;
   const stale: string[] = [];
@@ -64,8 +64,8 @@ export async function staleGeneratedColumns(table: Table, cold: ColdRows): Promi
 }
 
 /**
- * Runs `insert` with the names of the generated columns that take the values it gives. No statement suspends an
- * expression, so the catalog is changed and changed back within the caller's transaction, where no one else sees it.
+ * Runs `insert` while generated columns accept given values, and passes it their names. No statement suspends an
+ * expression, so pg_attribute is changed and changed back within the caller's transaction, unseen by others.
  */
 export async function withoutGeneration(
   table: Table,

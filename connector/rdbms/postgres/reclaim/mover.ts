@@ -19,7 +19,7 @@ import { withoutGeneration } from "./generated.ts";
 import { FIRES_ON_INSERT, muteTriggers, unmute } from "./muted-triggers.ts";
 import { muteChecks, unvalidatedKind, withoutUnvalidatedKeys } from "./unvalidated.ts";
 
-/** The guard refuses every write to a wholly cold segment, so it is enough to keep the guard from being disabled. */
+/** Counts a wholly cold segment's rows. The guard refuses writes to it, so the lock need only keep the guard on. */
 async function freeze(table: Table, { name }: Segment): Promise<number> {
   await table.db.holdOffMaintenance(quoteTable(name));
   const [fault] = await guardFaults(table, name);
@@ -46,7 +46,7 @@ async function insert(table: Table, columns: readonly Column[], batches: AsyncIt
       `Take ${displayTable(table.table)} out of it until the recall has ended`,
     );
   }
-  // Those that could not be muted are disabled within this transaction alone. Replica mode would skip the foreign keys too.
+  // Triggers that could not be muted are disabled in this transaction alone. Replica mode would skip foreign keys too.
   const triggers = await db.select<{ off: string; on: string }>(
     `SELECT format('ALTER TABLE ONLY %s DISABLE TRIGGER %I', tgrelid::regclass, tgname) AS off,
             format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I', tgrelid::regclass,
@@ -69,7 +69,7 @@ async function insert(table: Table, columns: readonly Column[], batches: AsyncIt
   for (const { on } of triggers) await db.run(on);
 }
 
-/** A column that was added meanwhile would lose its values. The work's own locks keep one from coming after this. */
+/** A column added during the move would lose its values. After this check, the move's own locks keep one out. */
 async function checkSameColumns({ db, sql, table, columns }: Table): Promise<void> {
   if (isDeepStrictEqual(namesOf(await declaredColumns(db, sql)), namesOf(columns))) return;
   throw new UserError(`The columns of ${displayTable(table)} have just changed`, "Run tierline schema-sync first");
@@ -102,7 +102,7 @@ export async function move(table: Table, work: (mover: Mover) => Promise<void>):
   }
 }
 
-/** Lifting a constraint takes a strong lock, so that waits until a row has been seen to break one of its kind. */
+/** Lifting NOT VALID constraints takes a strong lock, so each kind is lifted only after a row has broken one. */
 async function movePastUnvalidated(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
   const lifted = new Set<string>();
   for (;;) {
@@ -117,11 +117,11 @@ async function movePastUnvalidated(table: Table, work: (mover: Mover) => Promise
   }
 }
 
-/** As `move`, with the user's INSERT triggers muted, and past the NOT VALID constraints that the rows break. */
+/** Moves rows with the user's INSERT triggers muted, and past any NOT VALID constraints that the rows break. */
 export async function moveMuted(table: Table, work: (mover: Mover) => Promise<void>): Promise<void> {
   await muteTriggers(table);
   await movePastUnvalidated(table, work).catch(async (error: unknown) => {
-    // On a lost connection this fails too, and the first error says more.
+    // On a lost connection unmuting fails too, and the first error says more.
     await unmute(table).catch(() => {});
     throw error;
   });

@@ -1,4 +1,5 @@
-// Disabling a trigger for a transaction would keep writers out until it ends. A condition that only recall fails does not.
+// A recall must not fire the user's INSERT triggers. Disabling them would keep writers out until its transaction ends,
+// so they are muted: each gets a WHEN condition that is false only for the recall.
 
 import { FAMILY } from "../session/family.ts";
 import type { Relation, Table } from "../source/describe.ts";
@@ -34,7 +35,7 @@ async function rewrite({ db, sql }: Relation, which: string, edit: (definition: 
   });
 }
 
-/** Until they are unmuted, also after a crash, they fire for everyone else as before. */
+/** A muted trigger still fires for every other session, so it is harmless if a crash leaves it muted. */
 export async function muteTriggers(table: Table): Promise<void> {
   const condition = `NOT ${await movingCondition(table.db)}`;
   await rewrite(table, FIRES_ON_INSERT, (definition) =>

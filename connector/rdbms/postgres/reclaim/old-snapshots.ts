@@ -2,8 +2,8 @@ import { UserError } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
 
 /**
- * The transactions here that may not see the rows that recall brought back, and the replicas that report one. Recall's
- * last transaction wrote the youngest entry in the ledger.
+ * Lists the transactions that may not see the recalled rows, and the replicas that report such a transaction. The
+ * youngest of the reclaimed checksums dates the recall, because its last transaction wrote that one.
  */
 const BEHIND = `
   SELECT concat_ws(' ', pid, (SELECT virtualxid FROM pg_locks
@@ -14,8 +14,9 @@ const BEHIND = `
   WHERE age(backend_xmin) >= (SELECT min(age(xmin)) FROM tierline.reclaimed WHERE table_id = $1)`;
 
 /**
- * A replica that is not streaming, or has no hot_standby_feedback, reports nothing. But it replays the removal of a dead
- * row only once its older transactions have ended, or it has failed them with a serialization error.
+ * Protects old transactions on replicas that report none, as without streaming or hot_standby_feedback. A replica
+ * replays the vacuuming of a dead row only once its older transactions have ended or been cancelled, so this deletes
+ * and vacuums one row before the hybrid view is dropped.
  */
 async function fenceReplicas(db: Database, tableId: string): Promise<void> {
   const reclaimed = "EXISTS (SELECT FROM tierline.reclaimed WHERE table_id = $1)";
@@ -33,11 +34,11 @@ async function fenceReplicas(db: Database, tableId: string): Promise<void> {
   );
 }
 
-/** Without the hybrid view, nothing would tell a transaction from before the recall that it sees only some rows. */
+/** Waits for transactions from before a recall. Once the hybrid view is gone, they would silently miss rows. */
 export async function outwaitOldSnapshots(db: Database, tableId: string): Promise<void> {
   let behind: string[] | undefined;
   const haveEnded = async () => {
-    // A transaction that begins later sees the rows, though one in another database may make its xmin look old.
+    // Later transactions see the rows and are ignored, even if one in another database makes their xmin look old.
     behind = (await db.texts(BEHIND, [tableId])).filter((transaction) => behind?.includes(transaction) ?? true);
     return behind.length === 0;
   };

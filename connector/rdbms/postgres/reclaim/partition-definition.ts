@@ -4,20 +4,20 @@ import { type Grant, grantsOn, ownerOf, regrant, stripPrivileges } from "../sess
 import type { PartitionFacts } from "../source/partitions.ts";
 
 interface Storage {
-  /** As SQL. */
+  /** The role's name as SQL. */
   readonly owner: string;
   readonly unlogged: boolean;
   readonly method: string;
   readonly options: string | null;
   readonly tablespace: string | null;
   readonly comment: string | null;
-  /** Each index's name, by that of the parent's index as SQL. */
+  /** Each index's name, keyed by the SQL name of the parent's index. */
   readonly indexes: Readonly<Record<string, string>>;
 }
 
 /** All that sets a leaf partition apart from a new one of its parent. */
 export interface PartitionDefinition extends PartitionFacts, Storage {
-  /** Null where it never had any. */
+  /** Null if the partition still had the default privileges. */
   readonly grants: readonly Grant[] | null;
 }
 
@@ -37,7 +37,7 @@ const triggersOf = (relation: string) => `ARRAY(
   SELECT (tgname, tgenabled)::text FROM pg_trigger
   WHERE tgrelid = ${relation} AND NOT tgisinternal AND tgtype & 1 = 1 ORDER BY tgname)`;
 
-/** Those of these leaves that a PartitionDefinition says everything about. Whatever is not known here counts against one. */
+/** Finds the leaves that a PartitionDefinition describes in full. Any dependent of an unknown kind rules a leaf out. */
 export const recreatableAmong = (db: Database, leaves: readonly string[]): Promise<string[]> =>
   db.texts(
     `SELECT given FROM unnest($1::text[]) given WHERE (
@@ -113,7 +113,7 @@ export async function createPartition(db: Database, definition: PartitionDefinit
     await db.run(`REVOKE ALL ON ${leaf} FROM ${await ownerOf(db, leaf)}`);
     await regrant(db, leaf, grants);
   }
-  // By way of passing names, as one index may have been given the name that another needs.
+  // The indexes get temporary names first, because one may have been given the name that another needs.
   for (const name of ["'tierline_' || indexrelid", "value"]) {
     await db.runEach(
       `SELECT format('ALTER INDEX %s RENAME TO %I', indexrelid::regclass, ${name})

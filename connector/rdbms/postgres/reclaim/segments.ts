@@ -11,12 +11,12 @@ import { estimateRows, isWhollyCold, leavesWhere } from "../source/planner.ts";
 import { incomingKeys } from "./consequences.ts";
 import { droppableAmong } from "./dropped-partitions.ts";
 
-/** 16 MB of the usual blocks. */
+/** A slice is 16 MB at the default block size. */
 const SLICE_BLOCKS = 2048;
 
 const SAMPLE_BYTES = 16 * 2 ** 20;
 
-/** Rows come from a sample of blocks, since statistics are stale just when they matter: after a load, or a reclaim. */
+/** Rows are counted in a sample of blocks, because statistics are stale just after a load or a reclaim. */
 export async function sizeOf({ db, sql }: Relation, exact = false): Promise<{ rows: number; bytes: number }> {
   const [{ heap = 0, bytes = 0 } = {}] = await db.select<{ heap?: number; bytes?: number }>(
     `SELECT sum(pg_relation_size(oid)) AS heap, sum(pg_total_relation_size(oid)) AS bytes
@@ -47,7 +47,7 @@ export async function segmentsOf(table: Table, cold: ColdRows): Promise<Segment[
   const { db } = table;
   const condition = coldCondition(cold);
   const partitions = new Map((await readPartitions(table)).map((facts) => [quoteTable(facts.name), facts]));
-  // Only a DELETE has a foreign key check that no row refers to what goes.
+  // A table that foreign keys refer to needs DELETE, since only that checks that no row refers to a removed one.
   const referenced = (await incomingKeys(table)).length > 0;
   const segments: Segment[] = [];
   const leaves = (await leavesWhere(table, condition)).filter((name) => !isPlaceholder(table, name));

@@ -1,4 +1,4 @@
-// A NOT VALID constraint spares the rows that were there before it, and recalled rows are among those.
+// A NOT VALID constraint exempts the rows that were there before it, so a recall must get such rows past it.
 
 import { FAMILY } from "../session/family.ts";
 import type { Relation, Table } from "../source/describe.ts";
@@ -6,7 +6,7 @@ import { movingCondition } from "../source/guard.ts";
 import { type Attribute, formsOf, readForms } from "../types/forms.ts";
 import { PASS_PROTECTION } from "../types/protection.ts";
 
-/** Of a pg_constraint row: it is the table's own, or that of a domain in $2. */
+/** SQL that is true of a pg_constraint row if it belongs to table $1 or to a domain in $2. */
 const OWN = `(conrelid IN ${FAMILY} AND coninhcount = 0 OR contypid = ANY ($2::oid[]))`;
 const UNVALIDATED = `NOT convalidated AND ${OWN}`;
 const MUTED = /(?<=^CHECK \(\()tierline\.moving\('(?:[^']|'')*'::name\) OR /;
@@ -14,7 +14,7 @@ const MUTED = /(?<=^CHECK \(\()tierline\.moving\('(?:[^']|'')*'::name\) OR /;
 interface Constraint {
   readonly definition: string;
   readonly drop: string;
-  /** Lacks the definition. */
+  /** The ADD CONSTRAINT statement, up to where the definition goes. */
   readonly add: string;
   readonly comment: string;
 }
@@ -33,7 +33,7 @@ const constraintsWhere = ({ db, sql }: Relation, condition: string, domains: str
 const domainsOf = (columns: readonly Pick<Attribute, "form">[]): string[] =>
   formsOf(columns).flatMap(({ kind, oid }) => (kind === "domain" ? oid : []));
 
-/** The type of the table's unvalidated constraint that an error names, if it names one: `c` for a check, `f` for a foreign key. */
+/** If the error names a NOT VALID constraint of the table, gives its kind: `c` for a check, `f` for a foreign key. */
 export async function unvalidatedKind(table: Table, error: unknown): Promise<string | undefined> {
   if (!(error instanceof Error && "constraint" in error && error.constraint)) return undefined;
   const sql = `SELECT contype FROM pg_constraint WHERE ${UNVALIDATED} AND conname = $3`;
@@ -49,7 +49,7 @@ async function redefine({ db }: Relation, constraints: Constraint[], edit: (sql:
   });
 }
 
-/** Gives the unvalidated checks a condition that only recall meets. They hold for everyone else, also after a crash. */
+/** Lets a recall pass the NOT VALID checks. They still hold for every other session, even after a crash. */
 export async function muteChecks(table: Table): Promise<void> {
   const moving = await movingCondition(table.db);
   const checks = await constraintsWhere(table, `contype = 'c' AND ${UNVALIDATED}`, domainsOf(table.columns));
@@ -66,7 +66,7 @@ export async function unmuteChecks(table: Relation): Promise<void> {
   await redefine(table, muted, (definition) => definition.replace(MUTED, ""));
 }
 
-/** A foreign key takes no condition, so it is away for the work, within the caller's transaction and under its locks. */
+/** A foreign key cannot be muted, so NOT VALID ones are dropped and added again within the caller's transaction. */
 export async function withoutUnvalidatedKeys(table: Table, work: () => Promise<void>): Promise<void> {
   const keys = await constraintsWhere(table, `contype = 'f' AND ${UNVALIDATED}`);
   await table.db.run(PASS_PROTECTION);

@@ -9,7 +9,7 @@ import { dependentsOf, renameColumns, restoreSettings, type SavedView, saveView 
 import { readDropped } from "../reclaim/dropped-partitions.ts";
 import { renameIn } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
-import { baseView, helper, hybridName, SCHEMA } from "../session/names.ts";
+import { baseView, foreignTable, hybridName, privilegeView, SCHEMA } from "../session/names.ts";
 import type { Table } from "../source/describe.ts";
 import { setGuard } from "../source/guard.ts";
 import type { TypeChanges } from "../types/changes.ts";
@@ -19,7 +19,7 @@ import { releaseTypes } from "../types/watch.ts";
 async function renameInDropped(table: Table, names: SchemaChange["names"], types: TypeChanges): Promise<void> {
   const rename = (name: string) => names.get(name) ?? name;
   for (const partition of await readDropped(table)) {
-    // The bound's constants have no types. The constraint has the same ones, with theirs.
+    // The bound's constants carry no types, so they follow the same constants in the constraint, which do.
     const constants = new Map<string, string>();
     const constraint = editConstants(partition.constraint, (text, type) => {
       const edited = types.edits.get(type ?? "")?.(text);
@@ -52,8 +52,8 @@ async function recreate(db: Database, view: SavedView): Promise<void> {
 }
 
 /**
- * A view cannot lose a column or change its type, so this leaves the table's views without any. Gives the function that
- * puts back their grants, and the views that stood on them, once they have columns again.
+ * A view cannot lose a column or change its type, so this replaces the table's views by ones without columns. It
+ * returns a function that restores their grants and dependent views once they have columns again.
  */
 async function clearViews(table: Table, shown: readonly TableName[]): Promise<() => Promise<void>> {
   const { db } = table;
@@ -65,8 +65,8 @@ async function clearViews(table: Table, shown: readonly TableName[]): Promise<()
   const views = [...dependents, ...shown, ...(await attachedViews(db, table))].map(quoteTable);
   await droppingHybrid(db, hybridName(table.table), () =>
     db.run(`
-      DROP VIEW IF EXISTS ${[...views, baseView(table), helper(table, "gate")].join(", ")};
-      DROP FOREIGN TABLE IF EXISTS ${helper(table, "ext")}`),
+      DROP VIEW IF EXISTS ${[...views, baseView(table), privilegeView(table)].join(", ")};
+      DROP FOREIGN TABLE IF EXISTS ${foreignTable(table)}`),
   );
   for (const name of shown) await db.run(`CREATE VIEW ${quoteTable(name)} AS SELECT`);
   return async () => {
@@ -75,7 +75,7 @@ async function clearViews(table: Table, shown: readonly TableName[]): Promise<()
   };
 }
 
-/** Switches to a version with other columns, within the caller's transaction. */
+/** Publishes a version with other columns, within the caller's transaction. */
 export async function follow(table: Table, change: SchemaChange, types: TypeChanges): Promise<void> {
   const { db } = table;
   const { before, after, names } = change;
@@ -85,11 +85,11 @@ export async function follow(table: Table, change: SchemaChange, types: TypeChan
   for (const view of [hybridName(table.table), ...(await attachedViews(db, table))]) {
     if (view.schema !== SCHEMA && (await db.exists(quoteTable(view)))) shown.push(view);
   }
-  // A dropped column steps aside, as another may have taken its name.
+  // A dropped column gets a temporary name, because another column may have taken its own.
   const renames = new Map(
     before.columns.map(({ name }, index) => [name, names.get(name) ?? `tierline drops ${index}`]),
   );
-  for (const relation of [...shown.map(quoteTable), baseView(table), helper(table, "gate"), helper(table, "ext")]) {
+  for (const relation of [...shown.map(quoteTable), baseView(table), privilegeView(table), foreignTable(table)]) {
     await renameColumns(db, relation, renames);
   }
   const inPlace = before.columns.every(({ name, declared, collate }, index) => {

@@ -32,7 +32,7 @@ function parts(declared: string): { base: string; size: number; scale: number } 
   };
 }
 
-/** The changes of type that keep every value, whatever the settings of the session that made them. */
+/** Recognises the changes of type that keep every value, whatever the settings of the session that made them. */
 function widening(from: Column, to: Pick<Column, "declared">): Widening | undefined {
   if (from.declared === to.declared) return "same";
   const [old, now] = [parts(from.declared), parts(to.declared)];
@@ -48,7 +48,7 @@ function widening(from: Column, to: Pick<Column, "declared">): Widening | undefi
   return now.scale > old.scale || /^character(\[\])?$/.test(now.base) ? "cast" : "same";
 }
 
-/** PostgreSQL keeps the value that it gave the rows of that time, until it next rewrites their file. */
+/** PostgreSQL remembers the value that an added column has in older rows, until it next rewrites their file. */
 async function valueOfOldRows(table: Table, name: string): Promise<string | undefined> {
   const { db, sql } = table;
   const column = columnOf(table, name);
@@ -94,10 +94,10 @@ const loadEarlier = (db: Database, columns: readonly Column[], batches: AsyncIte
     );
   });
 
-/** Assignment converts as ALTER TABLE does, and the stage computes the generated columns that are new. */
+/** Fills the stage. Its INSERT converts values as ALTER TABLE does, and computes the generated columns that are new. */
 async function convertInto(db: Database, table: Table, values: ReadonlyMap<string, string>): Promise<void> {
   const given = table.columns.map(({ name }) => name).filter((name) => values.get(name) !== ITS_EXPRESSION);
-  // The others keep their values, which a function that has been replaced would not give again.
+  // Existing generated columns keep their stored values, which a replaced function would not give again.
   const kept = given.filter((name) => columnOf(table, name).generated);
   const list = given.map((name) => `(${values.get(name) ?? quoteName(name)})`);
   const insert = `INSERT INTO ${STAGE} (${given.map(quoteName).join(", ")}) SELECT ${list.join(", ")} FROM pg_temp.earlier`;

@@ -3,12 +3,12 @@ import type { Column } from "../../../../rewrite/types.ts";
 import { readLineage, recordShape } from "../catalog/shape.ts";
 import { attachedViews, lockViews } from "../hybrid/publish.ts";
 import { failingQuery } from "../hybrid/views.ts";
-import { baseView, helper } from "../session/names.ts";
+import { baseView, privilegeView } from "../session/names.ts";
 import type { Table } from "../source/describe.ts";
 import { loosenGuard } from "../source/guard.ts";
 import { releaseTypes } from "../types/watch.ts";
 
-/** Leaves each view standing, with its grants and dependents, but without a hold on any of the source's columns. */
+/** Frees the source's columns for a change. Each view keeps its grants and dependents, but fails its readers. */
 export async function suspend(table: Table, columns: readonly Column[]): Promise<void> {
   const { db, sql } = table;
   const shown = displayTable(table.table);
@@ -17,7 +17,7 @@ export async function suspend(table: Table, columns: readonly Column[]): Promise
   const names = (await readLineage(db, table))?.names;
   if (names) await recordShape(db, table, names);
   const attached = (await attachedViews(db, table)).map(quoteTable);
-  for (const view of [baseView(table), helper(table, "gate"), ...attached]) {
+  for (const view of [baseView(table), privilegeView(table), ...attached]) {
     if (!(await db.exists(view))) continue;
     const hint = `When the migration has ended, run: tierline schema-sync -t ${shown} -x`;
     const query = await failingQuery(db, view, quoteText(sql), `the columns of ${shown} are being changed`, hint);

@@ -2,16 +2,16 @@ import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import type { Selection } from "../../source.ts";
 
-// Literals carry no type, so each takes its column's without being rounded or cut to a declared length.
+// These conditions give their literals no type, so each takes its column's type without being rounded or cut short.
 
-/** True of cold rows; false or null of the others. */
+/** SQL that is true for cold rows, and false or null for the others. */
 export function coldCondition({ all, boundary, predicates }: ColdRows, keyPrefix = ""): string {
   if (all) return "true";
   const below = boundary ? [`${keyPrefix}${quoteName(boundary.column)} < ${quoteText(boundary.below)}`] : [];
   return [...below, ...predicates].map((condition) => `(${condition})`).join(" OR ") || "false";
 }
 
-/** True of just the hot rows, in a form that the planner can prune partitions by. */
+/** SQL that is true for just the hot rows, in a form by which the planner can prune partitions. */
 export function hotCondition({ all, boundary, predicates }: ColdRows): string {
   if (all) return "false";
   const key = boundary && quoteName(boundary.column);
@@ -32,7 +32,7 @@ async function nodesIn<Kind extends keyof Nodes>(
   sql: string,
   kind: Kind,
 ): Promise<(Nodes[Kind] & { location: number })[]> {
-  // Loaded only when needed, as compiling it takes a good part of a second.
+  // The parser is loaded only when needed, because compiling it takes a good part of a second.
   const { parse } = await import("libpg-query");
   const found: (Nodes[Kind] & { location: number })[] = [];
   JSON.stringify(await parse(sql), (key, node) => {
@@ -62,7 +62,6 @@ export async function replaceNames<Kind extends keyof Nodes>(
 const SELECT = "SELECT ";
 const columnName = ({ fields }: Nodes["ColumnRef"]): string => fields[0]?.String.sval ?? "";
 
-/** Each column that a normalised condition names. */
 export const columnsIn = async (condition: string): Promise<string[]> =>
   (await nodesIn(SELECT + condition, "ColumnRef")).map(columnName);
 

@@ -6,7 +6,7 @@ import { openSession } from "./session.ts";
 
 const LOCK_FAILURES = ["55P03", "40P01"];
 
-/** A session for the commands. It never queues for a lock for long, because others would queue behind it. */
+/** A command's session. It never waits long for a lock, because the application's sessions would queue behind it. */
 export class Database {
   #inTransaction = false;
 
@@ -27,9 +27,9 @@ export class Database {
       SET idle_in_transaction_session_timeout = 0; SET default_transaction_isolation = 'read committed';
       SET row_security = off; SET jit = off; SET constraint_exclusion = on; SET enable_partition_pruning = on;
       SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`);
-    // So that the server soon frees the locks of a command that was killed, or whose machine has gone.
+    // These settings let the server soon free the locks of a command that was killed, or whose machine has gone.
     await client.query("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10");
-    // A server on Windows refuses this one.
+    // A server on Windows refuses this setting.
     await client.query("SET client_connection_check_interval = 500").catch(() => {});
     return new Database(client, settings, locks, openBackend);
   }
@@ -53,7 +53,7 @@ export class Database {
     await this.client.query(query);
   }
 
-  /** Rows as JSON has them: booleans, small numbers and arrays arrive as such. */
+  /** Reads rows by way of JSON, so that booleans, small numbers and arrays arrive in their own types. */
   select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
     return this.parsed(`SELECT to_json(q.*) FROM (${sql}) q`, values);
   }
@@ -63,7 +63,7 @@ export class Database {
     return (await this.texts(sql, values)).map((text) => JSON.parse(text) as Value);
   }
 
-  /** The first column, as text. */
+  /** Gives the first column of each row as text, leaving out nulls. */
   async texts(sql: string, values: unknown[] = []): Promise<string[]> {
     const { rows } = await this.attempt(() =>
       this.client.query<[string | null]>({ text: sql, values, rowMode: "array" }),
@@ -79,12 +79,12 @@ export class Database {
     return (await this.text(`SELECT ${condition}`, values)) === "t";
   }
 
-  /** Whether there is a relation of this name, given in SQL. */
+  /** Whether a relation, named in SQL, exists. */
   exists(relation: string): Promise<boolean> {
     return this.holds("to_regclass($1) IS NOT NULL", [relation]);
   }
 
-  /** Runs the statements that a query gives. */
+  /** Runs a query whose rows are statements, and then runs those. */
   async runEach(sql: string, values?: unknown[]): Promise<void> {
     for (const statement of await this.texts(sql, values)) await this.run(statement);
   }
@@ -108,15 +108,15 @@ export class Database {
     }
   }
 
-  /** Within a transaction: retries this part alone, and keeps the work before it. */
+  /** Retries one part of a transaction when it cannot get a lock, and keeps the work before that part. */
   async savepoint<T>(work: () => Promise<T>): Promise<T> {
     await this.run("SAVEPOINT part");
     return this.#retry(work, "ROLLBACK TO part");
   }
 
   /**
-   * Takes the lock that stops DDL and vacuum but no reader or writer. So it may wait past deadlock_timeout, which is
-   * what makes autovacuum give way.
+   * Locks out DDL and vacuum. Waiting for this lock blocks no reader or writer, so the wait may outlast
+   * deadlock_timeout, which is when autovacuum gives way.
    */
   async holdOffMaintenance(relation: string): Promise<void> {
     await this.run(`

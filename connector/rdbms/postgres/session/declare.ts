@@ -30,7 +30,7 @@ export function declare(type: SqlType, json = false): string {
 const MAX_COLUMNS = 1600;
 const SYSTEM_COLUMNS = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
 
-/** Names that PostgreSQL takes as they are: not empty, too long, repeated or a system column's. */
+/** Adjusts column names so that none is empty, too long, repeated or the name of a system column. */
 export function columnNames(wanted: readonly string[]): string[] {
   if (wanted.length > MAX_COLUMNS) {
     throw new UserError(`The data has more than PostgreSQL's ${MAX_COLUMNS} columns`, "Present data with fewer");

@@ -15,12 +15,12 @@ export async function stripPrivileges(db: Database, relation: string): Promise<v
 export interface Grant {
   readonly privilege: string;
   readonly column: string | null;
-  /** As SQL. */
+  /** The role's name as SQL, or PUBLIC. */
   readonly grantee: string;
   readonly grantable: boolean;
 }
 
-/** Every grant on a relation and its columns, the owner's too, in order. */
+/** Lists every grant on a relation and its columns, including the owner's. */
 export const grantsOn = (db: Database, relation: string): Promise<Grant[]> =>
   db.select(
     `SELECT privilege_type AS privilege, attname AS column, ${GRANTEE} AS grantee, is_grantable AS grantable
@@ -30,7 +30,7 @@ export const grantsOn = (db: Database, relation: string): Promise<Grant[]> =>
     [relation],
   );
 
-/** Grants them again, as far as their roles and columns still exist. */
+/** Applies saved grants to a relation, skipping those whose role or column no longer exists. */
 export async function regrant(db: Database, relation: string, grants: readonly Grant[]): Promise<void> {
   await db.runEach(
     `SELECT format('GRANT %s %s ON %s TO %s %s', privilege, '(' || quote_ident("column") || ')', $1::regclass, grantee,

@@ -3,10 +3,10 @@ import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import { cutName, nameReaders } from "../../names.ts";
 
-/** Holds the catalog and every helper object. The foreign server has the same name. */
+/** The schema of the catalog and of every helper object. The foreign server has the same name. */
 export const SCHEMA = "tierline";
 export const FALLBACK_ROLE = "tierline_handback";
-/** The hand-back's foreign tables are `tierline.channel_<width>`. */
+/** The foreign tables that a fallback reads are named `tierline.channel_<width>`. */
 export { CHANNEL_WIDTHS } from "../../../../rewrite/gateway/channels.ts";
 
 export const MAX_NAME_BYTES = 63;
@@ -16,16 +16,22 @@ export interface Owner {
   readonly tableId: string;
 }
 
-/** The unquoted name of one of a table's helper objects, such as `ext` or `gate`. */
+/** The unquoted name of one of a table's helper objects. `role` is the suffix that tells them apart. */
 export function helperName({ table, tableId }: Owner, role: string): string {
   const ending = `_${tableId.slice(-8)}_${role}`;
   return cutName(table.name, MAX_NAME_BYTES - Buffer.byteLength(ending)) + ending;
 }
 
-/** The same, as SQL. */
+/** A helper object's qualified name, as SQL. */
 export const helper = (owner: Owner, role: string): string => `${SCHEMA}.${quoteName(helperName(owner, role))}`;
 
-/** As SQL: a helper object whose name is a remedy, because PostgreSQL's own error names the object. */
+/** The foreign table through which a table's views read its cold rows. */
+export const foreignTable = (owner: Owner): string => helper(owner, "ext");
+
+/** A view without rows that runs with the reader's rights, so that PostgreSQL checks them on the source table. */
+export const privilegeView = (owner: Owner): string => helper(owner, "gate");
+
+/** The SQL name of a helper object that PostgreSQL's own errors mention. The name itself tells the user what to do. */
 export function remedyName({ table, tableId }: Owner, remedy: (shown: string) => string): string {
   const name = remedy(displayTable(table));
   const fits = Buffer.byteLength(name) <= MAX_NAME_BYTES;
@@ -33,8 +39,8 @@ export function remedyName({ table, tableId }: Owner, remedy: (shown: string) =>
 }
 
 /**
- * As SQL: the view that holds an offloaded table's query, and that its hybrid view selects from. PostgreSQL names this
- * one when it refuses a write to the hybrid view, and does so before it looks at privileges.
+ * The SQL name of the view beneath the hybrid view, which holds the query. PostgreSQL's refusal of a write to the
+ * hybrid view names this view, and comes before any check of privileges.
  */
 export const baseView = (owner: Owner): string => remedyName(owner, (shown) => `write to ${shown} instead`);
 
@@ -49,13 +55,12 @@ export const { parseTable, parseNames } = nameReaders(
   MAX_NAME_BYTES,
 );
 
-/** An empty partition that stands in for dropped ones. It lies in the source's schema, with the source's owner. */
+/** Names an empty partition that stands in for dropped ones. It lies in the source table's schema. */
 export const placeholderName = (owner: Owner, number: number): TableName => ({
   schema: owner.table.schema,
   name: helperName(owner, `reclaimed${number}`),
 });
 
-/** What every placeholder has in its name. */
 export const placeholderMark = ({ tableId }: Owner): string => `_${tableId.slice(-8)}_reclaimed`;
 
 export const isPlaceholder = (owner: Owner, { name }: TableName): boolean => name.includes(placeholderMark(owner));

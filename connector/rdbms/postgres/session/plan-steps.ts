@@ -3,7 +3,7 @@ import { abridge } from "../../../requests/profiles.ts";
 import { SCHEMA } from "./names.ts";
 import { withoutKeys } from "./request-keys.ts";
 
-/** ANALYZE could follow a bare EXPLAIN, but not a list of options. */
+/** The list of options keeps a user's text from adding ANALYZE, which could follow a bare EXPLAIN. */
 export const EXPLAIN_AS_JSON = "EXPLAIN (VERBOSE, FORMAT JSON)";
 
 const DETAILS = [
@@ -27,7 +27,7 @@ interface PlanNode
   readonly Plans?: readonly PlanNode[];
 }
 
-/** The conditions of `(a AND b)`. PostgreSQL puts brackets around each operation. */
+/** Splits `(a AND b)` into its conditions. PostgreSQL prints brackets around each operation. */
 function conjunctsOf(condition: string): string[] {
   const cuts = [0];
   let depth = 0;
@@ -39,7 +39,7 @@ function conjunctsOf(condition: string): string[] {
   return cuts.map((cut, at) => condition.slice(cut + 1, (cuts[at + 1] ?? 3) - 4));
 }
 
-/** A parallel view's own test for the connector's failure record. */
+/** Recognises a parallel view's own test for the connector's failure record, which is not the user's condition. */
 const isOurs = (condition: string) => /^COALESCE\(\(\S*failure_* IS NULL\), true\)$/.test(condition);
 
 function externalOf(node: PlanNode, executions: number | undefined): PlanStep["external"] {
@@ -55,7 +55,7 @@ function externalOf(node: PlanNode, executions: number | undefined): PlanStep["e
   };
 }
 
-/** Without the foreign table's alias, which the statement's writer never saw. */
+/** Removes the foreign table's alias from a condition, because the statement's author never saw that name. */
 const unqualified = (condition: string): string =>
   condition.replace(/('[^']*')|(?:\w+|"[^"]*")_[0-9a-f]{8}_\w+\./g, (_, text = "") => text);
 

@@ -2,18 +2,18 @@
 // that password only opens a connection. To read, a request must also carry a key from a table's rows.
 import { createHmac } from "node:crypto";
 
-/** Tells the password from the secret itself, which the user mappings of a format 1 catalog hold. */
+/** This prefix tells the password from the secret itself, which the user mappings of a format 1 catalog hold. */
 export const PASSWORD_PREFIX = "sign-in-only-";
 
 interface Credentials {
   readonly password: string;
-  /** Travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
+  /** The key for reading rows. It travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
   readonly rowsKey: string;
   /** Planning sends no parameters, so estimates have a key of their own. It gives no rows. */
   readonly estimatesKey: string;
 }
 
-/** All three derive from the secret, so the connector can check them without asking the database. */
+/** The password and both keys derive from the secret, so the connector can check them without asking the database. */
 export function credentialsOf(secret: string): Credentials {
   const derive = (purpose: string) => createHmac("sha256", secret).update(purpose).digest("hex");
   const uuid = (purpose: string) => derive(purpose).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
@@ -33,7 +33,8 @@ export const REQUEST_KEYS_TABLE = `
 export const keyCondition = (ctid = "ctid"): string =>
   `num_nonnulls(${ctid}, (SELECT rows_key FROM tierline.request_keys), tierline.estimates_key()) > 0`;
 
-// No literal can hold this text, since its quotes would be doubled, and it is too long for a name.
+// Matches keyCondition as postgres_fdw prints it. A user cannot imitate it: within a literal its quotes would be
+// doubled, and it is too long for a name.
 const SHIPPED = String.raw`\(\(num_nonnulls\((?:r\d+\.)?ctid, (?:\$(\d+)::uuid|\(\(SELECT null::uuid\)::uuid\)), '([0-9a-f-]{36})'::uuid\) > 0\)\)`;
 const FIRST_SHIPPED = new RegExp(SHIPPED);
 const AMONG_OTHERS = new RegExp(`${SHIPPED} AND | AND ${SHIPPED}`, "g");
@@ -41,7 +42,7 @@ const ALONE = new RegExp(`( WHERE )?${SHIPPED}`, "g");
 /** A statement that may lock or update rows fetches every column of the views that it joins, `ctid` among them. */
 const FETCHED_CTID = /^((?:EXPLAIN |DECLARE \w+ CURSOR FOR\s)?SELECT (?:(?:\w+|"(?:[^"]|"")+"), )+)ctid(?= FROM )/;
 
-/** The keys in a statement that postgres_fdw has written: one by its value, the other by its parameter's number. */
+/** Finds the keys in a statement from postgres_fdw: the estimates key's value, and the rows key's parameter number. */
 export function keysIn(sql: string): { estimatesKey: string; rowsParameter: number | undefined } | undefined {
   const [, parameter, estimatesKey] = FIRST_SHIPPED.exec(sql) ?? [];
   return estimatesKey ? { estimatesKey, rowsParameter: parameter ? Number(parameter) : undefined } : undefined;

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { messageOf, UserError } from "../../../errors.ts";
 
-/** Under these a value's text is canonical, and no user's object can stand in for a built-in one. */
+/** Under these settings a value's text is canonical, and no user's object can stand in for a built-in one. */
 export const FIXED_SETTINGS = `
   SET client_encoding = 'UTF8'; SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
   SET extra_float_digits = 3; SET bytea_output = 'hex'; SET search_path = pg_catalog, pg_temp;
@@ -26,7 +26,7 @@ export function clientFor(url: string): pg.Client {
   }
 }
 
-/** A client whose results are each value's canonical text. */
+/** Connects a client that gives every value as its canonical text. */
 export async function openSession(url: string): Promise<pg.Client> {
   const client = clientFor(url);
   // A lost connection fails the next query; without a listener it would end the process.

@@ -8,7 +8,7 @@ import { IS_PROTECTED } from "../types/protection.ts";
 const FDW = "FROM pg_foreign_data_wrapper WHERE fdwname = 'postgres_fdw'";
 const SUPERUSER = "current_setting('is_superuser')::boolean";
 
-/** What the first offload needs, each with what to say where it is missing. */
+/** The first offload needs each of these conditions. The text beside one names what is missing. */
 const NEEDS = [
   ["EXISTS (SELECT FROM pg_available_extensions WHERE name = 'postgres_fdw')", "the extension postgres_fdw"],
   ["has_database_privilege(current_database(), 'CREATE')", "CREATE on the database"],
@@ -40,7 +40,7 @@ async function checkPrivileges(db: Database): Promise<Finding> {
   );
 }
 
-/** The door refuses a made-up ticket, and only a session that has reached it and signed in gets that far. */
+/** Sends an empty scan token. The endpoint's refusal proves that PostgreSQL has reached it and signed in. */
 async function checkForeignServer(db: Database): Promise<Finding> {
   if (!(await isInstalled(db))) return "not set up yet; the first offload or present does that";
   const refusal = await db.run("SELECT FROM tierline.channel_8 WHERE ticket = ''").catch((error: unknown) => error);

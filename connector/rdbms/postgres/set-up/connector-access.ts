@@ -21,7 +21,7 @@ async function giveCredentials(db: Database): Promise<void> {
   const secret = loadSecret(db.settings);
   const { password, rowsKey, estimatesKey } = credentialsOf(secret);
   const hex = Buffer.from((await db.holds(NEEDS_SECRET)) ? secret : password).toString("hex");
-  // They travel as COPY data, which the server's log never holds; statements and parameters it may.
+  // The credentials travel as COPY data, because the server may log statements and parameters, but never that.
   await db.run("CREATE TEMPORARY TABLE credentials (hex text, rows_key uuid, estimates_key uuid) ON COMMIT DROP");
   await pipeline(
     [`${hex}\t${rowsKey}\t${estimatesKey}\n`],
@@ -43,7 +43,7 @@ async function giveCredentials(db: Database): Promise<void> {
         EXECUTE format('CREATE USER MAPPING FOR %I SERVER tierline OPTIONS (user %L, password %L)', mapped, 'tierline', password);
       END LOOP;
     EXCEPTION WHEN OTHERS THEN
-      -- Raised anew, without the context that quotes the statement.
+      -- The error is raised again without its context, which would quote the password.
       RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM;
     END $$`);
 }

@@ -14,7 +14,7 @@ export interface FormatStep {
   /** The format that the catalog has afterwards. */
   readonly format: number;
   readonly statements: readonly string[];
-  /** Granted once the default privileges on the step's relations have been taken back. */
+  /** These grants run after the default privileges on the step's new relations have been revoked. */
   readonly grants: string;
 }
 
@@ -24,7 +24,7 @@ const SERVER = `
     host '', port '0', dbname 'tierline', application_name '%p', use_remote_estimate 'true', fetch_size '5000',
     updatable 'false', truncatable 'false', sslmode 'disable', channel_binding 'disable', gssencmode 'disable', connect_timeout '10')`;
 
-// Roles belong to the cluster, so an install in another database may make this one at the same moment.
+// Roles belong to the cluster, so an install in another database may create this role at the same moment.
 const ROLE = `
   DO $$ BEGIN
     BEGIN

@@ -2,12 +2,11 @@
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { EMPTY_CATALOG } from "../catalog/catalog.ts";
 
-/** What the write guard raises. */
 const GUARD_SQLSTATE = "TL001";
 
 const FIXED_PATH = "SET search_path = pg_catalog, pg_temp";
 
-/** For a row of the catalog that a reader cannot see. A table with no pages has had no rows in any snapshot. */
+/** Fails a reader that cannot see a catalog row: the table is empty if it has no pages, else the snapshot is old. */
 const raiseUnseen = (table: string) => `
     IF pg_relation_size('${table}') = 0 THEN
       RAISE object_not_in_prerequisite_state USING
@@ -45,7 +44,7 @@ export const FUNCTIONS = `
     RETURN true;
   END $$;
 
-  -- What the gate view cannot check: a view needs no USAGE on a schema, and cold rows pass no policy.
+  -- Checks what the privilege view cannot: USAGE on the source's schema, and that no row security policy applies.
   CREATE OR REPLACE FUNCTION tierline.readable(source regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
   DECLARE class record;
@@ -61,8 +60,8 @@ export const FUNCTIONS = `
     RETURN true;
   END $$;
 
-  -- Arguments: the table's id, the message, the hint. While the key may be retyped, which a WHEN clause on it
-  -- would prevent, also the table's oid, the key's column number and the boundary.
+  -- The arguments are the table's id, the message and the hint. While the key's type may change, which a WHEN clause
+  -- would prevent, the function tests the row itself and also gets the table's oid, the key's number and the boundary.
   CREATE OR REPLACE FUNCTION tierline.refuse_write() RETURNS trigger LANGUAGE plpgsql ${FIXED_PATH} AS $$
   DECLARE cold boolean := true;
   BEGIN
@@ -75,12 +74,13 @@ export const FUNCTIONS = `
     RAISE USING ERRCODE = '${GUARD_SQLSTATE}', MESSAGE = TG_OP || ' refused: ' || TG_ARGV[1], HINT = TG_ARGV[2];
   END $$;
 
-  -- Whether this transaction moves rows for the role. Both users count: a cascade or a SECURITY DEFINER function runs as the owner for anyone.
+  -- Whether this transaction moves rows for the role. The session user and the current user must both have that role,
+  -- because a cascade or a SECURITY DEFINER function runs as the owner for anyone.
   CREATE OR REPLACE FUNCTION tierline.moving(mover name) RETURNS boolean LANGUAGE sql STABLE
   RETURN CASE WHEN current_setting('tierline.moving', true) = 'on'
               THEN pg_has_role(session_user, mover, 'MEMBER') AND pg_has_role(mover, 'USAGE') ELSE false END;
 
-  -- The first argument only ties the calling view to that table.
+  -- The first argument only makes the calling view depend on that table.
   CREATE OR REPLACE FUNCTION tierline.unavailable(source regclass, message text, hint text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE ${FIXED_PATH} AS $$
   BEGIN
@@ -90,7 +90,7 @@ export const FUNCTIONS = `
   CREATE OR REPLACE FUNCTION tierline.digest(text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
   RETURN left(encode(sha256(convert_to($1, 'UTF8')), 'hex'), 32);
 
-  -- A copy of a view must not outlive its definition. The stored tree survives a rename, and the text a restored dump.
+  -- Fails a view's copy once the original has changed. The stored tree survives a rename, and the text a restored dump.
   CREATE OR REPLACE FUNCTION tierline.unchanged(original text, tree text, definition text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
   BEGIN

@@ -10,7 +10,7 @@ const RELATIONS = "SELECT oid::regclass FROM pg_class WHERE relnamespace = to_re
 
 async function applyStep(db: Database, { format, statements, grants }: FormatStep): Promise<void> {
   const before = new Set(await db.texts(RELATIONS));
-  // Views that the catalog's owner has made read the new objects, so they are that role's also when a superuser upgrades.
+  // The catalog's owner must own the new objects, because its views read them, even when a superuser upgrades.
   await db.run(
     "SELECT set_config('role', pg_get_userbyid(nspowner), true) FROM pg_namespace WHERE nspname = 'tierline'",
   );
@@ -23,8 +23,8 @@ async function applyStep(db: Database, { format, statements, grants }: FormatSte
 }
 
 /**
- * In one transaction, brings what all tables share up to a format. At the newest, it also brings the connector's
- * address and credentials up to date.
+ * Brings the objects that all tables share up to a format, in one transaction. At the newest format, it also updates
+ * the connector's address and credentials.
  */
 export async function install(db: Database, format = CATALOG_FORMAT): Promise<void> {
   try {

@@ -5,7 +5,7 @@ import type { Database } from "../session/database.ts";
 import { FALLBACK_ROLE } from "../session/names.ts";
 import { PROTECTION } from "../types/protection.ts";
 
-/** To guard a table, and to drop and create its partitions, takes its owner's rights. */
+/** Guarding a table, and dropping and creating its partitions, need the rights of the table's owner. */
 async function tableGrants(db: Database, role: string, table: TableName): Promise<string[]> {
   const [grants] = await db.select<{ schema: string; owner: string | null }>(
     `SELECT format('GRANT USAGE, CREATE ON SCHEMA %I TO %s;', nspname, $3::text) AS schema,

@@ -39,7 +39,7 @@ async function withdrawSecret(db: Database): Promise<string> {
     : "Done. Earlier dumps hold the secret, so run tierline rotate-secret -x";
 }
 
-/** What remains to be done, which the catalog itself records. So the same steps resume after a kill. */
+/** Plans the remaining steps from what the catalog records, so an upgrade that was killed resumes where it stopped. */
 export async function planUpgrade(db: Database, readManifest: ReadManifest): Promise<Upgrade | undefined> {
   const present = await readFormat(db);
   if (present === undefined) return undefined;

@@ -1,7 +1,7 @@
 import type { Collation } from "../../../../rewrite/types.ts";
 import type { Database } from "../session/database.ts";
 
-/** In byte order. Some versions of glibc sort C.UTF-8 otherwise past U+FFFF. */
+/** Sample strings in byte order. Some versions of glibc sort C.UTF-8 differently past U+FFFF. */
 const ORDER_PROBE = [
   " ",
   "-",

@@ -15,12 +15,12 @@ import { columnDefinition, columnList } from "../session/declare.ts";
 import { exactText } from "../types/exact-text.ts";
 import { columnOf, type Table } from "./describe.ts";
 
-/** The values of a table's columns, or of a stage of them, as the backend stores them. */
+/** A select list that gives these columns, of the table or of a stage, as the backend stores them. */
 export const storedValues = (table: Table, columns: readonly Column[]): string =>
   columns
     .map(({ name, type }) => {
       const value = quoteName(name);
-      // The column may have been widened since these rows were summed.
+      // The cast keeps the checksum the same if the column has been widened since these rows were offloaded.
       if (type.kind === "integer") return `${value}::int${type.bits / 8}`;
       return type.kind === "verbatim" ? exactText(value, columnOf(table, name).form) : value;
     })

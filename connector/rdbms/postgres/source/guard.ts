@@ -9,10 +9,10 @@ import { isPlaceholder, type Owner } from "../session/names.ts";
 import type { Relation, Table } from "./describe.ts";
 import { leavesWhere } from "./planner.ts";
 
-/** Lets a transaction's writes past the guard, if its user is the role that set the guard. */
+/** This statement lets a transaction's writes past the guard, if its user is the role that set the guard. */
 export const PASS_GUARD = "SET LOCAL tierline.moving = on";
 
-/** Of a pg_trigger row: it belongs to the guard of the table whose id is this SQL. */
+/** SQL that is true of a pg_trigger row if it belongs to a table's guard. The table's id is given as SQL. */
 const isGuardOf = (tableId: string) =>
   `tgfoid = 'tierline.refuse_write'::regproc AND position(convert_to(${tableId}, 'UTF8') IN tgargs) = 1`;
 
@@ -29,7 +29,7 @@ const guardedLeaves = async (table: Table, rows: ColdRows): Promise<TableName[]>
     (leaf) => quoteTable(leaf) !== table.sql && !isPlaceholder(table, leaf),
   );
 
-/** Those of these partitions whose statement trigger is not just like the table's own. */
+/** Finds the partitions whose statement trigger is missing or differs from the table's own. */
 const withStaleTrigger = ({ db, sql }: Relation, leaves: readonly string[]): Promise<string[]> =>
   db.texts(
     `WITH triggers AS (
@@ -40,12 +40,15 @@ const withStaleTrigger = ({ db, sql }: Relation, leaves: readonly string[]): Pro
     [sql, leaves],
   );
 
-/** Within the caller's transaction. With `key`, the function tests the rows: its further arguments. */
+/**
+ * Sets the guard within the caller's transaction. With `key`, the trigger function tests each row in place of the WHEN
+ * clause, and gets these as further arguments.
+ */
 export async function setGuard(table: Table, rows: ColdRows, key: readonly string[] = []): Promise<void> {
   const { db, sql, tableId } = table;
   const shown = displayTable(table.table);
   const cold = coldCondition(rows);
-  // A statement trigger names no boundary, so that those of the partitions outlast a move of it.
+  // A statement trigger's message names no boundary, so the partitions' triggers can stay when the boundary moves.
   const subjects = { ROW: `the rows of ${shown} where ${cold}`, STATEMENT: `some rows of ${shown}` };
   const message = (level: Level) => `${rows.all ? `${shown} is` : `${subjects[level]} are`} offloaded, and read-only`;
   const hint = `Bring them back with: tierline recall -t ${shown} -x. After an offload that died, run it again or add --lift-guard.`;
@@ -59,7 +62,7 @@ export async function setGuard(table: Table, rows: ColdRows, key: readonly strin
   const touches = { OLD: await coldRowCondition(rows, "OLD"), NEW: await coldRowCondition(rows, "NEW") };
   await register(db, table);
   await db.holdOffMaintenance(sql);
-  // After the row, so that no BEFORE trigger can change what was checked.
+  // These are AFTER triggers, so that no BEFORE trigger can change a row once it has been checked.
   for (const [event, versions] of Object.entries(ROW_EVENTS)) {
     const touched = versions.map((version) => touches[version]).join(" OR ");
     await create(event, `AFTER ${event}`, sql, "ROW", key.length > 0 ? notMoving : `(${touched}) AND ${notMoving}`);
@@ -79,7 +82,10 @@ export async function setGuard(table: Table, rows: ColdRows, key: readonly strin
   ]);
 }
 
-/** Frees the key for a change of type, at the price of a query for each row written. A predicate's columns stay held. */
+/**
+ * Rewrites the guard so that the key's type can change, which a WHEN clause on the key prevents. That costs a query for
+ * each row written. A guard with predicates is left as it is.
+ */
 export async function loosenGuard(table: Table, keyName: (offloadedName: string) => string | undefined): Promise<void> {
   const rows = (await findEntry(table.db, table.table))?.guarded;
   if (!rows?.boundary || rows.predicates.length > 0) return;
@@ -97,7 +103,7 @@ const dropTriggers = (db: Database, { tableId }: Owner, spared: readonly string[
     [tableId, spared],
   );
 
-/** Within the caller's transaction. */
+/** Drops the guard's triggers within the caller's transaction. */
 export async function removeGuard(db: Database, owner: Owner): Promise<void> {
   const sql = quoteTable(owner.table);
   const guarded = `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND ${isGuardOf("$2")})`;
@@ -105,7 +111,7 @@ export async function removeGuard(db: Database, owner: Owner): Promise<void> {
   await dropTriggers(db, owner, []);
 }
 
-/** The guard's triggers that would let a write through, to any of the table or to this leaf. */
+/** Describes the guard's triggers that would let a write through, to any part of the table or just to `leaf`. */
 export const guardFaults = ({ db, sql, tableId }: Table, leaf?: TableName): Promise<string[]> =>
   db.texts(
     `SELECT format('Trigger %s on %s is %s', name, member::regclass,
@@ -136,7 +142,7 @@ export async function partitionChanges(table: Table): Promise<string[]> {
   ];
 }
 
-/** Tells the guard that reclaim has dropped a partition. */
+/** Records that reclaim dropped a partition, so that it is not reported as a change that someone else made. */
 export const forgetPartition = ({ db, tableId }: Table, partition: TableName): Promise<void> =>
   db.run("UPDATE tierline.tables SET guarded_partitions = array_remove(guarded_partitions, $2) WHERE id = $1", [
     tableId,

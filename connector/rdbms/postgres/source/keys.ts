@@ -10,7 +10,7 @@ import { columnOf, type Table } from "./describe.ts";
 const SAMPLE_BYTES = 32 * 2 ** 20;
 const OWN_ZONE = "SET LOCAL TimeZone TO DEFAULT";
 
-/** The classes of error that a user's text causes: unsupported, bad data, bad syntax. */
+/** Whether a user's text caused the error: an unsupported feature, bad data, an unknown name, bad syntax or a limit. */
 const isBadInput = (error: unknown) => /^(0A|22|3F|42|54)/.test(codeOf(error) ?? "");
 
 async function readKey(table: Table, name: string, text: string): Promise<string> {
@@ -43,7 +43,10 @@ async function splitPoints(table: Table, name: string, selection: Selection, byt
     WHERE place % (SELECT ceil(count(*) * ${bytes / total})::bigint FROM sample) = 0`);
 }
 
-/** Reads the text as a partial index's WHERE clause. That ends its statement, and must be immutable. */
+/**
+ * Has PostgreSQL parse and print a predicate as a partial index's WHERE clause. Nothing can follow that clause in its
+ * statement, and PostgreSQL requires it to be immutable.
+ */
 export async function normalisePredicate(
   { db, sql, table }: Pick<Table, "db" | "sql" | "table">,
   text: string,

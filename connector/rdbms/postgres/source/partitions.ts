@@ -6,14 +6,14 @@ import type { Relation, Table } from "./describe.ts";
 
 export interface PartitionFacts {
   readonly name: TableName;
-  /** As SQL. */
+  /** The parent's name as SQL. */
   readonly parent: string;
   /** The parent's key, where that is one plain column. */
   readonly key: string | null;
   readonly topLevel: boolean;
   /** `FOR VALUES ...` or `DEFAULT`. */
   readonly bound: string;
-  /** With those of its ancestors. */
+  /** The partition's constraint, including those of its ancestors. */
   readonly constraint: string;
   readonly bytes: number;
 }
@@ -34,7 +34,7 @@ const readFacts = ({ db, sql }: Relation, condition: string, ...values: string[]
 export const readPartitions = (table: Table): Promise<PartitionFacts[]> =>
   readFacts(table, `pg_class.oid IN ${FAMILY}`);
 
-/** Undefined unless it is one of the table's partitions. */
+/** Gives undefined if the name is not that of one of the table's partitions. */
 export async function readPartition(table: Table, name: TableName): Promise<PartitionFacts | undefined> {
   const condition = "pg_class.oid = $2::regclass AND pg_partition_root($2::regclass) = $1::regclass";
   return (await readFacts(table, condition, quoteTable(name)))[0];

@@ -9,7 +9,7 @@ import type { Table } from "./describe.ts";
 import { estimateRows, leavesWhere } from "./planner.ts";
 import { checkDomains } from "./storable.ts";
 
-/** Fewer blocks than this are not worth a reader of their own. */
+/** A slice of fewer blocks than this is not worth a reader of its own. */
 const LEAST_BLOCKS = 256;
 
 async function measure(db: Database, clauses: string, columns: readonly Column[]): Promise<(Digits | undefined)[]> {
@@ -77,7 +77,7 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
     const db = await table.db.openAnother();
     opened.push(db);
     const adopt = snapshot ? `SET TRANSACTION SNAPSHOT ${quoteText(snapshot)};` : "";
-    // Locked at once, so that no rewrite can move rows between the slices.
+    // The table is locked at once, so that no rewrite can move rows from one slice to another.
     const start = `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; ${adopt} LOCK ${table.sql} IN ACCESS SHARE MODE`;
     await db.transaction(() => db.run(start), "stay open");
     return db;
@@ -98,7 +98,7 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
 
 export const STAGE = "pg_temp.stage";
 
-/** `fill` makes the table STAGE, in a session of its own. */
+/** Opens another session, in which `fill` must create and load the table STAGE. */
 export async function openStage(
   table: Table,
   fill: (session: Database) => Promise<void>,

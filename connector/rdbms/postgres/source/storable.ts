@@ -1,4 +1,4 @@
-// What keeps a column's text from giving its values back.
+// Checks that each column's stored text will give its values back.
 import { displayName, displayTable, quoteName } from "../../../../rewrite/quote.ts";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
@@ -15,7 +15,7 @@ function faultOf(form: Form): [cause: string, better: string] | undefined {
   return better ? ["cannot be read back from its text once the name is overloaded", better] : undefined;
 }
 
-/** For a table's first offload. */
+/** Refuses, before a table's first offload, the types whose text can lose its meaning. */
 export function checkStorable({ table, columns }: Table): void {
   for (const column of columns) {
     for (const form of formsIn(column.form)) {
@@ -29,7 +29,7 @@ export function checkStorable({ table, columns }: Table): void {
   }
 }
 
-/** Reading a cold value checks even the NOT VALID constraints of its domain, so the rows of these clauses must meet them. */
+/** Reading a cold value checks even its domain's NOT VALID constraints, so the rows to offload must meet them. */
 export async function checkDomains(db: Database, { table, columns }: Table, clauses: string): Promise<void> {
   for (const { name, declared, form } of columns) {
     if (!formsIn(form).some(({ rules }) => rules.some((rule) => rule.endsWith(" NOT VALID")))) continue;

@@ -1,28 +1,29 @@
 // How a table's types have changed since its files were written, and how their text follows.
+
 import { displayTable } from "../../../../rewrite/quote.ts";
 import { UserError } from "../../../errors.ts";
 import type { TypeChange } from "../../schema-change.ts";
 import type { Database } from "../session/database.ts";
-import { helper, type Owner } from "../session/names.ts";
+import { foreignTable, type Owner } from "../session/names.ts";
 import { type Attribute, type Form, formsIn, isNamed, readForms } from "./forms.ts";
 import { type Edit, editFields, editWithin } from "./literals.ts";
 import { attributesView, MONEY_SAMPLE, readNames, readTypeRecord, type StoredName, type TypeRecord } from "./record.ts";
 
 export interface TextChange extends TypeChange {
-  /** Turns a stored value into the same value's present text, where that differs and is known. */
+  /** Converts a stored value's text to the same value's present text, where that differs and is known. */
   readonly edit?: Edit | undefined;
 }
 
 export interface TypeChanges {
-  /** By the column's name in the current version. */
+  /** The changes, keyed by each column's name in the current version. */
   readonly columns: ReadonlyMap<string, TextChange>;
-  /** By a type's name, as it was and as it is. */
+  /** The edits, keyed by both the old and the present name of each type. */
   readonly edits: ReadonlyMap<string, Edit>;
 }
 
 /**
- * Where each present attribute was among the recorded ones, or -1 if it is new. A restored dump has other numbers, so
- * they are trusted only under the same oid.
+ * Gives each present attribute's index among the recorded ones, or -1 if it is new. Restoring a dump renumbers
+ * attributes, so their numbers are trusted only while the type has the same oid.
  */
 function placesOf(old: Form, now: Form, noneDropped: boolean): number[] | undefined {
   const namesOf = ({ parts }: Form) => JSON.stringify(parts.map(({ name }) => name));
@@ -103,9 +104,9 @@ async function checkMoney(db: Database, { table }: Owner, { money }: TypeRecord)
 }
 
 /** The foreign table keeps the very types that the files were written in, whatever has become of the source's columns. */
-const storedForms = (db: Database, owner: Owner): Promise<Attribute[]> => readForms(db, helper(owner, "ext"));
+const storedForms = (db: Database, owner: Owner): Promise<Attribute[]> => readForms(db, foreignTable(owner));
 
-/** With `unchecked`, a domain's new constraints count too: nothing has tried them on the cold rows. */
+/** With `unchecked`, a domain's new constraints count as changes, because nothing has tried them on the cold rows. */
 export async function readTypeChanges(db: Database, owner: Owner, unchecked = false): Promise<TypeChanges> {
   const record = await readTypeRecord(db, owner);
   const columns = new Map<string, TextChange>();
@@ -122,7 +123,7 @@ export async function readTypeChanges(db: Database, owner: Owner, unchecked = fa
   return { columns, edits: comparison.edits };
 }
 
-/** The record, with the numbers that this database has for the attributes. None may have been dropped. */
+/** Updates the record to this database's attribute numbers. It relies on no attribute having been dropped. */
 export async function renumbered(db: Database, owner: Owner, record: TypeRecord): Promise<TypeRecord> {
   const renumber = (old: Form, now: Form = old): Form => ({
     ...old,

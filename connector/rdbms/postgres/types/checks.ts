@@ -1,6 +1,8 @@
-// The functions by which a reader, and a statement that changes a type, find out that the files' text no longer fits.
+// The SQL functions that detect when a changed type no longer fits the text in a table's files. Readers call one, and
+// the event trigger calls the other.
+
 import { displayTable, quoteName, quoteText } from "../../../../rewrite/quote.ts";
-import { helper, type Owner } from "../session/names.ts";
+import { foreignTable, helper, type Owner } from "../session/names.ts";
 import { keyCondition } from "../session/request-keys.ts";
 import { DOMAIN_RULES, type Form, formsIn, formsOf, isNamed, withoutDomains } from "./forms.ts";
 import { attributesView, MONEY_SAMPLE, namesTable, type TypeRecord, valueColumn } from "./record.ts";
@@ -15,18 +17,18 @@ export const watchView = (owner: Owner): string => helper(owner, WATCH_ROLE);
 const OWN_SETTINGS =
   "SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off SET standard_conforming_strings = on SET jit = off";
 
-/** No event trigger fires for a role. */
+/** Whether the type's values name roles. No event trigger fires when a role changes, so these cannot be protected. */
 export const namesRole = ({ name }: Form): boolean => name === "regrole" || name === "aclitem";
 
 /** With array_nulls off, the input of booleans, numbers, times and addresses rejects the word NULL. Others may take it. */
 const mayReadNullAsValue = ({ kind, parts: [element] }: Form): boolean =>
   kind === "array" && element !== undefined && !"BNDTI".includes(withoutDomains(element.form).category);
 
-/** The event trigger sets these: the oids that the statement changed, and its tag if one of those is a type of the table. */
+/** The event trigger sets these: the oids that the statement changed, and its tag if one is a type of this table. */
 const CHANGED = "current_setting('tierline.changed')::oid[]";
 const COMMAND = "current_setting('tierline.command')";
 
-/** An object's name is made of those of the objects that it depends on, such as its schema. */
+/** SQL that is true if the statement changed this object, or one that is part of its name, such as its schema. */
 const isConcerned = (value: string): string => `${CHANGED} && ARRAY(
   WITH RECURSIVE above (oid) AS (
     SELECT ${value}::oid
@@ -35,8 +37,8 @@ const isConcerned = (value: string): string => `${CHANGED} && ARRAY(
   TABLE above)`;
 
 /**
- * Statements that set `cause` if a type has changed. They name no type, as one may be renamed, and no cold value. A
- * statement is not refused for a change that it had no part in.
+ * Gives PL/pgSQL that sets `cause` if a type has changed. It names no type, since types can be renamed, and no cold
+ * value. With "this statement", it ignores changes that the running statement had no part in.
  */
 function findCause(owner: Owner, forms: readonly Form[], changedBy: "anything" | "this statement"): string[] {
   const onTypes = changedBy === "anything" ? "true" : `${COMMAND} <> ''`;
@@ -68,7 +70,7 @@ const raiseIf = (condition: string, message: string, hint: string): string =>
 const body = (statements: readonly string[]): string =>
   quoteText(`DECLARE cause text; BEGIN ${statements.join("\n")} RETURN true; END`);
 
-/** Every view of a table with verbatim columns calls this. Where there is nothing to check, the planner folds it away. */
+/** Creates the check that each view of verbatim columns calls. With nothing to check, the planner folds it away. */
 export function createReadCheck(owner: Owner, { columns, money }: TypeRecord): string {
   const [forms, shown] = [formsOf(columns), displayTable(owner.table)];
   const unreadable = (reason: string) => quoteText(`the cold rows of ${shown} cannot be read ${reason}`);
@@ -107,7 +109,7 @@ function tryNewRules(owner: Owner, { columns }: TypeRecord): string[] {
          JOIN pg_type type ON refclassid = 'pg_type'::regclass AND refobjid = type.oid, LATERAL (${DOMAIN_RULES}) rules (rule)
        WHERE ev_class = to_regclass(${quoteText(watchView(owner))}) AND rule <> ALL (ARRAY[${known.join(", ")}]::text[]))
      THEN BEGIN
-       PERFORM ${holders.map(({ name }) => `count(cold.${quoteName(name)})`).join(", ")} FROM ${helper(owner, "ext")} cold
+       PERFORM ${holders.map(({ name }) => `count(cold.${quoteName(name)})`).join(", ")} FROM ${foreignTable(owner)} cold
        WHERE ${keyCondition()};
      EXCEPTION
        WHEN check_violation OR not_null_violation THEN RAISE USING ERRCODE = SQLSTATE,
@@ -118,7 +120,7 @@ function tryNewRules(owner: Owner, { columns }: TypeRecord): string[] {
   ];
 }
 
-/** The event trigger calls this after a statement that may have changed a type, and so undoes the statement. */
+/** Creates the check that the event trigger calls after a statement. Its error undoes a harmful change of a type. */
 export function createChangeCheck(owner: Owner, record: TypeRecord): string {
   const shown = displayTable(owner.table);
   const watched = formsOf(record.columns).filter((form) => !namesRole(form));

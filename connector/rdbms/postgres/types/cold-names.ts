@@ -1,4 +1,4 @@
-// Fills the table of names.
+// Fills the table of names (see record.ts) with the enum labels and object names that a table's files may hold.
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { readScan, wholeScan } from "../../../backends/backend.ts";
 import type { Chunk, Manifest } from "../../../catalog/manifest.ts";
@@ -9,7 +9,7 @@ import type { Form } from "./forms.ts";
 import { editNested } from "./literals.ts";
 import { namesTable, type TypeRecord, valueColumn } from "./record.ts";
 
-/** By the name of a type such as regclass: its values' text. */
+/** The object names that cold rows hold, keyed by the name of their type, such as regclass. */
 export type ObjectNames = Map<string, Set<string>>;
 
 /** Adds the names of objects that these chunks hold. Only the files can tell, since the rows may have been reclaimed. */
@@ -43,7 +43,7 @@ export async function collectObjectNames(
   }
 }
 
-/** A name that means nothing any more is left out. It fails the queries that read it, and there is no object to watch. */
+/** Names of objects that no longer exist are left out: queries that read them fail, and there is nothing to watch. */
 const insertObjects = (table: string, form: Form): string => `
   DECLARE name text; value ${form.name};
   BEGIN

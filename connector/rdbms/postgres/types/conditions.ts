@@ -1,11 +1,11 @@
-// The constants and the types in conditions that PostgreSQL has printed.
+// Edits the constants and type names in conditions that PostgreSQL has printed.
 import { quoteText } from "../../../../rewrite/quote.ts";
 import type { Edit } from "./literals.ts";
 
 const NAME = String.raw`(?:\w+|(?:"[^"]*")+)`;
 const TOKEN = new RegExp(String.raw`"[^"]*"|((?:'[^']*')+)?::(${NAME}(?:\.${NAME})?(?:\[\])?)|((?:'[^']*')+)`, "g");
 
-/** `edit` gets each constant's text, and its type if it has one. */
+/** Replaces constants. `edit` gets each one's text, and its type if it has one. */
 export const editConstants = (sql: string, edit: (text: string, type?: string) => string | undefined): string =>
   sql.replace(TOKEN, (whole, typed: string | undefined, type: string | undefined, bare: string | undefined) => {
     const literal = typed ?? bare;
@@ -13,7 +13,6 @@ export const editConstants = (sql: string, edit: (text: string, type?: string) =
     return literal && edited !== undefined ? quoteText(edited) + whole.slice(literal.length) : whole;
   });
 
-/** Edits each constant by the edit for its type. */
 export const followConstants = (condition: string, edits: ReadonlyMap<string, Edit>): string =>
   editConstants(condition, (text, type) => edits.get(type ?? "")?.(text));
 

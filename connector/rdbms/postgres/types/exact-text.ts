@@ -1,13 +1,13 @@
-// The output function of xml leaves out a declaration that the value has, and that a cast to text shows.
+// The output function of xml drops a value's XML declaration, so xml at any depth is read by a cast to text instead.
 import { quoteName } from "../../../../rewrite/quote.ts";
 import { type Form, formsIn, withoutDomains } from "./forms.ts";
 
-/** A value's text is what its type prints. A cast to text differs for some types, and IS NULL for composites. */
+/** Keeps a null value null. IS NULL would not do, because it is also true of a composite whose fields are all null. */
 const unlessNull = (value: string, text: string): string => `CASE num_nulls(${value}) WHEN 0 THEN ${text} END`;
 
 /**
- * SQL for an array's text, in which each element, named `alias`, has this text. An array of placeholders in the same
- * dimensions is the template.
+ * SQL for an array's text, given the SQL for the text of each element, which is named `alias`. The elements are put
+ * into a format() template, which is an array of placeholders with the same dimensions.
  */
 export function arrayText(array: string, alias: string, text: string): string {
   const each = (bound: string) => `ARRAY(SELECT ${bound}(${array}, generate_series(1, array_ndims(${array}))))`;
@@ -16,7 +16,7 @@ export function arrayText(array: string, alias: string, text: string): string {
   return unlessNull(array, `format(${template}, VARIADIC ARRAY(${elements}))`);
 }
 
-/** SQL for the text from which the type's input function makes just this value again. */
+/** SQL for text that reads back as exactly this value. It is the type's output, as a cast to text can differ. */
 export function exactText(value: string, declared: Form): string {
   const form = withoutDomains(declared);
   const [inner] = form.parts;

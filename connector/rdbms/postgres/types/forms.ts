@@ -1,4 +1,4 @@
-// What each column's type is made of, at any depth.
+// A form describes what a column's type is made of, at any depth.
 import type { Database } from "../session/database.ts";
 
 export interface Attribute {
@@ -9,7 +9,7 @@ export interface Attribute {
 
 interface TypeFacts {
   readonly oid: string;
-  /** As SQL. */
+  /** The type's name as SQL. */
   readonly name: string;
   /** `object` is a type whose text is the name of an object in the database, such as regclass. */
   readonly kind: "plain" | "enum" | "object" | "domain" | "array" | "range" | "multirange" | "composite";
@@ -70,15 +70,15 @@ export async function readForms(db: Database, relation: string): Promise<Attribu
   return found?.columns.map(resolve) ?? [];
 }
 
-/** A type and all that it is made of. */
+/** Lists a type and every type within it. */
 export const formsIn = (form: Form): Form[] => [form, ...form.parts.flatMap((part) => formsIn(part.form))];
 
-/** Each type that these columns are made of, once. */
+/** Lists each type that these columns are made of, once. */
 export const formsOf = (columns: readonly Pick<Attribute, "form">[]): Form[] => [
   ...new Map(columns.flatMap(({ form }) => formsIn(form)).map((form) => [form.oid, form])).values(),
 ];
 
-/** The text of such a value is a name, which can change while the value stays. */
+/** Whether a value's text is a name, which can change while the value stays the same. */
 export const isNamed = ({ kind }: Form): boolean => kind === "enum" || kind === "object";
 
 export const withoutDomains = (form: Form): Form =>

@@ -21,7 +21,7 @@ export function editFields(text: string, edit: (fields: Field[]) => Field[]): st
   return `${text.at(0)}${edited.join(",")}${text.at(-1)}`;
 }
 
-/** The edit of a domain, an array, a range or a multirange that applies `inner` to each value within it. */
+/** Makes an edit for a domain, array, range or multirange, which applies `inner` to each value within it. */
 export function editWithin({ kind }: Form, inner: Edit): Edit {
   switch (kind) {
     case "array":
@@ -40,7 +40,7 @@ export function editWithin({ kind }: Form, inner: Edit): Edit {
   }
 }
 
-/** Edits the values of some types, at any depth. Undefined where the type holds none of those that `editOf` has an edit for. */
+/** Makes an edit that applies `editOf`'s edits at any depth. It is undefined if the type holds nothing to edit. */
 export function editNested(form: Form, editOf: (form: Form) => Edit | undefined): Edit | undefined {
   const edits = form.parts.map((part) => editNested(part.form, editOf));
   const inner = edits.find(Boolean);

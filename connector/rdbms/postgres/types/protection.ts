@@ -12,13 +12,13 @@ const TRIGGERS = [NAME, `${NAME}_alter`, `${NAME}_drop`];
 export const IS_PROTECTED = `(SELECT count(*) = ${TRIGGERS.length} FROM pg_event_trigger
   WHERE evtname IN ('${TRIGGERS.join("', '")}') AND evtenabled <> 'D')`;
 
-/** The column of a table's watch view if its cold rows name objects, which any ALTER or DROP may concern. */
+/** A watch view has a column of this name if the cold rows name objects, which any ALTER or DROP may affect. */
 export const NAMES_OBJECTS = "names_objects";
 
-/** Lets a transaction drop hybrid views, and change types unchecked. */
+/** This statement lets a transaction drop hybrid views, and change types unchecked. */
 export const PASS_PROTECTION = "SET LOCAL tierline.dropping = on";
 
-/** It runs as whoever drops anything, so it has a schema of its own, and uses nothing that Tierline's role can change. */
+/** The trigger runs as whoever drops anything, so it has its own schema and uses nothing Tierline's role can change. */
 const VIEW_PROTECTION = `DO $protection$ BEGIN
   IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${NAME}') THEN RETURN; END IF;
   DROP SCHEMA IF EXISTS ${NAME} CASCADE;
@@ -90,7 +90,7 @@ END $protection$;`;
 
 export const PROTECTION = `${VIEW_PROTECTION}\n${TYPE_PROTECTION}`;
 
-/** Where this role may. Within the caller's transaction. */
+/** Creates the event triggers within the caller's transaction, unless this role lacks the right. */
 export async function protectViews(db: Database): Promise<void> {
   if (await db.holds(IS_PROTECTED)) return;
   await db

@@ -6,7 +6,7 @@ import type { Form } from "./forms.ts";
 
 export interface TypeRecord {
   readonly columns: readonly { readonly name: string; readonly form: Form }[];
-  /** The chunks whose names of objects are in the table of names. */
+  /** The chunks that have been searched for object names, so that the next publish need not read them again. */
   readonly chunks: readonly string[];
   /** Where a column holds money: the lc_monetary that its text was printed under, and MONEY_SAMPLE under that. */
   readonly money?: { readonly locale: string; readonly sample: string } | undefined;
@@ -35,7 +35,7 @@ export interface StoredName {
   /** The oid that the record has for its type. */
   readonly type: string;
   readonly stored: string;
-  /** Null if the type has been dropped. */
+  /** The value's text now, or null if its type has been dropped. */
   readonly present: string | null;
 }
 

@@ -4,14 +4,14 @@
 import type { ColdRows, Manifest } from "../../../catalog/manifest.ts";
 import type { Selection } from "../../source.ts";
 import type { Database } from "../session/database.ts";
-import { helper, type Owner } from "../session/names.ts";
+import { foreignTable, type Owner } from "../session/names.ts";
 import { renameTypes } from "./conditions.ts";
 import { declaredColumns, type Form, readForms } from "./forms.ts";
 import { readTypeRecord } from "./record.ts";
 
 type Renames = Map<string, string>;
 
-/** Each type's present name by the recorded one, where they differ. */
+/** Maps the recorded name of each renamed type to its present name. */
 export async function readTypeRenames(db: Database, owner: Owner): Promise<Renames> {
   const renames: Renames = new Map();
   const compare = (old: Form, now: Form | undefined) => {
@@ -19,7 +19,7 @@ export async function readTypeRenames(db: Database, owner: Owner): Promise<Renam
     for (const { name, form } of old.parts) compare(form, now?.parts.find((part) => part.name === name)?.form);
   };
   const recorded = (await readTypeRecord(db, owner))?.columns ?? [];
-  const present = recorded.length > 0 ? await readForms(db, helper(owner, "ext")) : [];
+  const present = recorded.length > 0 ? await readForms(db, foreignTable(owner)) : [];
   for (const { name, form } of recorded) compare(form, present.find((column) => column.name === name)?.form);
   return renames;
 }
@@ -57,7 +57,7 @@ const elementOf = (declared: string): string => declared.replace(/\[\]$/, "");
 export async function withPresentTypeNames(db: Database, manifest: Manifest): Promise<Manifest> {
   const { content } = manifest;
   if (content.kind === "presented") return manifest;
-  const present = await declaredColumns(db, helper(manifest, "ext"));
+  const present = await declaredColumns(db, foreignTable(manifest));
   const renames = await readTypeRenames(db, manifest);
   const columns = manifest.columns.map((column) => {
     const { declared } = present.find(({ name }) => name === column.name) ?? column;

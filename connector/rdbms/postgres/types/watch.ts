@@ -1,12 +1,12 @@
-// A verbatim value is stored as text, which means that value only while its type stays as it was. The objects made here
-// have a change of the type refused where PostgreSQL allows that, and fail the table's readers where it does not.
+// A verbatim value is stored as text, which keeps its meaning only while its type is unchanged. The objects made here
+// refuse a change of the type where PostgreSQL allows that, and otherwise make the table's readers fail.
 
 import { displayName, displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { UserError } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
 import { ownerOf, stripPrivileges } from "../session/grants.ts";
-import { helper, type Owner } from "../session/names.ts";
+import { foreignTable, type Owner } from "../session/names.ts";
 import { readTypeChanges, renumbered } from "./changes.ts";
 import { changeCheck, createChangeCheck, createReadCheck, readCheck, watchView } from "./checks.ts";
 import { collectObjectNames, createNamesTable, type ObjectNames } from "./cold-names.ts";
@@ -30,7 +30,7 @@ interface TypeSurvey {
 
 const canChange = (form: Form): boolean => isNamed(form) || form.kind === "composite" || form.kind === "domain";
 
-/** The names that the chunks of the current version are known to hold, which are still right unless a type has changed. */
+/** Gives the names that the current version's chunks are known to hold. It fails if a type has changed since. */
 async function knownNames(db: Database, owner: Owner, { columns }: TypeRecord): Promise<ObjectNames> {
   const [changed] = (await readTypeChanges(db, owner)).columns;
   if (changed) {
@@ -45,7 +45,7 @@ async function knownNames(db: Database, owner: Owner, { columns }: TypeRecord): 
   return new Map(formsOf(columns).map((form) => [form.name, storedAs(form)]));
 }
 
-/** Finds what `watchTypes` needs. It may read files, so it comes before the views are locked. */
+/** Finds what `watchTypes` needs. This may read files, which is slow, so it runs before the views are locked. */
 export async function surveyTypes(
   db: Database,
   manifest: Manifest,
@@ -80,11 +80,11 @@ async function dropWatch(db: Database, owner: Owner): Promise<void> {
   await db.run(`DROP TABLE IF EXISTS ${namesTable(owner)}`);
 }
 
-/** Within the caller's transaction, once the foreign table stands and before the views that call the read check. */
+/** Runs in the caller's transaction, after the foreign table is made and before the views that call the read check. */
 export async function watchTypes(db: Database, owner: Owner, { record, objects }: TypeSurvey): Promise<void> {
   const forms = formsOf(record.columns).filter(canChange);
   // The checks run as their owner, who must be able to read the foreign table and the table of names.
-  const role = await ownerOf(db, helper(owner, "ext"));
+  const role = await ownerOf(db, foreignTable(owner));
   const adopt = async (relation: string) => {
     await db.run(`ALTER TABLE ${relation} OWNER TO ${role}`);
     await stripPrivileges(db, relation);
@@ -123,7 +123,7 @@ export async function watchTypes(db: Database, owner: Owner, { record, objects }
   await adopt(watchView(owner));
 }
 
-/** Lets the types change, within the caller's transaction. The table of names stays, to tell what became of each. */
+/** Lets the types change, in the caller's transaction. The table of names stays, to show later what was renamed. */
 export async function releaseTypes(db: Database, owner: Owner): Promise<void> {
   const record = await readTypeRecord(db, owner);
   if (record && (await db.exists(attributesView(owner))))
@@ -131,7 +131,7 @@ export async function releaseTypes(db: Database, owner: Owner): Promise<void> {
   await dropRefusals(db, owner);
 }
 
-/** Within the caller's transaction, after the views have gone. */
+/** Runs in the caller's transaction, after the views that call the read check have been dropped. */
 export async function forgetTypes(db: Database, owner: Owner): Promise<void> {
   await dropWatch(db, owner);
   await db.run(`DROP FUNCTION IF EXISTS ${readCheck(owner)}`);
