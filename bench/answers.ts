@@ -7,6 +7,9 @@ export type Rows = readonly Row[];
 /** Runs a query to its last row. */
 export type Ask = (sql: string) => Promise<Rows>;
 
+/** The code of the error that an `Ask` throws at its time limit, which is PostgreSQL's own. */
+export const STOPPED = "57014";
+
 export const askPostgres =
   (session: pg.Client): Ask =>
   async (text) =>

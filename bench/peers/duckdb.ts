@@ -1,7 +1,7 @@
 import { DuckDBInstance } from "@duckdb/node-api";
 import { readParquet } from "../../connector/backends/duckdb/relation.ts";
 import { quoteName } from "../../rewrite/quote.ts";
-import type { Ask } from "../answers.ts";
+import { type Ask, STOPPED } from "../answers.ts";
 import type { Lab } from "../lab.ts";
 import { type ColdFiles, coldFiles } from "../tiers.ts";
 
@@ -15,7 +15,7 @@ const selectList = ({ columns }: ColdFiles): string =>
     .join(", ");
 
 /** DuckDB in this process, with all the memory it wants, on the files that Tierline wrote for a schema's tables. */
-export async function bareDuckDb(lab: Lab, schema: string, tables: readonly string[]): Promise<Ask> {
+export async function bareDuckDb(lab: Lab, schema: string, tables: readonly string[], limitMs?: number): Promise<Ask> {
   const instance = await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" });
   const connection = await instance.connect();
   lab.atEnd(() => {
@@ -29,5 +29,19 @@ export async function bareDuckDb(lab: Lab, schema: string, tables: readonly stri
     const files = await coldFiles(lab, schema, table);
     await connection.run(`CREATE VIEW ${table} AS SELECT ${selectList(files)} FROM ${readParquet(files.paths)}`);
   }
-  return async (sql) => (await connection.runAndReadAll(sql)).getRows();
+  return async (sql) => {
+    let isStopped = false;
+    const stop = () => {
+      isStopped = true;
+      connection.interrupt();
+    };
+    const timer = limitMs === undefined ? undefined : setTimeout(stop, limitMs);
+    try {
+      return (await connection.runAndReadAll(sql)).getRows();
+    } catch (error) {
+      throw isStopped ? Object.assign(new Error("DuckDB was stopped"), { code: STOPPED }) : error;
+    } finally {
+      clearTimeout(timer);
+    }
+  };
 }

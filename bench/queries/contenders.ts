@@ -68,7 +68,12 @@ export async function fieldOn(lab: Lab, workload: Workload): Promise<Field> {
     { name: "postgres", ask: await limited(await sessionOn(lab, lab.url, "whole"), limitMs), limitMs },
     { name: "split", ask: await tierline("split_h, split") },
     { name: "cold", ask: await tierline("whole_h") },
-    { name: "duckdb", ask: await bareDuckDb(lab, "whole", tablesOf(workload)), isApproximate: true },
+    {
+      name: "duckdb",
+      ask: await bareDuckDb(lab, "whole", tablesOf(workload), PEER_LIMIT_MS),
+      isApproximate: true,
+      limitMs: PEER_LIMIT_MS,
+    },
     ...(lab.options.slowPeers ? await slowPeers(lab, workload) : []),
   ];
   const order = Object.keys(TITLES);

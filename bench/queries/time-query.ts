@@ -1,5 +1,5 @@
 import { codeOf, messageOf } from "../../connector/errors.ts";
-import { isCloseRow, isExactRow, type Rows } from "../answers.ts";
+import { isCloseRow, isExactRow, type Rows, STOPPED } from "../answers.ts";
 import { type Contender, race } from "../harness.ts";
 import type { Lab } from "../lab.ts";
 import type { Query } from "../workloads/workload.ts";
@@ -18,7 +18,6 @@ export interface Outcome {
 }
 export type Outcomes = Partial<Record<Name, Outcome>>;
 
-const CANCELLED = "57014";
 /** A contender that takes longer is timed once. Its rows are in memory by then, and its JIT is warm. */
 const PATIENCE_MS = 2000;
 
@@ -47,7 +46,7 @@ export async function timeQuery(
         try {
           rows = await ask(sql);
         } catch (error) {
-          if (limitMs && codeOf(error) === CANCELLED) outcome.stopped = true;
+          if (limitMs && codeOf(error) === STOPPED) outcome.stopped = true;
           else if (name === "postgres") throw new Error(`PostgreSQL failed on ${query}`, { cause: error });
           else fail(error);
         }
