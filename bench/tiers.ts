@@ -42,7 +42,10 @@ export async function coldFiles(lab: Lab, schema: string, name: string): Promise
   for (const { version } of (await folder.listManifests()).reverse()) {
     const { table, columns, content } = await folder.readManifest(version);
     if (table.schema !== schema || table.name !== name || content.kind !== "offloaded") continue;
-    return { columns, paths: content.chunks.flatMap(({ files }) => files.map(({ path }) => folder.resolve(path))) };
+    return {
+      columns,
+      paths: content.chunks.flatMap(({ files }) => files.map(({ path }) => folder.store.localPath(path))),
+    };
   }
   throw new Error(`${schema}.${name} is not offloaded`);
 }

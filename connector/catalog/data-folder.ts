@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, UserError, unlessMissing } from "../errors.ts";
+import { UserError } from "../errors.ts";
+import type { ObjectStore } from "../storage/object-store.ts";
+import { openStore } from "../storage/open.ts";
 import type { Manifest } from "./manifest.ts";
 
 const FORMAT = 1;
@@ -11,94 +11,65 @@ export const newId = (): string => Date.now().toString(16).padStart(12, "0") + r
 
 export const isId = (text: string): boolean => /^[0-9a-f]{28}$/.test(text);
 
-/**
- * OFFLOAD_DATA. `versions/<id>.json` holds each manifest, and `tables/<table id>/` the Parquet files. It is closed to
- * other users, because the RDBMS decides who reads what.
- */
+/** The ids of the objects that are named `<folder>/<id><ending>`, oldest first. */
+export const idsAmong = (objects: readonly { key: string }[], folder: string, ending: string): string[] =>
+  objects
+    .filter(({ key }) => key.endsWith(ending))
+    .map(({ key }) => key.slice(folder.length + 1, -ending.length))
+    .filter(isId)
+    .sort();
+
+/** The records in OFFLOAD_DATA. `versions/<id>.json` holds each manifest, and `tables/<table id>/` the Parquet files. */
 export class DataFolder {
+  readonly store: ObjectStore;
+  /** The folder's place, for messages. */
   readonly root: string;
 
-  constructor(root: string) {
-    this.root = resolve(root);
+  constructor(location: string) {
+    this.store = openStore(location);
+    this.root = this.store.location;
   }
 
-  /** The absolute form of a path that a manifest holds. */
-  resolve(path: string): string {
-    return resolve(this.root, path);
+  writeRecord(folder: string, id: string, record: object): Promise<void> {
+    return this.store.put(`${folder}/${id}.json`, JSON.stringify({ format: FORMAT, ...record }));
   }
 
-  async makeFolder(path: string): Promise<string> {
-    await mkdir(this.resolve(path), { recursive: true, mode: 0o750 });
-    return this.resolve(path);
+  async readRecord<T>(folder: string, id: string): Promise<T | undefined> {
+    const text = await this.store.get(`${folder}/${id}.json`);
+    if (text === undefined) return undefined;
+    const { format, ...record } = JSON.parse(text) as { format: number };
+    if (format === FORMAT) return record as T;
+    throw new UserError(`Version ${id} has format ${format}, and this Tierline reads ${FORMAT}`, "Upgrade Tierline");
   }
 
-  /** Makes files survive a power cut, with every folder that leads to them. */
-  async sync(paths: readonly string[]): Promise<void> {
-    const entries = new Set<string>();
-    for (const path of paths) {
-      for (let entry = this.resolve(path); entry.length >= this.root.length; entry = dirname(entry)) entries.add(entry);
-    }
-    for (const entry of entries) {
-      const handle = await open(entry);
-      await handle.sync().finally(() => handle.close());
-    }
-  }
-
-  /** Writes `<folder>/<id>.json` whole or not at all. */
-  async writeRecord(folder: string, id: string, record: object): Promise<void> {
-    const path = join(await this.makeFolder(folder), `${id}.json`);
-    await writeFile(`${path}.draft`, JSON.stringify({ format: FORMAT, ...record }), { mode: 0o640, flush: true });
-    await rename(`${path}.draft`, path);
-    await this.sync([path]);
-  }
-
-  /** It is pending until confirmed, which tells a killed run's version from one that a restored catalog has forgotten. */
+  /** A manifest is pending until confirmed. That tells a killed run's version from one that a restored catalog has forgotten. */
   async writeManifest(manifest: Manifest): Promise<void> {
-    await writeFile(join(await this.makeFolder("versions"), `${manifest.version}.pending`), "", { mode: 0o640 });
+    await this.store.put(`versions/${manifest.version}.pending`, "");
     await this.writeRecord("versions", manifest.version, manifest);
   }
 
-  /** Once the catalog has switched to it. */
-  async confirmManifest(version: string): Promise<void> {
-    await rm(this.resolve(`versions/${version}.pending`), { force: true });
-    await this.sync(["versions"]);
+  /** Records that the catalog has published the version. */
+  confirmManifest(version: string): Promise<void> {
+    return this.store.delete([`versions/${version}.pending`]);
   }
 
-  async removeManifest(version: string): Promise<void> {
-    for (const ending of ["json", "pending"]) await rm(this.resolve(`versions/${version}.${ending}`), { force: true });
+  removeManifest(version: string): Promise<void> {
+    return this.store.delete([`versions/${version}.json`, `versions/${version}.pending`]);
   }
 
   /** Oldest first. */
   async listManifests(): Promise<{ version: string; pending: boolean }[]> {
-    const names = new Set(await readdir(this.resolve("versions")).catch(unlessMissing));
-    const versions = [...names].filter((name) => name.endsWith(".json")).map((name) => basename(name, ".json"));
-    return versions
-      .filter(isId)
-      .sort()
-      .map((version) => ({ version, pending: names.has(`${version}.pending`) }));
+    const objects = await this.store.list("versions");
+    const pending = new Set(idsAmong(objects, "versions", ".pending"));
+    return idsAmong(objects, "versions", ".json").map((version) => ({ version, pending: pending.has(version) }));
   }
 
   async readManifest(version: string): Promise<Manifest> {
-    const unknown = () =>
-      new UserError(
-        `Version ${version} is not in the data folder ${this.root}`,
-        "Point OFFLOAD_DATA at the folder that this database was offloaded to",
-      );
-    if (!isId(version)) throw unknown();
-    const text = await readFile(this.resolve(`versions/${version}.json`), "utf8").catch((error: unknown) => {
-      throw codeOf(error) === "ENOENT" ? unknown() : error;
-    });
-    return this.parseRecord(version, text);
-  }
-
-  parseRecord<T>(version: string, text: string): T {
-    const { format, ...record } = JSON.parse(text) as { format: number };
-    if (format !== FORMAT) {
-      throw new UserError(
-        `Version ${version} has format ${format}, and this Tierline reads ${FORMAT}`,
-        "Upgrade Tierline",
-      );
-    }
-    return record as T;
+    const manifest = isId(version) && (await this.readRecord<Manifest>("versions", version));
+    if (manifest) return manifest;
+    throw new UserError(
+      `Version ${version} is not in the data folder ${this.root}`,
+      "Point OFFLOAD_DATA at the folder that this database was offloaded to",
+    );
   }
 }

@@ -1,8 +1,5 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile, rename, rm, stat, utimes } from "node:fs/promises";
 import type { JoinShape, SummaryShape } from "../../rewrite/derived/shapes.ts";
-import { unlessMissing } from "../errors.ts";
-import { type DataFolder, isId } from "./data-folder.ts";
+import { type DataFolder, idsAmong } from "./data-folder.ts";
 import type { FileSet, Layout, Manifest } from "./manifest.ts";
 
 /** A join or summary of just these versions' cold rows. It is immutable, so it is true of them for ever. */
@@ -21,27 +18,22 @@ const RETIRED = ".retired";
 /** A query that chose a materialization just before it was retired has this long to finish. */
 const GRACE_HOURS = 1;
 
+const keyOf = (id: string, ending: string) => `${FOLDER}/${id}${ending}`;
+
 /** The data folder's `derived/<id>.json`. Each one's files lie in `tables/<id>/`. */
 export class Materializations {
   constructor(private readonly folder: DataFolder) {}
 
   async ids(ending = CURRENT): Promise<string[]> {
-    // Every request asks, and most sites have none. A look at the folder saves a turn on another thread.
-    if (!existsSync(this.folder.resolve(FOLDER))) return [];
-    const names = await readdir(this.folder.resolve(FOLDER)).catch(unlessMissing);
-    return (names ?? [])
-      .filter((name) => name.endsWith(ending))
-      .map((name) => name.slice(0, -ending.length))
-      .filter(isId);
+    return idsAmong(await this.folder.store.list(FOLDER), FOLDER, ending);
   }
 
-  async read(id: string): Promise<Materialization | undefined> {
-    const text = await readFile(this.path(id, CURRENT), "utf8").catch(unlessMissing);
-    return text === undefined ? undefined : this.folder.parseRecord<Materialization>(id, text);
+  read(id: string): Promise<Materialization | undefined> {
+    return this.folder.readRecord(FOLDER, id);
   }
 
   async madeFor(derivedId: string): Promise<Materialization[]> {
-    const all = await Promise.all((await this.ids()).sort().map((id) => this.read(id)));
+    const all = await Promise.all((await this.ids()).map((id) => this.read(id)));
     return all.flatMap((one) => (one?.derivedId === derivedId ? [one] : []));
   }
 
@@ -51,24 +43,26 @@ export class Materializations {
 
   /** No new request finds them, but their files stay until a sweep. */
   async retire(materializations: readonly Materialization[]): Promise<void> {
+    const { store } = this.folder;
     for (const { version } of materializations) {
-      await utimes(this.path(version, CURRENT), new Date(), new Date()).catch(unlessMissing);
-      await rename(this.path(version, CURRENT), this.path(version, RETIRED)).catch(unlessMissing);
+      const record = await store.get(keyOf(version, CURRENT));
+      if (record === undefined) continue;
+      await store.put(keyOf(version, RETIRED), record);
+      await store.delete([keyOf(version, CURRENT)]);
     }
   }
 
   /** Removes what has been retired for longer than the grace. `drop` removes what the backend itself keeps. */
   async sweep(drop: (tableId: string) => Promise<void> | undefined): Promise<void> {
+    const { store } = this.folder;
     for (const id of await this.ids(RETIRED)) {
-      const retired = await stat(this.path(id, RETIRED)).catch(unlessMissing);
-      if (!retired || Date.now() - retired.mtimeMs < GRACE_HOURS * 3_600_000) continue;
+      const retired = await store.head(keyOf(id, RETIRED));
+      if (!retired || Date.now() - retired.modifiedMs < GRACE_HOURS * 3_600_000) continue;
+      // A process that was killed while retiring it has left the current record too.
+      await store.delete([keyOf(id, CURRENT)]);
       await drop(id);
-      await rm(this.folder.resolve(`tables/${id}`), { recursive: true, force: true });
-      await rm(this.path(id, RETIRED), { force: true });
+      await store.deleteFolder(`tables/${id}`);
+      await store.delete([keyOf(id, RETIRED)]);
     }
-  }
-
-  private path(id: string, ending: string): string {
-    return this.folder.resolve(`${FOLDER}/${id}${ending}`);
   }
 }

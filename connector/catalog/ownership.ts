@@ -1,7 +1,6 @@
 // Which database may change a catalog's files. A clone has the same catalog, and must only read them.
-import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import { UserError, unlessMissing } from "../errors.ts";
+import { UserError } from "../errors.ts";
 import { requireRdbmsUrl, type Settings } from "../settings.ts";
 import type { DataFolder } from "./data-folder.ts";
 
@@ -35,8 +34,7 @@ interface Ownership {
 }
 
 export async function readOwnership(folder: DataFolder, { catalog }: Identity): Promise<Ownership> {
-  const text = await readFile(folder.resolve(`${FOLDER}/${catalog}.json`), "utf8").catch(unlessMissing);
-  return text ? folder.parseRecord<Ownership>(catalog, text) : {};
+  return (await folder.readRecord<Ownership>(FOLDER, catalog)) ?? {};
 }
 
 export async function writeOwner(folder: DataFolder, settings: Settings, identity: Identity): Promise<void> {

@@ -1,7 +1,6 @@
 import { total } from "../../report/figures.ts";
 import type { BackendStatistics } from "../../report/profile.ts";
 import { type Backend, OutOfMemory, type Workload } from "../backends/backend.ts";
-import { SPILL_FOLDER } from "../backends/duckdb/database.ts";
 import { DataFolder } from "../catalog/data-folder.ts";
 import { Materializations } from "../catalog/materializations.ts";
 import { openBackend } from "../open/backend.ts";
@@ -56,7 +55,7 @@ export class Engine {
     const { heavyQueries: heavy = AT_ONCE } = backend;
     const scans = heavy * SCANS_PER_HEAVY;
     this.queues = { small: new Queue(AT_ONCE), scan: new Queue(scans), heavy: new Queue(heavy) };
-    if (backend.heavyQueries) this.spool = new Spool(folder.resolve(SPILL_FOLDER), scans);
+    if (backend.heavyQueries) this.spool = new Spool(folder.store.scratch, scans);
     this.tables = new ColdTables(folder, backend);
     this.stored = new StoredTables(new Materializations(folder));
     this.catalog = new CatalogReader(settings);

@@ -1,16 +1,15 @@
 import { EventEmitter, once } from "node:events";
-import { type FileHandle, open, rm } from "node:fs/promises";
-import { join } from "node:path";
+import type { FileHandle } from "node:fs/promises";
 import { Deserializer, Serializer } from "node:v8";
-import { newId } from "../catalog/data-folder.ts";
 import type { Batch } from "../rows/batch.ts";
+import type { Scratch } from "../storage/object-store.ts";
 
 const AHEAD_BATCHES = 4;
 const MOST_BYTES = 4 * 2 ** 30;
 const MOST_FILE_BYTES = 256 * 2 ** 20;
 
 interface Disk {
-  readonly folder: string;
+  readonly scratch: Scratch;
   freeBytes: number;
 }
 
@@ -38,7 +37,7 @@ class SpoolFile {
     const bytes = writer.releaseBuffer();
     const [at, { length }] = [this.size, bytes];
     try {
-      this.handle ??= await this.create();
+      this.handle ??= await this.disk.scratch.openFile();
       await this.handle.writeFile(bytes);
     } catch {
       this.failed = true;
@@ -59,13 +58,6 @@ class SpoolFile {
     this.disk.freeBytes += this.size;
     await this.handle?.close();
   }
-
-  private async create(): Promise<FileHandle> {
-    const path = join(this.disk.folder, newId());
-    const handle = await open(path, "wx+", 0o600);
-    await rm(path, { force: true });
-    return handle;
-  }
 }
 
 /** What a query that runs through the spool is given. */
@@ -85,11 +77,11 @@ export class Spool {
   private readonly open = new Set<EventEmitter>();
 
   constructor(
-    folder: string,
+    scratch: Scratch,
     /** In the units of the queries' shares. */
     private room: number,
   ) {
-    this.disk = { folder, freeBytes: MOST_BYTES };
+    this.disk = { scratch, freeBytes: MOST_BYTES };
   }
 
   async *through(

@@ -1,10 +1,10 @@
-import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
-import { DataFolder, newId } from "../../connector/catalog/data-folder.ts";
+import { newId } from "../../connector/catalog/data-folder.ts";
 import { openBackend } from "../../connector/open/backend.ts";
 import { batchOf, type TextRow, textRows } from "../../connector/rows/text/text-rows.ts";
 import type { Settings } from "../../connector/settings.ts";
+import { openStore } from "../../connector/storage/open.ts";
 import { BIGINT, TEXT, TIMESTAMP } from "../../rewrite/types.ts";
 
 const TYPES = [BIGINT, TEXT, TIMESTAMP];
@@ -30,7 +30,7 @@ export async function tryBackend(settings: Settings): Promise<string> {
       for await (const batch of readScan(backend, scan)) found.push(...textRows(batch));
     } finally {
       await writer.discard();
-      await rm(new DataFolder(settings.data).resolve(`tables/${tableId}`), { recursive: true, force: true });
+      await openStore(settings.data).deleteFolder(`tables/${tableId}`);
     }
     if (!isDeepStrictEqual(found, [ROW])) throw new Error(`A stored row came back as ${JSON.stringify(found)}`);
     return `${settings.backend} stored a row and read it back; the data folder is ${settings.data}`;

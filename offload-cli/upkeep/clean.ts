@@ -1,5 +1,4 @@
-import { rm, rmdir } from "node:fs/promises";
-import { dirname } from "node:path";
+import { rm } from "node:fs/promises";
 import type { Backend } from "../../connector/backends/backend.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
@@ -29,13 +28,10 @@ async function remove(
   for (const version of versions) await folder.removeManifest(version);
   await backend.remove?.(placed);
   for (const tableId of tableIds) await backend.drop?.(tableId);
-  for (const { path } of files) {
-    await rm(folder.resolve(path), { force: true });
-    for (let parent = dirname(path); parent.includes("/"); parent = dirname(parent)) {
-      // Only an empty folder goes.
-      await rmdir(folder.resolve(parent)).catch(() => {});
-    }
-  }
+  await folder.store.delete(
+    files.map(({ path }) => path),
+    { withEmptyFolders: true },
+  );
 }
 
 /** Stored joins and summaries, and copies of presented files. Either can be made again, so no restore needs them. */

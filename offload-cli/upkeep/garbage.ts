@@ -1,11 +1,9 @@
 // What in the data folder nothing can need any more. Whatever is in doubt stays.
-import { readdir, stat } from "node:fs/promises";
-import { join, relative } from "node:path";
 import { type DataFolder, isId } from "../../connector/catalog/data-folder.ts";
 import type { DataFile, Manifest } from "../../connector/catalog/manifest.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
-import { unlessMissing } from "../../connector/errors.ts";
 import type { KnownVersion } from "../../connector/rdbms/catalog.ts";
+import { SCRATCH_FOLDER } from "../../connector/storage/object-store.ts";
 
 export const DAY_SECONDS = 86_400;
 
@@ -36,19 +34,12 @@ export interface Garbage {
 }
 
 async function filesUnder(folder: DataFolder, path: string): Promise<Found[]> {
-  const entries = await readdir(folder.resolve(path), { recursive: true, withFileTypes: true }).catch(unlessMissing);
-  const found: Found[] = [];
-  for (const entry of (entries ?? []).filter((candidate) => candidate.isFile())) {
-    const file = join(entry.parentPath, entry.name);
-    const facts = await stat(file).catch(unlessMissing);
-    if (facts)
-      found.push({
-        path: relative(folder.root, file),
-        bytes: facts.size,
-        ageSeconds: (Date.now() - facts.mtimeMs) / 1000,
-      });
-  }
-  return found;
+  const files = (await folder.store.list(path)).filter(({ isLink }) => !isLink);
+  return files.map(({ key, bytes, modifiedMs }) => ({
+    path: key,
+    bytes,
+    ageSeconds: (Date.now() - modifiedMs) / 1000,
+  }));
 }
 
 const filesOf = ({ content }: Manifest): DataFile[] =>
@@ -99,7 +90,7 @@ export async function findGarbage(folder: DataFolder, holdings: Holdings): Promi
     return released.has(path) || isAbandoned(tableId, file);
   });
   const drafts = records.filter(({ path }) => path.endsWith(".draft"));
-  const scraps = [...drafts, ...(await filesUnder(folder, "spill"))].filter((file) => isAbandoned("", file));
+  const scraps = [...drafts, ...(await filesUnder(folder, SCRATCH_FOLDER))].filter((file) => isAbandoned("", file));
   const placed = [...released.values()].filter(({ path, place }) => place && !needed.has(path));
   const tableIds = [...thinned].filter((id) => !kept.has(id) && !busy.has(id));
   return { versions, files: [...files, ...scraps], placed, tableIds, unknown };

@@ -183,10 +183,10 @@ export function carriesRows(env) {
 
     test("a clone with a copy of the folder cannot adopt rows that the original still has in a warehouse", async () => {
       const folder = new DataFolder(site.settings.data);
-      const [name] = await readdir(folder.resolve("owners"));
-      const record = JSON.parse(await readFile(folder.resolve(`owners/${name}`), "utf8"));
+      const [name] = await readdir(folder.store.localPath("owners"));
+      const record = JSON.parse(await readFile(folder.store.localPath(`owners/${name}`), "utf8"));
       const adopt = async (flags, env = {}) => {
-        await writeFile(folder.resolve(`owners/${name}`), JSON.stringify({ ...record, owner: "the original" }));
+        await writeFile(folder.store.localPath(`owners/${name}`), JSON.stringify({ ...record, owner: "the original" }));
         return (await site.spawn("tierline", ["adopt", "-x", ...flags], env)).stderr;
       };
       const isWarehouse = ["bigquery", "snowflake"].includes(site.settings.backend);

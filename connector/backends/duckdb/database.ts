@@ -1,15 +1,12 @@
-import { mkdir } from "node:fs/promises";
 import duckdb from "@duckdb/node-bindings";
 import { TEXT } from "../../../rewrite/types.ts";
-import { type DataFolder, newId } from "../../catalog/data-folder.ts";
 import { isNull } from "../../rows/cells.ts";
 import type { Environment } from "../../settings.ts";
+import type { Scratch } from "../../storage/object-store.ts";
 import { type Allowance, divideMemory, MEGABYTE, type MemoryDivision } from "./memory.ts";
 import { limitReadAhead } from "./read-ahead.ts";
 import { onThread } from "./threads.ts";
 import { readVector } from "./vectors.ts";
-
-export const SPILL_FOLDER = "spill";
 
 const MAX_IDLE_CONNECTIONS = 16;
 /** The allocator gives freed memory back once it holds this part of an instance's size. Its own thresholds are fixed and large. */
@@ -30,14 +27,14 @@ export class Database {
 
   private constructor(
     private readonly handle: duckdb.Database,
-    private readonly folder: DataFolder,
+    private readonly scratch: Scratch,
     readonly memory: MemoryDivision,
     private readonly allowance: Allowance,
   ) {}
 
-  static async open(folder: DataFolder, environment: Environment): Promise<Database> {
+  static async open(scratch: Scratch, environment: Environment): Promise<Database> {
     const memory = divideMemory(environment);
-    return Database.start(folder, memory, memory.whole);
+    return Database.start(scratch, memory, memory.whole);
   }
 
   /** What this instance is meant to use. */
@@ -46,7 +43,7 @@ export class Database {
   }
 
   openAnother(allowance: Allowance): Promise<Database> {
-    return Database.start(this.folder, this.memory, allowance);
+    return Database.start(this.scratch, this.memory, allowance);
   }
 
   /** Whether its queries hold over half of its memory, counting what they have spilled. */
@@ -55,10 +52,8 @@ export class Database {
     return Number((await this.rows(sql))[0]?.[0]) > this.memoryBytes / 2;
   }
 
-  private static async start(folder: DataFolder, memory: MemoryDivision, allowance: Allowance): Promise<Database> {
+  private static async start(scratch: Scratch, memory: MemoryDivision, allowance: Allowance): Promise<Database> {
     const freed = `${Math.ceil(allowance.megabytes * FREED_SHARE)}MiB`;
-    // A data folder that is absent or read-only can still be queried, short of spilling.
-    await mkdir(folder.resolve(SPILL_FOLDER), { mode: 0o750 }).catch(() => {});
     const config = duckdb.create_config();
     const options = {
       autoinstall_known_extensions: false,
@@ -72,7 +67,7 @@ export class Database {
       // Nothing is stored, and a checkpoint that runs out of memory leaves the database unusable.
       checkpoint_threshold: "1000TB",
       threads: allowance.threads,
-      temp_directory: folder.resolve(`${SPILL_FOLDER}/${newId()}`),
+      temp_directory: await scratch.spillPath(),
       preserve_insertion_order: false,
       // Threads take queries in turns, so a long scan does not keep one to itself.
       scheduler_process_partial: true,
@@ -80,7 +75,7 @@ export class Database {
       enable_external_file_cache: false,
     };
     for (const [name, value] of Object.entries(options)) duckdb.set_config(config, name, String(value));
-    const database = new Database(await duckdb.open(":memory:", config), folder, memory, allowance);
+    const database = new Database(await duckdb.open(":memory:", config), scratch, memory, allowance);
     // These belong to extensions, which load after the configuration is read. The locale may imply another calendar.
     await database.rows(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_geoparquet_conversion = false`);

@@ -1,13 +1,12 @@
-import { rm, stat } from "node:fs/promises";
 import { quoteText } from "../../../rewrite/quote.ts";
 import type { Column } from "../../../rewrite/types.ts";
-import { type DataFolder, newId } from "../../catalog/data-folder.ts";
+import { newId } from "../../catalog/data-folder.ts";
 import type { DataFile, FileSet, Layout } from "../../catalog/manifest.ts";
 import type { Batch } from "../../rows/batch.ts";
+import type { ObjectStore } from "../../storage/object-store.ts";
 import type { ChunkWriter } from "../backend.ts";
 import { type BoundedColumn, boundsAggregates, boundsOf } from "./bounds.ts";
-import { type Database, SPILL_FOLDER } from "./database.ts";
-import { sha256Of } from "./integrity.ts";
+import type { Database } from "./database.ts";
 import { hasNegativeZero, parquetOptions, suitsDeltas } from "./parquet-options.ts";
 import { Stage } from "./stage.ts";
 import { nameInFile, storedColumns } from "./stored-types.ts";
@@ -47,7 +46,7 @@ class ParquetWriter implements ChunkWriter {
 
   constructor(
     private readonly database: Database,
-    private readonly folder: DataFolder,
+    private readonly store: ObjectStore,
     private readonly target: ParquetTarget,
     private readonly stage: Stage,
   ) {
@@ -92,13 +91,13 @@ class ParquetWriter implements ChunkWriter {
     await this.appended;
     await this.writeStage();
     await this.close();
-    await this.folder.sync(this.paths);
+    await this.store.sync(this.paths);
     return { types: Object.fromEntries(this.columns.map(({ field, type }) => [field, type])), files: this.files };
   }
 
   async discard(): Promise<void> {
     await this.appended.catch(() => {});
-    await Promise.all(this.paths.map((path) => rm(this.folder.resolve(path), { force: true })));
+    await this.store.delete(this.paths);
     await this.close();
   }
 
@@ -156,37 +155,28 @@ class ParquetWriter implements ChunkWriter {
     });
     const folder = ["tables", this.target.tableId, ...parts.map((part) => part.folder)].join("/");
     const path = `${folder}/${newId()}.parquet`;
-    await this.folder.makeFolder(folder);
     this.paths.push(path);
     const conditions = [`staged.rowid BETWEEN ${first} AND ${last}`, ...parts.map((part) => part.condition)];
     const deltas = !this.target.forLoading && suitsDeltas(this.columns, bounds);
-    await this.database.rows(`COPY (
+    const stored = await this.store.putFile(path, (localPath) =>
+      this.database.rows(`COPY (
         SELECT ${this.selectList} FROM ${this.stage.table} AS staged WHERE ${conditions.join(" AND ")} ${this.order}
-      ) TO ${quoteText(this.folder.resolve(path))} (${parquetOptions(this.columns, negativeZero, deltas)})`);
+      ) TO ${quoteText(localPath)} (${parquetOptions(this.columns, negativeZero, deltas)})`),
+    );
     const labels = parts.map((part) => part.label);
     const bucket = this.target.layout.hash ? Number(labels.pop()) : 0;
-    const { size } = await stat(this.folder.resolve(path));
     const { rowBytes } = this.stage;
-    return {
-      path,
-      rows,
-      bytes: size,
-      ...(rowBytes && { rowBytes }),
-      sha256: await sha256Of(this.folder.resolve(path)),
-      partition: labels,
-      bucket,
-      bounds,
-    };
+    return { ...stored, rows, ...(rowBytes && { rowBytes }), partition: labels, bucket, bounds };
   }
 }
 
 /** Writes one chunk as Parquet files in the data folder. It serves any backend that reads or loads such files. */
 export async function writeParquet(
   database: Database,
-  folder: DataFolder,
+  store: ObjectStore,
   target: ParquetTarget,
 ): Promise<ChunkWriter> {
-  await folder.makeFolder(SPILL_FOLDER);
+  await store.scratch.create();
   const own = await database.openAnother(database.memory.writer(storedColumns(target.columns).length));
-  return new ParquetWriter(own, folder, target, await Stage.create(own, target.columns));
+  return new ParquetWriter(own, store, target, await Stage.create(own, target.columns));
 }

@@ -1,7 +1,7 @@
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
-import type { DataFolder } from "../../catalog/data-folder.ts";
 import type { DataFile, FileSet } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
+import type { ObjectStore } from "../../storage/object-store.ts";
 import type { FilePart, Scan } from "../backend.ts";
 import { cast, nameInFile, ROW_NUMBER, storedColumns, widened } from "./stored-types.ts";
 
@@ -17,12 +17,12 @@ export function literalPath(path: string): string {
 export const readParquet = (paths: readonly string[]): string =>
   `read_parquet([${paths.map(literalPath).join(", ")}], hive_partitioning = false)`;
 
-function sources(folder: DataFolder, parts: readonly FilePart[]): string[] {
-  const whole = parts.filter(({ range }) => !range).map(({ file }) => folder.resolve(file.path));
+function sources(store: ObjectStore, parts: readonly FilePart[]): string[] {
+  const whole = parts.filter(({ range }) => !range).map(({ file }) => store.localPath(file.path));
   const ranges = parts.flatMap(({ file, range }) => {
     if (!range) return [];
     const rows = `${ROW_NUMBER} >= ${range.first} AND ${ROW_NUMBER} < ${range.end}`;
-    return `${readParquet([folder.resolve(file.path)])} AS file WHERE ${rows}`;
+    return `${readParquet([store.localPath(file.path)])} AS file WHERE ${rows}`;
   });
   return whole.length > 0 ? [`${readParquet(whole)} AS file`, ...ranges] : ranges;
 }
@@ -36,7 +36,7 @@ function selectList(columns: Scan["columns"], types: FileSet["types"], reads?: D
   return list.join(", ") || "NULL";
 }
 
-export function relation(folder: DataFolder, { columns, sets }: Scan): string {
+export function relation(store: ObjectStore, { columns, sets }: Scan): string {
   // Chunks mostly store their columns alike, and one scan of many files plans much faster than a union.
   const partsByList = new Map<string, FilePart[]>();
   for (const { types, parts } of sets) {
@@ -49,7 +49,7 @@ export function relation(folder: DataFolder, { columns, sets }: Scan): string {
     }
   }
   const selects = [...partsByList].flatMap(([list, parts]) =>
-    sources(folder, parts).map((source) => `SELECT ${list} FROM ${source}`),
+    sources(store, parts).map((source) => `SELECT ${list} FROM ${source}`),
   );
   if (selects.length > 0) return `(${selects.join(" UNION ALL ")})`;
   const nulls = storedColumns(columns).map(({ field, type }) => `${cast("NULL", type)} AS ${quoteName(field)}`);

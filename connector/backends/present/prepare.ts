@@ -1,10 +1,9 @@
-import { link, rm, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { DUCKDB } from "../../../rewrite/print/duckdb.ts";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
 import { type Column, SMALLINT, scaleField } from "../../../rewrite/types.ts";
-import { newId } from "../../catalog/data-folder.ts";
 import type { DataFile } from "../../catalog/manifest.ts";
-import { codeOf } from "../../errors.ts";
+import type { ObjectStore } from "../../storage/object-store.ts";
 import { type BoundedColumn, boundsAggregates, boundsOf } from "../duckdb/bounds.ts";
 import { parquetOptions } from "../duckdb/parquet-options.ts";
 import { readParquet } from "../duckdb/relation.ts";
@@ -25,14 +24,13 @@ function conversions({ source }: Input, path: string, file: OpenFile, columns: r
   });
 }
 
-async function measure({ database }: Input, path: string, columns: readonly BoundedColumn[]): Promise<DataFile> {
+async function measure({ database }: Input, path: string, columns: readonly BoundedColumn[]) {
   const values = columns.map(({ sql }, index) => `${sql} AS c${index}`);
   const aggregates = boundsAggregates(columns.map((column, index) => ({ ...column, sql: `c${index}` })));
   const [[rows, ...bounds] = []] = await database.rows(
     `SELECT count(*)::VARCHAR, ${aggregates} FROM (SELECT ${values} FROM ${readParquet([path])} AS file)`,
   );
-  const { size } = await stat(path);
-  return { path, rows: Number(rows), bytes: size, partition: [], bucket: 0, bounds: boundsOf(columns, bounds) };
+  return { rows: Number(rows), partition: [], bucket: 0, bounds: boundsOf(columns, bounds) };
 }
 
 /** Checks every value of a file and finds its bounds. What cannot be read in place is first copied to `copy`. */
@@ -40,7 +38,7 @@ export function prepare(
   input: Input,
   columns: readonly Column[],
   path: string,
-  copy: string,
+  copy: { readonly store: ObjectStore; readonly key: string },
   inPlace: boolean,
 ): Promise<DataFile> {
   return withFile(READERS[input.source.format], input, path, async (file) => {
@@ -48,7 +46,7 @@ export function prepare(
     if (inPlace && file.inPlace) {
       const queried = conversions(input, path, await file.inPlace(), columns);
       const reads = Object.fromEntries(queried.map(({ field, value }) => [field, value]));
-      return { ...(await measure(input, path, converted)), reads };
+      return { ...(await measure(input, path, converted)), path, bytes: (await stat(path)).size, reads };
     }
     const list = converted.flatMap(({ field, sql, scale }) => [
       `${sql} AS ${nameInFile(field)}`,
@@ -58,20 +56,14 @@ export function prepare(
       converted,
       converted.some(({ type }) => type.kind === "float"),
     );
-    const draft = `${copy}.${newId()}`;
-    try {
-      await input.database.rows(`COPY (SELECT ${list} FROM ${file.from} AS file) TO ${quoteText(draft)} (${options})`);
-      // Another process's copy has its rows in another order, and may already be dealt to buckets: the first one stays.
-      await link(draft, copy).catch((error: unknown) => {
-        if (codeOf(error) !== "EEXIST") throw error;
-      });
-    } finally {
-      await rm(draft, { force: true });
-    }
-    return measure(
-      input,
-      copy,
-      columns.map(({ field, type }) => ({ field, type, sql: nameInFile(field) })),
+    const { store, key } = copy;
+    // Another process's copy has its rows in another order, and may already be dealt to buckets: the first one stays.
+    await store.putFileIfAbsent(key, (localPath) =>
+      input.database.rows(`COPY (SELECT ${list} FROM ${file.from} AS file) TO ${quoteText(localPath)} (${options})`),
     );
+    const stored = { path: key, bytes: (await store.head(key))?.bytes ?? 0 };
+    const copied = columns.map(({ field, type }) => ({ field, type, sql: nameInFile(field) }));
+    const release = await store.getFiles([stored]);
+    return { ...stored, ...(await measure(input, store.localPath(key), copied).finally(release)) };
   });
 }

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { type DataFolder, newId } from "../../catalog/data-folder.ts";
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
 import type { DataFile, FileSet, Manifest, Presented } from "../../catalog/manifest.ts";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
-import { type Database, SPILL_FOLDER } from "../duckdb/database.ts";
+import type { ObjectStore } from "../../storage/object-store.ts";
+import type { Database } from "../duckdb/database.ts";
 import { prepare } from "./prepare.ts";
 import type { Input } from "./reader.ts";
 import { pathsOf } from "./sources.ts";
@@ -45,7 +44,7 @@ export class PresentedFiles {
 
   constructor(
     private readonly database: Database,
-    private readonly folder: DataFolder,
+    private readonly store: ObjectStore,
     /** Only DuckDB can read Parquet in place, through SQL of its own. */
     private readonly parquet: "in place" | "copied" = "in place",
   ) {}
@@ -59,7 +58,7 @@ export class PresentedFiles {
     for (const [index, path] of paths.entries()) {
       const print = prints[index] ?? "";
       const known = this.known.get(manifest.tableId)?.get(print);
-      const usable = known && (known.reads || existsSync(this.folder.resolve(known.path))) ? known : undefined;
+      const usable = known && (await this.isReadable(known)) ? known : undefined;
       changed ||= !usable;
       current.set(print, usable ?? (await this.inTurn(path, () => this.load(input, manifest, path, print))));
     }
@@ -77,42 +76,41 @@ export class PresentedFiles {
     return turn;
   }
 
+  /** A file that is read in place has no copy to lose. */
+  private async isReadable({ reads, path }: DataFile): Promise<boolean> {
+    return Boolean(reads ?? (await this.store.head(path)));
+  }
+
   private cacheOf({ tableId }: Manifest): string {
     return `tables/${tableId}/presented`;
   }
 
   private async load(input: Input, manifest: Manifest<Presented>, path: string, print: string): Promise<DataFile> {
     const copy = `${this.cacheOf(manifest)}/${print}.parquet`;
-    const record = this.folder.resolve(`${this.cacheOf(manifest)}/${print}.json`);
-    const saved = existsSync(record) ? (JSON.parse(await readFile(record, "utf8")) as DataFile) : undefined;
-    if (saved && existsSync(this.folder.resolve(saved.path))) return saved;
+    const record = `${this.cacheOf(manifest)}/${print}.json`;
+    const saved: DataFile | null = JSON.parse((await this.store.get(record)) ?? "null");
+    if (saved && (await this.isReadable(saved))) return saved;
 
-    await this.folder.makeFolder(this.cacheOf(manifest));
-    await this.folder.makeFolder(SPILL_FOLDER);
-    const prepared = await prepare(
+    await this.store.scratch.create();
+    const file = await prepare(
       input,
       manifest.columns,
       path,
-      this.folder.resolve(copy),
+      { store: this.store, key: copy },
       this.parquet === "in place",
     );
     if ((await fingerprint(manifest, path)) !== print) {
       throw new UserError(`${path} changed while it was being read`, "Run the query again once it is written");
     }
-    const file = prepared.reads ? prepared : { ...prepared, path: copy };
-    if (!file.reads) await this.folder.sync([copy]);
-    const draft = `${record}.${newId()}`;
-    await writeFile(draft, JSON.stringify(file), { flush: true });
-    await rename(draft, record);
+    await this.store.put(record, JSON.stringify(file));
     return file;
   }
 
   private async sweep(manifest: Manifest, current: ReadonlyMap<string, DataFile>): Promise<void> {
-    const cache = this.folder.resolve(this.cacheOf(manifest));
-    for (const name of await readdir(cache)) {
-      if (current.has(name.replace(/\..*/, ""))) continue;
-      const made = await stat(join(cache, name)).catch(() => undefined);
-      if (made && Date.now() - made.mtimeMs > KEEP_COPY_MS) await rm(join(cache, name), { force: true });
-    }
+    const outdated = (await this.store.list(this.cacheOf(manifest))).filter(
+      ({ key, modifiedMs }) =>
+        !current.has(basename(key).replace(/\..*/, "")) && Date.now() - modifiedMs > KEEP_COPY_MS,
+    );
+    await this.store.delete(outdated.map(({ key }) => key));
   }
 }

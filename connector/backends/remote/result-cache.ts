@@ -1,11 +1,9 @@
 import { EventEmitter, once } from "node:events";
-import { type FileHandle, open, rm } from "node:fs/promises";
-import { join } from "node:path";
+import type { FileHandle } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
 import type { BackendStatistics } from "../../../report/profile.ts";
-import { type DataFolder, newId } from "../../catalog/data-folder.ts";
+import type { Scratch } from "../../storage/object-store.ts";
 import type { Bucket, RunOptions } from "../backend.ts";
-import { SPILL_FOLDER } from "../duckdb/database.ts";
 import type { Page, Service } from "./service.ts";
 
 /** One run of a query, whose rows wait on disk for the readers of their buckets. */
@@ -23,13 +21,13 @@ class SharedResult {
 
   constructor(
     service: Service,
-    folder: DataFolder,
+    scratch: Scratch,
     sql: string,
     buckets: number,
     private readonly profiled?: boolean,
   ) {
     this.pieces = Array.from({ length: buckets }, () => []);
-    this.filled = this.fill(service, folder, sql)
+    this.filled = this.fill(service, scratch, sql)
       .then(
         () => ({}),
         (error: unknown) => ({ error }),
@@ -40,11 +38,8 @@ class SharedResult {
       });
   }
 
-  private async fill(service: Service, folder: DataFolder, sql: string): Promise<void> {
-    const path = join(await folder.makeFolder(SPILL_FOLDER), `${newId()}.result`);
-    this.file = await open(path, "wx+", 0o600);
-    // Without a name it goes with this process, however that ends.
-    await rm(path);
+  private async fill(service: Service, scratch: Scratch, sql: string): Promise<void> {
+    this.file = await scratch.openFile();
     const onStatistics = (statistics: BackendStatistics) => (this.statistics = statistics);
     let at = 0;
     for await (const page of service.query(sql, { signal: this.abort.signal, profiled: this.profiled, onStatistics })) {
@@ -99,7 +94,7 @@ export class ResultCache {
 
   constructor(
     private readonly service: Service,
-    private readonly folder: DataFolder,
+    private readonly scratch: Scratch,
     private readonly keepMs: number,
   ) {}
 
@@ -108,7 +103,7 @@ export class ResultCache {
       own === sql && !result.claimed.has(bucket) && !(result.outcome && "error" in result.outcome);
     const result =
       [...this.results].find(usable)?.[0] ??
-      new SharedResult(this.service, this.folder, sql, buckets, options.profiled);
+      new SharedResult(this.service, this.scratch, sql, buckets, options.profiled);
     this.results.set(result, sql);
     clearTimeout(result.expiry);
     result.claimed.add(bucket);

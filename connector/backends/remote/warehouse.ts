@@ -4,11 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
 import { BIGINT, type SqlType } from "../../../rewrite/types.ts";
-import { DataFolder, newId } from "../../catalog/data-folder.ts";
+import { newId } from "../../catalog/data-folder.ts";
 import type { DataFile, FileSet } from "../../catalog/manifest.ts";
 import { isOracleSite, type Settings, wholeSetting } from "../../settings.ts";
+import type { Scratch } from "../../storage/object-store.ts";
+import { openStore } from "../../storage/open.ts";
 import { type Backend, type ChunkWriter, ROW_SLOT } from "../backend.ts";
-import { Database, SPILL_FOLDER } from "../duckdb/database.ts";
+import { Database } from "../duckdb/database.ts";
 import { type ParquetTarget, writeParquet } from "../duckdb/parquet-writer.ts";
 import { readParquet } from "../duckdb/relation.ts";
 import { nameInFile, ROW_NUMBER, storedColumns } from "../duckdb/stored-types.ts";
@@ -91,10 +93,10 @@ async function deleteRows(warehouse: Warehouse, files: readonly DataFile[]): Pro
 async function loadingWriter(
   warehouse: Warehouse,
   database: Database,
-  folder: DataFolder,
+  scratch: Scratch,
   target: ParquetTarget,
 ): Promise<ChunkWriter> {
-  const staging = new DataFolder(await folder.makeFolder(`${SPILL_FOLDER}/${newId()}`));
+  const staging = await scratch.openStore();
   const staged = await writeParquet(database, staging, { ...target, forLoading: true });
   const { keyOf, create } = warehouse.plan(target);
   const own = storedColumns(target.columns);
@@ -118,7 +120,7 @@ async function loadingWriter(
     const outbox = await mkdtemp(join(tmpdir(), "tierline-load-"));
     try {
       const path = join(outbox, `${newId()}.parquet`);
-      const source = readParquet(files.map((file) => staging.resolve(file.path)));
+      const source = readParquet(files.map((file) => staging.localPath(file.path)));
       await database.rows(`COPY (SELECT ${list} FROM ${source} AS file) TO ${quoteText(path)}
         (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '32MB')`);
       sent.push(...files);
@@ -128,7 +130,7 @@ async function loadingWriter(
     }
   }
 
-  const unstage = () => rm(staging.root, { recursive: true, force: true });
+  const unstage = () => staging.deleteFolder("");
   return {
     append: (batch) => staged.append(batch),
     async finish(): Promise<FileSet> {
@@ -154,9 +156,9 @@ async function loadingWriter(
 
 export function warehouseBackend(warehouse: Warehouse, settings: Settings): Backend {
   const { dialect } = warehouse;
-  const folder = new DataFolder(settings.data);
+  const { scratch } = openStore(settings.data);
   const keepSeconds = wholeSetting(settings.environment, "OFFLOAD_RESULT_CACHE_SECONDS", 300, 86_400);
-  const cache = new ResultCache(warehouse, folder, keepSeconds * 1000);
+  const cache = new ResultCache(warehouse, scratch, keepSeconds * 1000);
   const presented = new NativeTables(warehouse);
   let database: Promise<Database> | undefined;
   return {
@@ -172,8 +174,8 @@ export function warehouseBackend(warehouse: Warehouse, settings: Settings): Back
     },
     write: (tableId, columns, layout) =>
       fittingWriter(columns, dialect.limits, async () => {
-        database ??= Database.open(folder, settings.environment);
-        return loadingWriter(warehouse, await database, folder, { tableId, columns, layout });
+        database ??= Database.open(scratch, settings.environment);
+        return loadingWriter(warehouse, await database, scratch, { tableId, columns, layout });
       }),
     remove: (files) => deleteRows(warehouse, files),
     drop: (tableId) => warehouse.dropTables(tablePrefix(tableId)),

@@ -4,13 +4,12 @@ import { heldRange } from "../../../rewrite/print/remote.ts";
 import { TRINO } from "../../../rewrite/print/trino.ts";
 import { displayName, quoteName } from "../../../rewrite/quote.ts";
 import { tableColumn } from "../../../rewrite/table.ts";
-import { DataFolder } from "../../catalog/data-folder.ts";
 import type { DataFile, FileSet, Manifest } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
 import { isOracleSite, type Settings } from "../../settings.ts";
+import { openStore } from "../../storage/open.ts";
 import { type Backend, type ChunkWriter, filesOf } from "../backend.ts";
 import { Database } from "../duckdb/database.ts";
-import { FileChecker } from "../duckdb/integrity.ts";
 import { writeParquet } from "../duckdb/parquet-writer.ts";
 import { nameInFile } from "../duckdb/stored-types.ts";
 import { PresentedFiles } from "../present/presented-files.ts";
@@ -77,13 +76,12 @@ export async function openTrino(settings: Settings): Promise<Backend> {
   const client = new TrinoClient(settings.environment);
   const schema = [client.catalog, client.schema].map(quoteName).join(".");
   const service = serviceOf(client, schema);
-  const folder = new DataFolder(settings.data);
-  const root = (settings.environment.OFFLOAD_TRINO_DATA || folder.root).replace(/\/+$/, "");
-  const tables = new ExternalTables(service, schema, folder, root);
-  const checker = new FileChecker(folder);
+  const store = openStore(settings.data);
+  const root = (settings.environment.OFFLOAD_TRINO_DATA || store.location).replace(/\/+$/, "");
+  const tables = new ExternalTables(service, schema, store, root);
   const native = new NativeTables(service);
-  const database = await Database.open(folder, settings.environment);
-  const copies = new PresentedFiles(database, folder, "copied");
+  const database = await Database.open(store.scratch, settings.environment);
+  const copies = new PresentedFiles(database, store, "copied");
   return {
     name: "trino",
     dialect: TRINO,
@@ -91,14 +89,14 @@ export async function openTrino(settings: Settings): Promise<Backend> {
     relation: (scan) => relation(service, { condition: (files) => tables.condition(files), column: nameInFile }, scan),
     async *run(query, options = {}) {
       const { sql, scans = [] } = query;
-      await checker.check(filesOf(query), options.signal);
+      await store.verify(filesOf(query), options.signal);
       for (const scan of scans) await tables.prepare(scan, options);
       for await (const page of client.query(sql, options)) yield* batchesOf(page, query, isOracleSite(settings));
-      tables.checkLinked(filesOf(query));
+      await tables.checkLinked(filesOf(query));
     },
     write: (tableId, columns, layout) =>
       fittingWriter(columns, TRINO.limits, async () =>
-        numbering(await writeParquet(database, folder, { tableId, columns, layout }), tableId, tables),
+        numbering(await writeParquet(database, store, { tableId, columns, layout }), tableId, tables),
       ),
     remove: (files) => tables.removeLinks(files),
     drop: (tableId) => tables.drop(tableId),

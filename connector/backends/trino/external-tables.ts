@@ -1,14 +1,11 @@
 // Hive reads every file in a table's folder, and passes over one that is missing. So a table's folder holds only links
 // to finished files of the same types, and each query's files are checked around it.
-import { existsSync } from "node:fs";
-import { rm, symlink } from "node:fs/promises";
-import { dirname, relative } from "node:path";
 import { LRUCache } from "lru-cache";
 import { TRINO } from "../../../rewrite/print/trino.ts";
 import { quoteText } from "../../../rewrite/quote.ts";
-import type { DataFolder } from "../../catalog/data-folder.ts";
 import type { DataFile, FileSet } from "../../catalog/manifest.ts";
-import { codeOf, UserError } from "../../errors.ts";
+import { UserError } from "../../errors.ts";
+import type { ObjectStore } from "../../storage/object-store.ts";
 import type { RunOptions, Scan } from "../backend.ts";
 import { nameInFile, storedColumns } from "../duckdb/stored-types.ts";
 import { amongFiles, placeOf, tablePrefix } from "../remote/places.ts";
@@ -30,7 +27,7 @@ export class ExternalTables {
   constructor(
     private readonly service: Service,
     private readonly schema: string,
-    private readonly folder: DataFolder,
+    private readonly store: ObjectStore,
     private readonly root: string,
   ) {}
 
@@ -39,8 +36,8 @@ export class ExternalTables {
     return linkOf(table, number);
   }
 
-  private isLinked(file: DataFile): boolean {
-    return existsSync(this.folder.resolve(this.link(file)));
+  private async isLinked(file: DataFile): Promise<boolean> {
+    return (await this.store.head(this.link(file))) !== undefined;
   }
 
   condition(files: readonly DataFile[]): string {
@@ -48,17 +45,8 @@ export class ExternalTables {
     return amongFiles('"$path"', files, (number) => quoteText(`file://${this.root}/${linkOf(table, number)}`));
   }
 
-  private async addLink(file: DataFile): Promise<void> {
-    const link = this.folder.resolve(this.link(file));
-    if (this.isLinked(file)) return;
-    await this.folder.makeFolder(dirname(link));
-    await symlink(relative(dirname(link), this.folder.resolve(file.path)), link).catch((error: unknown) => {
-      if (codeOf(error) !== "EEXIST") throw error;
-    });
-  }
-
-  async removeLinks(files: readonly DataFile[]): Promise<void> {
-    await Promise.all(files.map((file) => rm(this.folder.resolve(this.link(file)), { force: true })));
+  removeLinks(files: readonly DataFile[]): Promise<void> {
+    return this.store.delete(files.map((file) => this.link(file)));
   }
 
   private async create(table: string, types: FileSet["types"]): Promise<void> {
@@ -105,9 +93,11 @@ export class ExternalTables {
   /** Makes whatever of the tables and links is absent, so the metastore needs no backup. */
   async prepare(scan: Scan, { signal }: RunOptions): Promise<void> {
     for (const [table, { types, files }] of byTable(scan)) {
-      const unseen = files.filter((file) => !file.reads && !(this.seen.has(this.link(file)) && this.isLinked(file)));
+      const unseen: DataFile[] = [];
+      for (const file of files.filter(({ reads }) => !reads))
+        if (!this.seen.has(this.link(file)) || !(await this.isLinked(file))) unseen.push(file);
       if (unseen.length === 0) continue;
-      await Promise.all(unseen.map((file) => this.addLink(file)));
+      await Promise.all(unseen.map((file) => this.store.link(this.link(file), file.path)));
       const creation = this.created.get(table) ?? this.create(table, types);
       this.created.set(table, creation);
       await creation.catch((error: unknown) => {
@@ -120,9 +110,11 @@ export class ExternalTables {
   }
 
   /** After a query: no file has gone while Trino was listing them. */
-  checkLinked(files: readonly DataFile[]): void {
-    const lost = files.find((file) => !file.reads && !this.isLinked(file));
-    if (lost) throw new UserError(`The file ${this.folder.resolve(lost.path)} is missing`, "Restore it from a backup");
+  async checkLinked(files: readonly DataFile[]): Promise<void> {
+    for (const file of files) {
+      if (file.reads || (await this.isLinked(file))) continue;
+      throw new UserError(`The file ${this.store.locate(file.path)} is missing`, "Restore it from a backup");
+    }
   }
 
   async drop(tableId: string): Promise<void> {

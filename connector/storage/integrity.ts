@@ -1,0 +1,32 @@
+// Parquet has no checksum that DuckDB reads, so a changed byte could pass as another value.
+import { createHash } from "node:crypto";
+import { createReadStream, statSync } from "node:fs";
+import { LRUCache } from "lru-cache";
+import { UserError } from "../errors.ts";
+import type { RecordedFile } from "./object-store.ts";
+
+const MOST_REMEMBERED = 200_000;
+
+export async function sha256Of(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const bytes of createReadStream(path, { highWaterMark: 2 ** 20 })) hash.update(bytes);
+  return hash.digest("hex");
+}
+
+/** Reads each local file whole before its first query, and again whenever the file system shows that it was touched. */
+export class FileChecker {
+  private readonly hashes = new LRUCache<string, string, string>({
+    max: MOST_REMEMBERED,
+    ignoreFetchAbort: true,
+    fetchMethod: (_state, _stale, { context: path }) => sha256Of(path),
+  });
+
+  async check(path: string, { bytes, sha256 }: RecordedFile): Promise<void> {
+    // The call is synchronous, because waiting for the thread pool would cost a short query more than the call itself.
+    const facts = statSync(path, { throwIfNoEntry: false });
+    const state = `${path} ${facts?.ino} ${facts?.ctimeMs}`;
+    if (facts?.size === bytes && (await this.hashes.fetch(state, { context: path })) === sha256) return;
+    const fault = !facts ? "is missing" : facts.size < bytes ? "is truncated" : "has been altered";
+    throw new UserError(`The file ${path} ${fault}`, "Restore it from a backup");
+  }
+}
