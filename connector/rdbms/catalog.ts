@@ -4,12 +4,11 @@ import type { ColdRows, Manifest } from "../catalog/manifest.ts";
 import type { Identity } from "../catalog/ownership.ts";
 import { UserError } from "../errors.ts";
 
-/** What the catalog holds for one table. */
 export interface CatalogEntry {
   readonly tableId: string;
-  /** Absent until a first offload has published. */
+  /** The current version. It is absent until the first offload has published one. */
   readonly version: string | undefined;
-  /** The rows that refuse writes. After a crash they may be more than the version's cold rows. */
+  /** The rows that the guard protects from writes. After a crash they may be more than the version's cold rows. */
   readonly guarded: ColdRows | undefined;
 }
 
@@ -17,16 +16,16 @@ export interface CatalogEntry {
 export interface KnownVersion {
   readonly version: string;
   readonly tableId: string;
-  /** How long ago it stopped being current, by the database's clock; null while it is. */
+  /** How long ago the version stopped being current, by the database's clock; null while it is current. */
   readonly retiredSeconds: number | null;
 }
 
 export type ReadManifest = (version: string) => Promise<Manifest>;
 
-/** One transaction of an upgrade. It gives what came of it, in words. */
+/** One transaction of an upgrade. `run` returns its result in words, for the command to print. */
 export interface UpgradeStep {
   readonly title: string;
-  /** It takes the locks that publishing a version takes. */
+  /** Whether the step takes the same locks as publishing a version. */
   readonly publishes?: boolean;
   run(): Promise<string | undefined>;
 }
@@ -39,10 +38,10 @@ export interface Upgrade {
 export interface Catalog {
   /** Makes what all tables share, if it is missing, and gives the RDBMS the connector's address and credentials. */
   install(): Promise<void>;
-  /** What remains to bring the catalog to this release's format. Absent where there has only been one format. */
+  /** The steps that bring the catalog to this release's format. A host that has had only one format lacks it. */
   upgrade?(readManifest: ReadManifest): Promise<Upgrade | undefined>;
   identity(): Promise<Identity | undefined>;
-  /** Keeps other commands off this table until the session closes, or fails at once. */
+  /** Keeps other commands off this table until the session closes. Fails at once if another command has it. */
   claim(table: TableName): Promise<void>;
   find(table: TableName): Promise<CatalogEntry | undefined>;
   tables(): Promise<{ table: TableName; tableId: string; version: string | null }[]>;
@@ -55,10 +54,10 @@ export function checkCatalogFormat(format: number, newest: number): void {
   throw new UserError(`The catalog has format ${format}, and this Tierline reads up to ${newest}`, "Upgrade Tierline");
 }
 
-/** In the answer to /health: the newest format that the connector serves. */
+/** The header of /health in which the connector names the newest catalog format that it can read. */
 export const FORMAT_HEADER = "tierline-catalog-format";
 
-/** `paused` ran out of time, and `killed` never recorded its end. */
+/** A `paused` run reached its time limit, and a `killed` run never recorded its end. */
 export type RunOutcome = "running" | "done" | "idle" | "paused" | "interrupted" | "failed" | "killed";
 
 /** One command that was given -x. Times are ISO 8601. */
@@ -78,10 +77,10 @@ export interface Run {
 export const MOST_RUNS = 1000;
 
 export interface History {
-  /** Adds or updates the run. The caller has claimed the table, so any other run that is `running` there was killed. */
+  /** Adds or updates the run. The caller has claimed the table, so its other `running` runs are marked `killed`. */
   record(run: Run): Promise<void>;
-  /** Newest first. */
+  /** The recorded runs, newest first. */
   runs(table?: TableName): Promise<Run[]>;
-  /** When each table's latest offload that was done, or idle, ended. */
+  /** When each table's latest successful (`done` or `idle`) offload ended. */
   lastOffloads(): Promise<{ table: TableName; endedAt: string }[]>;
 }

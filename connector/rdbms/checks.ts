@@ -10,7 +10,7 @@ export interface Check {
   readonly detail: string;
 }
 
-/** What was found, in words. A failure is thrown. */
+/** The result of a check that did not fail, in words. A check fails by throwing. */
 export type Finding = string | { readonly warning: string };
 
 export async function check(subject: string, look: () => Promise<Finding>): Promise<Check> {
@@ -28,11 +28,11 @@ export async function check(subject: string, look: () => Promise<Finding>): Prom
 export interface SetUp {
   /** The checks of `tierline connect`, which change nothing. */
   checks(): Promise<Check[]>;
-  /** A script by which an administrator gives this session's user what it needs, also for these tables. */
+  /** A script with which an administrator grants this session's user what it needs to offload these tables. */
   privileges(tables: readonly TableName[]): Promise<string>;
   /** Runs a shell command as the database's OS user. */
   runProgram(command: string): Promise<ProgramOutput>;
-  /** Where Tierline rests on assumptions about the RDBMS: proves them on scratch objects, and records the result. */
+  /** Tests Tierline's assumptions about the RDBMS on scratch objects, and records the result. */
   selfTest?(tools: SelfTestTools): AsyncIterable<Check>;
   /** Fails until the self-test has passed. */
   checkProven?(table: TableName): Promise<void>;
@@ -40,7 +40,7 @@ export interface SetUp {
 
 /** What a self-test may use of the rest of Tierline. */
 export interface SelfTestTools {
-  /** Runs a command, and throws if it fails. */
+  /** Runs a Tierline command, and throws if it fails. */
   tierline(...args: string[]): Promise<void>;
   /** The connector's profiles of one session's requests. */
   requests(caller: string): Promise<RequestProfile[]>;

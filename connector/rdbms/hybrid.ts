@@ -5,10 +5,10 @@ import type { ColdRows, Manifest } from "../catalog/manifest.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { Segment } from "./reclaim.ts";
 
-/** What a sample says of the cold rows. */
+/** Statistics of the cold rows, estimated from a sample. */
 export interface Statistics {
   readonly distinct: Manifest["distinct"];
-  /** Gives them to the planner, where the user may, once the version is published. */
+  /** Gives the statistics to the RDBMS's planner, if the user has the right. Call it after publishing. */
   install?(): Promise<void>;
 }
 
@@ -17,11 +17,11 @@ export interface HybridObjects {
   /** Fails where something else has the hybrid view's name. */
   checkPublishable(table: TableName): Promise<void>;
   analyse(manifest: Manifest, sample: AsyncIterable<Batch>, totalRows: number): Promise<Statistics>;
-  /** The commit point: installs what is missing, and makes this version current in the catalog and the hybrid objects. */
+  /** Makes this version current in the catalog and in the hybrid objects. This is an offload's commit point. */
   publish(manifest: Manifest): Promise<void>;
-  /** Where DDL is not atomic: whether publishing the current version again would finish or update anything. */
+  /** Whether publishing the current version again would change anything. Only a host without atomic DDL needs it. */
   isBehind?(manifest: Manifest): Promise<boolean>;
-  /** A condition on the table's columns, spelt so that it means the same in every session and at every time. */
+  /** Rewrites a condition on the table's columns so that it means the same in every session and at every time. */
   normaliseFilter(manifest: Manifest, text: string): Promise<string>;
   /** Removes the hybrid objects, the guard and the catalog's entry. */
   drop(table: TableName): Promise<void>;
@@ -41,7 +41,7 @@ export interface DerivedViews {
 export interface ParallelView {
   readonly name: string;
   readonly columns: readonly string[];
-  /** In the RDBMS's SQL, and exact in the backend. */
+  /** A condition in the RDBMS's SQL, which the backend must be able to evaluate exactly. */
   readonly filter?: string | undefined;
   readonly buckets: number;
   readonly runLengths: boolean;
@@ -60,7 +60,7 @@ export interface ParallelViews {
 /** What one of the RDBMS's sessions is doing. It only labels reports, and never authorises. */
 export interface Activity {
   readonly caller: string;
-  /** Its latest statement, perhaps cut short, and how long ago that began. */
+  /** The session's latest statement, perhaps cut short. `ageMs` is how long ago it began. */
   readonly sql: string;
   readonly ageMs: number;
   readonly active: boolean;

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { codeOf, UserError } from "../errors.ts";
 import { type Settings, wholeSetting } from "../settings.ts";
 
-const LONGEST_PAUSE_MS = 3000;
+const PAUSES_MS = { minTimeout: 100, maxTimeout: 3000 };
 const POLL_MS = 100;
 
 /** Repeats work that could not get a lock, with pauses in which the waiting sessions get through. */
@@ -19,30 +20,26 @@ export class LockRetry {
     this.patienceSeconds = wholeSetting(environment, "OFFLOAD_LOCK_RETRY_SECONDS", 120, 86_400);
   }
 
-  async retry<T>(work: () => Promise<T>, undo?: () => Promise<unknown>): Promise<T> {
+  retry<T>(work: () => Promise<T>, undo?: () => Promise<unknown>): Promise<T> {
     const { interruptions } = this;
+    // The patience counts from the first failure, since the work before it may be long. So maxRetryTime does not fit.
     let deadline: number | undefined;
-    for (let pause = 100; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-      try {
-        return await work();
-      } catch (error) {
-        // On a lost connection the undo fails too, and the first error says more.
-        await undo?.().catch(() => {});
-        if (!this.failures.includes(codeOf(error) ?? "") || this.interruptions > interruptions) throw error;
-        deadline ??= Date.now() + this.patienceSeconds * 1000;
-        if (Date.now() >= deadline) {
-          throw new UserError(
-            `Another session held a lock for more than ${this.patienceSeconds} s`,
-            `End its transaction (see ${this.holders}) or raise OFFLOAD_LOCK_RETRY_SECONDS, and run the command again`,
-            { cause: error },
-          );
-        }
-        await sleep(pause);
-      }
-    }
+    const onFailedAttempt = async ({ error }: { error: Error }) => {
+      // On a lost connection the undo fails too, and the work's own error says more.
+      await undo?.().catch(() => {});
+      if (!this.failures.includes(codeOf(error) ?? "") || this.interruptions > interruptions) throw error;
+      deadline ??= Date.now() + this.patienceSeconds * 1000;
+      if (Date.now() < deadline) return;
+      throw new UserError(
+        `Another session held a lock for more than ${this.patienceSeconds} s`,
+        `End its transaction (see ${this.holders}) or raise OFFLOAD_LOCK_RETRY_SECONDS, and run the command again`,
+        { cause: error },
+      );
+    };
+    return pRetry(() => work(), { ...PAUSES_MS, retries: Infinity, onFailedAttempt });
   }
 
-  /** Waits as long for something that is no lock. Says whether it came about. */
+  /** Polls the test for as long as `retry` would wait for a lock, and returns whether it became true. */
   async until(test: () => Promise<boolean>): Promise<boolean> {
     const { interruptions } = this;
     const deadline = Date.now() + this.patienceSeconds * 1000;

@@ -1,4 +1,4 @@
-// What the RDBMSs' names have in common. They differ in how they fold case, and in length.
+// The rules for names that the hosts share. Hosts differ only in how they fold case and in the longest name.
 import type { SqlType, TableName } from "../../rewrite/types.ts";
 import { UserError } from "../errors.ts";
 
@@ -8,7 +8,7 @@ export function cutName(name: string, bytes: number): string {
 
 const NAME = String.raw`\s*("(?:[^"]|"")+"|[^\s".,]+)\s*`;
 
-/** `fold` is for a name without quotes. */
+/** Parsers of names as a user writes them. `fold` gives the case of a name that has no quotes. */
 export function nameReaders(fold: (name: string) => string, mostBytes: number) {
   function split(text: string, separator: string): string[] | undefined {
     if (!new RegExp(`^${NAME}(?:[${separator}]${NAME})*$`).test(text)) return undefined;
@@ -33,7 +33,7 @@ export function nameReaders(fold: (name: string) => string, mostBytes: number) {
   };
 }
 
-/** Names that are not empty, too long, repeated or reserved. */
+/** Changes the wanted names just enough that none is empty, too long, repeated or reserved. */
 export function distinctNames(wanted: readonly string[], mostBytes: number, reserved: readonly string[]): string[] {
   const taken = new Set(reserved);
   return wanted.map((given, index) => {
@@ -53,8 +53,8 @@ export interface Naming {
   /** Reads a comma-separated list of names likewise. */
   parseNames(text: string): string[];
   hybridName(table: TableName): TableName;
-  /** The declared type of a presented column; `json` where its verbatim text is a JSON document. */
+  /** The host's type for a presented column. `json` says that the column's verbatim text is a JSON document. */
   declare(type: SqlType, json?: boolean): string;
-  /** Valid and distinct names for presented columns, as near to these as may be; `foreign` ones come from a file. */
+  /** Valid, distinct names for presented columns, close to the wanted ones. `foreign` ones come from a file. */
   columnNames(wanted: readonly string[], foreign?: boolean): string[];
 }

@@ -1,11 +1,11 @@
 // A command's output and exit status travel as hex, which any loader takes as it is, whatever the command prints.
 export interface ProgramOutput {
   readonly ok: boolean;
-  /** From both its streams. */
+  /** Standard output and standard error together. */
   readonly output: string;
 }
 
-/** The shell pipeline prints several lines. */
+/** Wraps a shell command so that it prints its output and exit status as lines of hex. */
 export const printedAsHex = (command: string): string =>
   `{ (${command}) 2>&1; printf ' %d' $?; } | od -An -v -tx1 | tr -d ' '`;
 

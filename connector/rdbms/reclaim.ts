@@ -9,27 +9,27 @@ import type { Selection, Slice } from "./source.ts";
 export interface Segment {
   readonly name: TableName;
   readonly method: "drop" | "truncate" | "delete";
-  /** What its cold rows take up, with their indexes; an estimate unless they are all its rows. */
+  /** The size of the segment's cold rows with their indexes. It is an estimate if the segment also has hot rows. */
   readonly bytes: number;
 }
 
-/** Changes cold rows past the guard, within one transaction. */
+/** Deletes and inserts cold rows within one transaction, which the guard lets through. */
 export interface Mover {
-  /** Gives the checksum of what it deleted. */
+  /** Returns the checksum of the deleted rows. */
   delete(slice: Slice, columns: readonly Column[]): Promise<Checksum>;
   /** Keeps a wholly cold segment from changing, and counts its rows. */
   freeze(segment: Segment): Promise<number>;
-  /** Drops or truncates it. It comes last, as it may commit. */
+  /** Drops or truncates the segment. Call it last in the transaction, because DDL commits on some hosts. */
   release(segment: Segment): Promise<void>;
-  /** Fires none of the user's triggers but the `insertTriggers`, and checks every validated constraint. */
+  /** Inserts recalled rows, checks every validated constraint, and fires no user trigger but the `insertTriggers`. */
   insert(columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<void>;
   /** Records the checksum of the chunk's rows that are not in the source. */
   record(chunkId: string, reclaimed: Checksum): Promise<void>;
 }
 
-/** What else deleting the cold rows would touch, each in words. */
+/** The side effects of deleting the cold rows, each described for the DBA. */
 export interface Consequences {
-  /** What would carry the deletes elsewhere, or stop them. */
+  /** Objects that would pass the deletes on to other tables, or block them. */
   readonly obstacles: string[];
   readonly weakerConstraints: string[];
   /** Views and functions that read the source table. */
@@ -37,19 +37,19 @@ export interface Consequences {
 }
 
 export interface Reclaimer {
-  /** Where the RDBMS cannot keep the user's triggers from firing for recalled rows: those, in words. */
+  /** Describes the user's triggers that would fire for recalled rows, on a host that cannot mute them. */
   insertTriggers?(): Promise<string[]>;
   /** Parts of a selection, each small enough to delete in one transaction. */
   slices(selection: Selection): Promise<Required<Slice>[]>;
   segments(cold: ColdRows): Promise<Segment[]>;
   consequences(cold: ColdRows): Promise<Consequences>;
-  /** The generated columns whose values in these rows could not be recalled, each in words. */
+  /** Describes the generated columns whose stored values a recall of these rows could not restore. */
   staleGeneratedColumns?(cold: ColdRows): Promise<string[]>;
-  /** What to do about a recall that gave other values in these columns, if one is generated and that can be the cause. */
+  /** Advice for a recall that changed the values of these columns, if a generated column can be the cause. */
   generationRemedy?(differing: readonly string[]): Promise<string | undefined>;
-  /** One transaction, which is repeated if it cannot get a lock. */
+  /** Runs the work in one transaction, which is repeated if it cannot get a lock. */
   move(work: (mover: Mover) => Promise<void>, options?: { readonly inserts: boolean }): Promise<void>;
-  /** Where reclaim drops partitions: those that would hold rows outside these. */
+  /** The partitions that reclaim has dropped, and that would hold rows which are not in `cold`. */
   droppedPartitions?(cold: ColdRows): Promise<TableName[]>;
   restorePartition?(name: TableName): Promise<void>;
 }

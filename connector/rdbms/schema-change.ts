@@ -10,14 +10,14 @@ export type Widening = "same" | "cast";
 /** A change within a column's type, such as an enum's renamed label. */
 export interface TypeChange {
   readonly cause: string;
-  /** What has become of the values' text. Where it is unknown, `convert` gives the column as its stored text. */
+  /** Whether the change altered the values' text. If that is unknown, `convert` gives the column as its stored text. */
   readonly text: "same" | "changed" | "unknown";
 }
 
 export interface SchemaChange {
   readonly before: Manifest<Offloaded>;
   readonly after: Manifest<Offloaded>;
-  /** Each column's new name, by its old. A dropped one is absent. */
+  /** Maps each column's old name to its new one. A dropped column is absent. */
   readonly names: ReadonlyMap<string, string>;
   /** The joins and summaries on the table, with the new names. */
   readonly derived: readonly Derived[];
@@ -27,28 +27,28 @@ export interface SchemaChange {
 export interface Migration {
   /** The present name of each of the version's columns, or undefined if it was dropped. Absent where the RDBMS cannot tell. */
   readonly names?: readonly (string | undefined)[] | undefined;
-  /** Where it cannot: the present columns that are known to be none of the version's, whatever their names. */
+  /** Where `names` is absent: the present columns that are known to be new, even if they have an old column's name. */
   readonly added?: readonly string[];
-  /** By the column's name in the version. `convert` and `renameIn` follow them. */
+  /** The changes of types, by the column's name in the version. `convert` and `renameIn` apply them. */
   readonly typeChanges?: ReadonlyMap<string, TypeChange>;
   readonly views: "serving" | "suspended" | "dropped";
-  /** The hybrid view's grants are not those that the next switch would give it. */
+  /** Whether the hybrid view's grants differ from those that publishing it again would give it. */
   readonly staleGrants?: boolean;
-  /** Lets go of the source's columns. Reads fail until the next publish, and the guard holds. */
+  /** Detaches the views from the source's columns so those can be altered. Reads fail until the next publish. */
   suspend?(offloaded: readonly Column[]): Promise<void>;
-  /** Undefined where values may have been lost, or may depend on how the change was made. */
+  /** How stored values follow a new type. Undefined if they may have been lost, or depend on how it was altered. */
   widening(from: Column, to: Pick<Column, "name" | "declared" | "type">): Widening | undefined;
-  /** SQL for what an added column holds in the rows from before, if that is certain. */
+  /** SQL for an added column's value in rows that are older than the column, if that value is certain. */
   valueOfOldRows(name: string): Promise<string | undefined>;
   renameIn(condition: string, rename: (name: string) => string): Promise<string>;
-  /** Stages rows in the source's present columns. Each is the SQL in `values`, or else the given column of its name. */
+  /** Stages old rows in the present columns. Each is filled by its SQL in `values`, or from the column of its name. */
   convert(
     columns: readonly (Column & { readonly nameInVersion: string })[],
     batches: AsyncIterable<Batch>,
     values: ReadonlyMap<string, string>,
   ): Promise<Stage & { holdsSourceRows(selection: Selection): Promise<boolean> }>;
-  /** The commit point, as Rdbms.publish is. It also sets the guard. */
+  /** Publishes the changed version and sets the guard for it. This is a schema change's commit point. */
   publish(change: SchemaChange): Promise<void>;
-  /** Recreates the views that read offloaded tables in the hybrid schemas. Gives those that it could not, and why. */
+  /** Recreates, in the hybrid schemas, the views that read offloaded tables. Returns those that failed, and why. */
   refreshViews?(): Promise<string[]>;
 }

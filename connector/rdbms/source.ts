@@ -10,13 +10,13 @@ export const NO_ROWS: ColdRows = { all: false, predicates: [] };
 export const ALL_ROWS: ColdRows = { all: true, predicates: [] };
 
 export interface SourceColumn extends Omit<Column, "field"> {
-  /** A number whose declaration gives no usable size, so its values must be measured. */
+  /** Whether the column is a number whose declaration gives no usable size, so that its values must be measured. */
   readonly unsized: boolean;
 }
 
-/** What an unsized number's values need. */
+/** The digits that the values of an unsized number column need. */
 export interface Digits {
-  /** Before the point. Infinity where a value is not a finite number. */
+  /** The most digits before the point; Infinity if some value is not a finite number. */
   readonly whole: number;
   readonly leastScale: number;
   readonly mostScale: number;
@@ -25,45 +25,45 @@ export interface Digits {
 export interface Partition {
   readonly name: TableName;
   readonly bytes: number;
-  /** Where its parent is partitioned by ranges of one column, and it has an upper bound. */
+  /** The partition's upper bound, if it has one and its parent is partitioned by ranges of one column. */
   readonly range?: { readonly column: string; readonly below: string; readonly topLevel: boolean };
-  /** True of just its rows. A hash partition has none. */
+  /** A condition that is true of exactly the partition's rows. A hash partition has none. */
   readonly predicate?: string;
 }
 
 /** Reads and orders key values and conditions as the RDBMS does. Values come back as canonical text. */
 export interface Keys {
-  /** A time without a zone is read in the database's own. */
+  /** Parses a user's value for the column. A time without a zone is read in the database's time zone. */
   read(column: string, text: string): Promise<string>;
-  /** By the database's clock. */
+  /** The date this many days ago, by the database's clock. */
   dateBefore(days: number): Promise<string>;
-  /** Ascending and distinct: those values that are above `after` and at most `upTo`. */
+  /** The values that are above `after` and at most `upTo`, sorted and without repeats. */
   order(column: string, values: readonly string[], after?: string, upTo?: string): Promise<string[]>;
   greatest(column: string): Promise<string | undefined>;
-  /** Values that cut the rows into ranges of about this size. None where no index makes a range cheap to read. */
+  /** Values that cut the rows into ranges of about this size. There are none unless an index makes ranges cheap. */
   splitPoints(column: string, selection: Selection, bytes: number): Promise<string[]>;
   /** The normal form of one condition, which must depend on nothing but the row. */
   predicate(sql: string): Promise<string>;
 }
 
 export interface Guard {
-  /** Makes just these rows refuse writes, once the writes in progress have ended. */
+  /** Makes exactly these rows refuse writes, and waits for the writes in progress to end. */
   set(rows: ColdRows): Promise<void>;
-  /** What has happened since it was set: faults let writes through, and changes are partitions that came or went. */
+  /** What has happened since `set`: `faults` let writes through, and `changes` are partitions that came or went. */
   inspect(): Promise<{ faults: string[]; changes: string[] }>;
 }
 
-/** Some rows as they stand at one moment, on sessions of their own. */
+/** A selection's rows as they were at one moment, read on separate sessions. */
 export interface Snapshot {
   readonly estimatedRows: number;
-  /** For each column; undefined where all are null. */
+  /** The digits that each column's values need; undefined for a column that holds only nulls. */
   measure(columns: readonly Column[]): Promise<(Digits | undefined)[]>;
-  /** Disjoint streams, to be read at once. They feed the checksum, and throw Misfit. */
+  /** Disjoint streams, to be read in parallel. They add to the checksum, and throw Misfit if a value does not fit. */
   read(columns: readonly Column[], checksum: ChecksumAccumulator): AsyncIterable<Batch>[];
   close(): Promise<void>;
 }
 
-/** Backend rows in a temporary table, where the RDBMS's own comparisons can sort them out. */
+/** Backend rows in a temporary table, so that the RDBMS's own comparisons can select among them. */
 export interface Stage {
   checksum(selection: Selection, columns: readonly Column[]): Promise<Checksum>;
   snapshot(selection: Selection): Promise<Snapshot>;
@@ -82,14 +82,14 @@ export interface SourceReader {
   /** The leading column of the partition key. */
   readonly partitionKey: string | undefined;
   readonly primaryKey: readonly string[];
-  /** It has policies, which a hybrid view cannot apply to the cold rows. */
+  /** Whether the table has row security policies, which a hybrid view cannot apply to the cold rows. */
   readonly rowSecurity: boolean;
   readonly keys: Keys;
   /** Fails if a column's type is one whose stored values could not be kept right. */
   checkStorable?(): void;
   /** Fails if a type has changed since the source was opened, so that a copy of its values may be out of date. */
   checkSameTypes?(): Promise<void>;
-  /** At every level, with those that reclaim has dropped. */
+  /** The partitions at every level, including those that reclaim has dropped. */
   partitions(): Promise<Partition[]>;
   snapshot(selection: Selection, readers: number): Promise<Snapshot>;
   stage(columns: readonly Column[], batches: AsyncIterable<Batch>): Promise<Stage>;

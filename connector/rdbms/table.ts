@@ -9,11 +9,11 @@ import type { Guard, SourceReader } from "./source.ts";
 
 /** How much a table holds, and how much reclaim has removed. */
 export interface Holdings {
-  /** What it holds now. Its rows may be estimated, unless `exact`. */
+  /** The table's present size. The count of rows may be an estimate, unless `exact` is set. */
   size(exact?: boolean): Promise<{ rows: number; bytes: number }>;
   /** The checksum of the chunk's rows that reclaim has removed, if it has removed any. */
   reclaimed(chunkId: string): Promise<Checksum | undefined>;
-  /** Where a type can be renamed: the version, with the names that its types have now. */
+  /** The version with the names that its types have now, on a host where a type can be renamed. */
   withPresentTypeNames?(manifest: Manifest): Promise<Manifest>;
 }
 
@@ -21,17 +21,17 @@ export interface Holdings {
 export interface Source extends SourceReader, Holdings {
   readonly guard: Guard;
   readonly reclaimer: Reclaimer;
-  /** It may be absent until the table is offloaded. */
+  /** Follows changes of the table's columns. It may be absent until the table is offloaded. */
   readonly migration?: Migration | undefined;
 }
 
 export interface Sources {
-  /** Fails for a table that cannot be offloaded. It changes nothing. */
+  /** Describes a table without changing anything. Fails if the table cannot be offloaded. */
   open(table: TableName, tableId: string): Promise<Source>;
-  /** The same, with no more work than it takes to say how much the table holds. */
+  /** A cheaper `open`, for a caller that only asks how much the table holds. */
   holdings(table: TableName, tableId: string): Promise<Holdings>;
   /** Sums the backend's rows so that the result compares with a checksum of source rows. */
   checksum(batches: AsyncIterable<Batch>, columns: readonly Column[]): Promise<Checksum>;
-  /** How text compares where no column says otherwise. */
+  /** The collation of a column that declares none. */
   defaultCollation(): Promise<Collation>;
 }

@@ -154,9 +154,11 @@ async function call({ file, definition }, plan, { dictionary = {}, through = pla
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
     pieces.push(stdout);
   } else {
-    const door = { host: "127.0.0.1", port: settings.httpPort, secret: loadSecret(settings) };
+    const endpoint = { host: "127.0.0.1", port: settings.httpPort, secret: loadSecret(settings) };
     const headers = { "tierline-origin": `${describeOrigin()} ${process.pid}` };
-    await requestRows(door, Buffer.from(JSON.stringify(file)), headers, (records) => pieces.push(Buffer.from(records)));
+    await requestRows(endpoint, Buffer.from(JSON.stringify(file)), headers, (records) =>
+      pieces.push(Buffer.from(records)),
+    );
   }
   const profile = service.engine.profiles.list().at(-1);
   return { rows: loadRecords(definition, Buffer.concat(pieces)), profile, oracle: profile.oracle, asked };
@@ -191,7 +193,7 @@ const scan = (view, names, filter = BOUNDARY, ...children) => [
   ...children,
 ];
 
-/** A 90-10 hybrid view, known to the statement as S. */
+/** The hybrid view of a split table, known to the statement as S. */
 const hybrid = (view, ...rest) => [
   "VIEW",
   { object: `SH_H.${view} S` },

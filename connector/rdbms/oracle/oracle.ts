@@ -8,7 +8,7 @@ import * as catalog from "./catalog/catalog.ts";
 import { historyOf } from "./catalog/history.ts";
 import { checksumBatches } from "./codec/values.ts";
 import { drop, dropDerived, dropStatementsOf, presentDerived, publish } from "./hybrid/actions.ts";
-import { droppingDerived, presenting, publishing } from "./hybrid/changes.ts";
+import { planDropDerived, planPresent, planPublish } from "./hybrid/changes.ts";
 import { NO_SUCH_RULE } from "./hybrid/statements.ts";
 import { countDistinct } from "./hybrid/statistics.ts";
 import { checkDerivedName, checkPublishable } from "./hybrid/vacancy.ts";
@@ -38,9 +38,9 @@ const LOCKS: Rdbms["locks"] = {
 const scriptFor = (db: Database): Script => ({
   guard: async (table, rows) =>
     scriptOf(guardStatements(db.admin, table, (await describeTable(db, table)).columns, rows)),
-  publish: async (manifest) => scriptOf((await publishing(db, manifest)).statements),
-  presentDerived: async (derived) => scriptOf((await presenting(db, derived)).statements),
-  dropDerived: async (derived) => scriptOf((await droppingDerived(db, derived)).statements),
+  publish: async (manifest) => scriptOf((await planPublish(db, manifest)).statements),
+  presentDerived: async (derived) => scriptOf((await planPresent(db, derived)).statements),
+  dropDerived: async (derived) => scriptOf((await planDropDerived(db, derived)).statements),
   release: async (table, segment) => scriptOf(releaseStatements(await describeTable(db, table), segment)),
   drop: async (table) => scriptOf(await dropStatementsOf(db, table)),
 });
@@ -75,7 +75,7 @@ export async function openOracle(settings: Settings): Promise<Rdbms> {
       // What Oracle declines is always missing, and a copy of a view is behind only until it has been written.
       isBehind: async (manifest) => {
         const proven = (await catalog.ruleMode(db)) === "general";
-        return (await publishing(db, manifest)).statements.some(({ sql, declinable }) =>
+        return (await planPublish(db, manifest)).statements.some(({ sql, declinable }) =>
           declinable === NO_SUCH_RULE ? proven : !declinable || sql.startsWith("CREATE"),
         );
       },
@@ -83,11 +83,7 @@ export async function openOracle(settings: Settings): Promise<Rdbms> {
       drop: (table) => drop(db, table),
     },
     setUp: {
-      privileges: async (tables) =>
-        schemasScript(
-          db.admin,
-          tables.map(({ schema }) => schema),
-        ),
+      privileges: async (tables) => schemasScript(db.admin, tables),
       checks: () => checksOf(db),
       selfTest: (tools) => selfTest(db, tools),
       async checkProven(table) {

@@ -111,7 +111,7 @@ test("views on the table get copies, which stay until the recall; none gets a sy
   expect(placeOf(site, /ADD CONSTRAINT/)).toBe(-1);
 });
 
-test("a column that is dropped and added again is not taken for the old one, and is marked only after the switch", async () => {
+test("a column that is dropped and added again is not taken for the old one, and is marked only after publishing", async () => {
   const { site } = await offloaded();
   site.answers["AS marked"] = marks("ID", "TIME_ID", "AMOUNT");
   for (const command of [OFFLOAD, ["reclaim", "-t", "sh.sales"], ["validate", "-t", "sh.sales"]]) {

@@ -106,7 +106,7 @@ test("validate compares both tiers, and notices a changed value and a disabled t
   expect((await site.run("validate", "-t", "sh.sales")).stderr).toMatch(/_NEW" is disabled; .*_OLD" is missing/);
 });
 
-test("reclaim waits for the self-test, and its ledger is right whichever side of TRUNCATE a run dies on", async () => {
+test("reclaim waits for the self-test, and its reclaimed checksums are right whichever side of TRUNCATE a run dies on", async () => {
   const { site } = await offloaded();
   expect((await site.run("reclaim", "-t", "sh.sales", "-x")).stderr).toContain("Run tierline connect -x");
   site.answers = { self_tests: [{ rules: "general" }], 'COUNT(*) FROM "SH"': [{ n: "3" }], ...site.answers };

@@ -1,4 +1,4 @@
-// A switch may stop after any statement. The views' queries are standard SQL, so DuckDB can tell what each then gives.
+// Publishing may stop after any statement. The views' queries are standard SQL, so DuckDB can tell what each then gives.
 import { DuckDBInstance } from "@duckdb/node-api";
 import { beforeAll, expect, test } from "vitest";
 import { derivedQuery } from "../../../connector/rdbms/derived-query.ts";
@@ -112,9 +112,9 @@ const situation = (done, rules = "general") => {
   const state = stateAfter(done);
   return { site, rules, stateOf: () => state };
 };
-const switching = (done, [table, ...derived], rules = undefined) =>
+const publishing = (done, [table, ...derived], rules = undefined) =>
   publishStatements(situation(done, rules), table, derived);
-const START = switching([], [tableView(site, OTHER)]);
+const START = publishing([], [tableView(site, OTHER)]);
 
 let duckdb;
 beforeAll(async () => {
@@ -169,41 +169,41 @@ async function expectRightAnswers(done) {
 test.each([
   ["up", LOW, HIGH],
   ["down", WHOLE, LOW],
-])("after each statement of a switch %s, every view is right, and a second run finishes it", async (_, from, to) => {
-  const before = [...START, ...switching(START, viewsOf(from))];
-  const statements = switching(before, viewsOf(to));
+])("after each statement of publishing %s, every view is right, and a second run finishes it", async (_, from, to) => {
+  const before = [...START, ...publishing(START, viewsOf(from))];
+  const statements = publishing(before, viewsOf(to));
   const { queries } = stateAfter([...before, ...statements]);
   for (let count = 1; count <= statements.length; count++) {
     const done = [...before, ...statements.slice(0, count)];
     if (/^(CREATE OR|DROP)/.test(done.at(-1).sql)) await expectRightAnswers(done);
-    const finished = [...done, ...switching(done, viewsOf(to))];
+    const finished = [...done, ...publishing(done, viewsOf(to))];
     expect(stateAfter(finished).queries).toEqual(queries);
-    expect(switching(finished, viewsOf(to))).toEqual([]);
+    expect(publishing(finished, viewsOf(to))).toEqual([]);
   }
 });
 
 test("only the external tables of the last two versions stay", () => {
   const done = [...START];
-  for (const version of [LOW, HIGH, WHOLE]) done.push(...switching(done, viewsOf(version)));
+  for (const version of [LOW, HIGH, WHOLE]) done.push(...publishing(done, viewsOf(version)));
   const kept = [...stateAfter(done).objects.keys()].filter((name) => /^T_\w{8}_EXT/.test(name));
   expect(kept).toEqual([HIGH, WHOLE].map((version) => tableView(site, version).external.name.name));
 });
 
 test("rules are declared disabled, and follow the self-test", () => {
-  const done = [...START, ...switching(START, viewsOf(LOW), "disabled")];
-  const modes = (rules) => [...new Set(stateAfter([...done, ...switching(done, viewsOf(LOW), rules)]).rules.values())];
+  const done = [...START, ...publishing(START, viewsOf(LOW), "disabled")];
+  const modes = (rules) => [...new Set(stateAfter([...done, ...publishing(done, viewsOf(LOW), rules)]).rules.values())];
   expect(["disabled", "general", "absent"].map(modes)).toEqual([["disabled"], ["general"], []]);
 });
 
 test("a view is granted to those who may read all its tables, and taken from others", () => {
-  const done = [...START, ...switching(START, viewsOf(LOW))];
+  const done = [...START, ...publishing(START, viewsOf(LOW))];
   expect([...stateAfter(done).readers.get("INNER").keys()]).toEqual(["ANALYST"]);
-  const revoked = switching(done, viewsOf({ ...LOW, readers: new Map() })).map(({ sql }) => sql);
+  const revoked = publishing(done, viewsOf({ ...LOW, readers: new Map() })).map(({ sql }) => sql);
   expect(revoked).toEqual(viewsOf(LOW).map(({ name }) => `REVOKE ALL ON "SH_H"."${name.name}" FROM "ANALYST"`));
 });
 
 test("dropping leaves just a synonym for each table", () => {
-  const done = [...START, ...switching(START, viewsOf(LOW))];
+  const done = [...START, ...publishing(START, viewsOf(LOW))];
   const names = [...viewsOf(LOW).map(({ name }) => name), hybridName(OTHER.manifest.table)];
   const { objects, rules } = stateAfter([...done, ...dropStatements(situation(done), names)]);
   expect([Object.fromEntries(objects), rules.size]).toEqual([{ T: "SYNONYM", U: "SYNONYM", X: "SYNONYM" }, 0]);

@@ -1,5 +1,4 @@
-import type { OracleProfile, Pulldown } from "../../../../report/profile.ts";
-import { recordVerdict } from "../../../../report/profile.ts";
+import { type OracleProfile, type Pulldown, recordVerdict } from "../../../../report/profile.ts";
 import { and, or } from "../../../../rewrite/expressions/logic.ts";
 import { joinFiltersOf } from "../../../../rewrite/oracle/joins.ts";
 import type { PlanLine } from "../../../../rewrite/oracle/plan-lines.ts";
@@ -23,19 +22,19 @@ import { callerSession, type PlanSettings, planSettings } from "./session-facts.
 interface ExternalScan extends ExternalTable {
   readonly external: ExternalName;
   readonly origin: Origin;
-  /** Present for an aggregate table. */
+  /** The measures, if the external table belongs to an aggregate view. */
   readonly measures: readonly MeasureField[] | undefined;
 }
 
 /** How much of an external table the caller needs. */
 export interface Demand {
-  /** True of every row that Oracle would keep. */
+  /** Conditions that are true of every row that Oracle would keep. */
   readonly where: readonly Expr[];
-  /** Field names; undefined for all. */
+  /** The names of the fields that the caller reads; undefined for all. */
   readonly needed?: ReadonlySet<string>;
-  /** Oracle groups the rows again, so an aggregate table may group by the needed dimensions alone. */
+  /** Whether Oracle groups the rows again, so that an aggregate table may group by the needed dimensions alone. */
   readonly regrouped?: boolean;
-  /** To be called after the last row. */
+  /** Records SQL Monitor's figures. Call it after the last row. */
   readonly finish?: () => Promise<void>;
 }
 
@@ -43,7 +42,7 @@ type Notes = Draft<OracleProfile>;
 
 const firstLine = (error: unknown): string => messageOf(error).split("\n")[0] ?? "";
 
-/** Asks Oracle what the statement that started a preprocessor needs. Whatever goes wrong, the answer is: everything. */
+/** Asks Oracle what the statement that started a preprocessor needs. On any failure, all rows and columns are sent. */
 export class OracleCallers {
   private readonly sessions: LookupSessions;
   private readonly settings: PlanSettings;
@@ -91,7 +90,7 @@ export class OracleCallers {
         : { line, ...read };
     });
 
-    // No view says which of the table's lines is running, so the rows must serve them all.
+    // No dictionary view says which of the plan's scans of the table is running, so the rows must serve them all.
     const context = { database, caller, sqlText, session, columns: scan.columns };
     const branches: Expr[] = [];
     const verdicts = [];
@@ -120,12 +119,8 @@ export class OracleCallers {
   }
 
   private async binds(database: OracleSession, caller: Caller, lines: readonly PlanLine[]) {
-    if (!this.settings.tuningPack)
-      return {
-        kind: "unknown",
-        what: "a bind's value without SQL Monitor",
-        setting: "OFFLOAD_ORACLE_TUNING_PACK",
-      } as const;
+    const what = "a bind's value without SQL Monitor";
+    if (!this.settings.tuningPack) return { kind: "unknown", what, setting: "OFFLOAD_ORACLE_TUNING_PACK" } as const;
     if (!lines.some(({ access, filter }) => `${access}${filter}`.includes(":"))) return [];
     return readBinds(database, caller).catch(
       (error: unknown) => ({ kind: "error", message: `the binds cannot be read: ${firstLine(error)}` }) as const,

@@ -6,7 +6,7 @@ import { toOrdinal } from "../../../../rewrite/values.ts";
 import { failRequest } from "../../../errors.ts";
 import type { OracleSession, Row } from "../session/driver.ts";
 
-/** What the connector's user must be able to select from, in the schema SYS. */
+/** The views in the schema SYS that the connector's user must be able to read. */
 export const CALLER_VIEWS = [
   "GV_$INSTANCE",
   "GV_$PROCESS",
@@ -21,7 +21,7 @@ export const CALLER_VIEWS = [
   "DBA_XS_APPLIED_POLICIES",
 ];
 
-/** And with the Tuning Pack. */
+/** The further views that the connector reads if the Tuning Pack is licensed. */
 export const MONITOR_VIEWS = ["GV_$SQL_MONITOR", "GV_$SQL_PLAN_MONITOR"];
 
 /** Where smart-connector runs: its machine, and the processes above it. */
@@ -43,9 +43,9 @@ export const microsOf = (text: string | null | undefined): bigint | undefined =>
 /** One execution of one statement. */
 export interface Caller {
   readonly row: Row;
-  /** The binds that name it in V$SQL_MONITOR. */
+  /** The binds that identify the execution in V$SQL_MONITOR. */
   readonly execution: { readonly sql_id: string; readonly exec_id: string; readonly exec_start: string };
-  /** By the database's clock. */
+  /** When the execution began, and the present time, in microseconds by the database's clock. */
   readonly startedAt: bigint;
   readonly now: bigint;
 }
@@ -80,7 +80,7 @@ export async function findCaller(database: OracleSession, { host, pids }: Origin
 
 const CURSOR = "inst_id = :inst_id AND sql_id = :sql_id AND child_number = :child AND address = HEXTORAW(:address)";
 
-// A session names one statement, and may be fetching from another that it also has open.
+// V$SESSION names one statement, but the session may be fetching from another open cursor, so such rivals are counted.
 const STATEMENT = `
   SELECT sql_fulltext, (
     SELECT COUNT(*) FROM gv$open_cursor o

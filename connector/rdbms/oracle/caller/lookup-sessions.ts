@@ -5,17 +5,17 @@ import { type OracleSession, oracleDriver } from "../session/driver.ts";
 
 const MOST_IDLE = 8;
 
-/** A query waits for these look-ups, and does without them if they fail. */
+/** The limit is short because a user's query waits for these look-ups, and can do without them. */
 const TIMEOUT_MS = 5000;
 
-/** Sessions for reading the dictionary. Each serves a session that waits on the connector, so there is no queue. */
+/** Sessions for reading the dictionary. There is no queue, as each serves an Oracle session that waits for rows. */
 export class LookupSessions {
   private readonly idle: OracleSession[] = [];
   private closed = false;
 
   constructor(private readonly settings: Settings) {}
 
-  /** A session kept from before may have been cut since, so work that fails on one gets a second try on a new one. */
+  /** An idle session may have lost its connection, so work that fails on one is tried again on a new one. */
   async use<T>(work: (session: OracleSession) => Promise<T>): Promise<T> {
     if (!isOracleSite(this.settings)) failRequest("OFFLOAD_RDBMS is not an Oracle database");
     const kept = this.idle.pop();

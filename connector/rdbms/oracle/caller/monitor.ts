@@ -19,15 +19,10 @@ const BINDS = `
     text VARCHAR2(4000) PATH '.') b
   WHERE m.inst_id = :inst_id AND m.sid = :sid AND m.status = 'EXECUTING' AND m.binds_xml IS NOT NULL AND ${EXECUTION}`;
 
-export function readBinds(database: OracleSession, { row, execution }: Caller): Promise<Row[]> {
-  return database.rows(BINDS, {
-    ...execution,
-    inst_id: row.coordinator_inst_id ?? null,
-    sid: row.coordinator_sid ?? null,
-  });
-}
+export const readBinds = (database: OracleSession, { row, execution }: Caller): Promise<Row[]> =>
+  database.rows(BINDS, { ...execution, inst_id: row.coordinator_inst_id ?? null, sid: row.coordinator_sid ?? null });
 
-/** ORACLE_DATE's seven bytes, then any nanoseconds. */
+/** Decodes a timestamp bind, which is the seven bytes of a DATE and then any nanoseconds. */
 function timestampText(hex: string): string {
   const bytes = Buffer.from(hex, "hex");
   const [century = 0, year = 0, month, day, ...clock] = bytes;
@@ -39,7 +34,7 @@ function timestampText(hex: string): string {
 const numberBytes = (text: string): number =>
   writeNumberText(text, new DataView(new ArrayBuffer(MOST_NUMBER_BYTES + 1)), 0) - 1;
 
-/** The monitor cuts long values and XML rewrites line ends, so each is held against its recorded length. */
+/** SQL Monitor cuts long values and XML rewrites line ends, so each value is checked against its recorded length. */
 function recordedValue({ type_code, bytes, text, text_bytes }: Row, session: Session): Value | undefined {
   if (!text) return undefined;
   switch (type_code) {
@@ -84,7 +79,7 @@ const LINES = `
   SELECT plan_line_id, SUM(starts) starts, SUM(output_rows) output_rows
   FROM gv$sql_plan_monitor WHERE ${EXECUTION} GROUP BY plan_line_id ORDER BY plan_line_id`;
 
-/** So far, over the coordinator and its parallel servers. Undefined for an execution that is not monitored. */
+/** The execution's figures so far, summed over its parallel servers. Undefined if it is not monitored. */
 export async function readFigures(database: OracleSession, { execution }: Caller): Promise<MonitorFigures | undefined> {
   const [totals] = await database.rows(TOTALS, execution);
   if (!totals?.elapsed) return undefined;

@@ -41,7 +41,7 @@ const COMPARED_AS: Readonly<Partial<Record<Family, SqlType>>> = {
 
 const COLUMNS = `SELECT column_name, ${TYPE_COLUMNS} FROM all_tab_columns WHERE owner = :owner AND table_name = :name`;
 
-// Gathering statistics clears the record of changes, so the later of the two times counts.
+// Gathering statistics clears the record of changes, so `changed_at` is the later of the last analysis and last change.
 const TABLE = `
   SELECT t.temporary,
     (SELECT COUNT(*) FROM all_policies WHERE object_owner = :owner AND object_name = :name)
@@ -54,7 +54,7 @@ const TABLE = `
     (SELECT value FROM v$parameter WHERE name = 'undo_retention') undo_retention
   FROM all_tables t WHERE t.owner = :owner AND t.table_name = :name`;
 
-/** Old versions go on expiring while the keys are read. */
+/** A margin on the undo retention, because old row versions go on expiring while the keys are read. */
 const UNDO_MARGIN = 60n * SECOND;
 
 async function checkCovered(database: OracleSession, { row, now }: Caller, table: { owner: string; name: string }) {
@@ -88,11 +88,11 @@ export interface PulldownContext {
   readonly caller: Caller;
   readonly sqlText: string;
   readonly session: Session;
-  /** The external table's. */
+  /** The external table's columns. */
   readonly columns: readonly ReadableColumn[];
 }
 
-/** The condition on the scan's own column, and how many keys it has. It refuses unless they surely cover the caller's. */
+/** Turns the dimension's keys into a condition on the scan's column. Refuses if the caller may see other keys. */
 export async function pullDown(
   { database, caller, sqlText, session, columns }: PulldownContext,
   { column, dimension, key, filters }: JoinFilter,

@@ -1,4 +1,4 @@
-// What a condition depends on beside the row: for a plan, the caller's; for a location file's own filter, what it says.
+// The session state that a condition depends on: the caller's for a plan, or what a location file states.
 
 import { blurred, momentValue, SECOND, zoneOffset } from "../../../../rewrite/oracle/dates.ts";
 import { numberFrom } from "../../../../rewrite/oracle/numbers.ts";
@@ -11,7 +11,7 @@ import type { Row } from "../session/driver.ts";
 import type { Caller } from "./dictionary.ts";
 import { bindValue } from "./monitor.ts";
 
-/** The settings that the DBA vouches for. No view shows those of another session. */
+/** The NLS settings that the DBA states in the environment, because no view shows those of another session. */
 function statedNls(environment: Environment, fallback: Nls): Nls {
   const is = (name: string, form: RegExp) => (environment[name] ? form.test(environment[name]) : undefined);
   const startOfWeek = wholeSetting(environment, "OFFLOAD_START_OF_WEEK", -1, 7);
@@ -38,18 +38,18 @@ export const planSettings = (environment: Environment): PlanSettings => ({
   nls: statedNls(environment, {}),
 });
 
-/** V$SESSION may have cut a value that reaches this many bytes. */
+/** V$SESSION may have cut a value that has this many bytes. */
 const USERENV_BYTES: Readonly<Record<string, number>> = { MODULE: 48, ACTION: 32, CLIENT_INFO: 64 };
 
-/** Oracle reads the clock once for each execution: as it starts, or at the latest for the first row that we send. */
+/** Oracle reads the clock once for each execution, between its start and the first row that the connector sends. */
 const BEFORE_START = 2n * SECOND;
 const UNTIL_FIRST_ROW = 600n * SECOND;
 
-/** `binds` is the reason where they are not known. */
+/** `binds` holds SQL Monitor's rows, or the reason why the binds are unknown. */
 export function callerSession(caller: Caller, binds: readonly Row[] | Reason, settings: PlanSettings): Session {
   const { row, startedAt, now } = caller;
   const offset = zoneOffset(row.utc_offset ?? "");
-  // A clock that has been put back, or FIXED_DATE, turns the two around.
+  // The start can be later than now, if the clock has been put back or FIXED_DATE is set.
   const [earliest, latest] = startedAt <= now ? [startedAt, now] : [now, startedAt];
   const start = { ...momentValue("zoned", earliest - offset), offset };
   const session: Session = {
@@ -80,7 +80,7 @@ const AMERICAN: Nls = {
   startOfWeek: 7,
 };
 
-/** Oracle's default settings, in UTC, at this moment. */
+/** The session for a location file's own filter: Oracle's default settings, in UTC, at this moment. */
 export function writtenSession(environment: Environment, { binds = {}, userenv = {} }: WrittenValues): Session {
   const given = <T>(values: Readonly<Record<string, T>>, key: string, name: string): T => {
     const entry = Object.entries(values).find(([written]) => written.replace(/^:/, "").toUpperCase() === name);

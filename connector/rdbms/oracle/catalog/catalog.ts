@@ -1,5 +1,5 @@
-// The catalog lies in the schema of Tierline's own user. Only the current version is not in it: the hybrid view's text
-// names that, so that one statement switches both.
+// The catalog lies in the schema of Tierline's own user. A table's current version is not in it: a marker in the hybrid
+// view's text names that, so that one DDL statement publishes both the view and the version.
 
 import { createHash } from "node:crypto";
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
@@ -14,7 +14,6 @@ import { hybridName, hybridSchema, scratchSchema } from "../session/names.ts";
 const ID = "VARCHAR2(28)";
 const NAMED = "owner VARCHAR2(128), name VARCHAR2(128)";
 
-/** Each table's columns, by its name. */
 export const CATALOG_TABLES = {
   catalog_format: "format NUMBER NOT NULL, catalog_id RAW(16) DEFAULT SYS_GUID() NOT NULL",
   hybrid_tables: `${NAMED}, id ${ID} NOT NULL, guarded CLOB, guarded_objects CLOB, PRIMARY KEY (owner, name)`,
@@ -27,7 +26,7 @@ export const CATALOG_TABLES = {
 
 export const CATALOG_FORMAT = 1;
 
-/** The binds of NAMED. */
+/** The binds :owner and :name, by which the queries on the catalog and the dictionary name an object. */
 export const named = ({ schema, name }: TableName) => ({ owner: schema, name });
 export const BY_NAME = "WHERE owner = :owner AND name = :name";
 
@@ -36,14 +35,14 @@ export async function checkFormat(db: Database): Promise<void> {
   checkCatalogFormat(Number(format), CATALOG_FORMAT);
 }
 
-/** Oracle keeps a view's text from its SELECT on, with its comments. It reads a hint only before any other. */
+/** Puts a marker comment after a view's SELECT, where Oracle keeps it, and after any hint, which must come first. */
 export const marked = (marker: string, query: string): string =>
   query.replace(/^SELECT( \/\*\+.*?\*\/)?/, (start) => `${start} /* tierline ${marker} */`);
 
 export const markerIn = (text: string | undefined): string | undefined =>
   /\/\* tierline (\w+) \*\//.exec(text ?? "")?.[1];
 
-/** What Tierline wrote at the start of the view of this name, if there is one and it did. */
+/** The marker in this view's text; undefined if there is no such view, or Tierline did not make it. */
 export async function markerOf(db: Database, view: TableName): Promise<string | undefined> {
   const sql = "SELECT text_vc FROM dba_views WHERE owner = :owner AND view_name = :name";
   return markerIn((await db.texts(sql, named(view)))[0]);
@@ -55,7 +54,7 @@ export async function findEntry(db: Database, table: TableName): Promise<Catalog
   if (!row?.id) return undefined;
   const version = await markerOf(db, hybridName(table));
   const guarded = row.guarded ? (JSON.parse(row.guarded) as ColdRows) : undefined;
-  // With neither, the row is what a present left that died before its switch.
+  // A row with no version and no guard was left by a `present` that died before it published.
   return (version ?? guarded) ? { tableId: row.id, version, guarded } : undefined;
 }
 
@@ -85,14 +84,16 @@ export async function unregister(db: Database, table: TableName): Promise<void> 
   await db.commit(`DELETE FROM hybrid_tables ${BY_NAME}`, named(table));
 }
 
+/** Every release must use this same name, or their commands would not exclude each other. */
+const PUBLISH_LOCK = "switch";
 const USER_LOCKS = 2 ** 30;
-const LONGEST_SWITCH_SECONDS = 600;
+const LONGEST_PUBLISH_SECONDS = 600;
 
 const lockId = (name: string) => createHash("sha256").update(name).digest().readUInt32BE() % USER_LOCKS;
 
-/** It is held until it is released, or the session ends. */
+/** Takes a user lock, which is held until it is released or the session ends. */
 async function lock(db: Database, name: string, seconds: number, busy: string): Promise<void> {
-  // 4 says that this session holds it already.
+  // REQUEST returns 0 on success, and 4 if this session already holds the lock.
   const sql = `BEGIN
     IF SYS.DBMS_LOCK.REQUEST(id => ${lockId(name)}, lockmode => SYS.DBMS_LOCK.X_MODE, timeout => ${seconds},
       release_on_commit => FALSE) NOT IN (0, 4) THEN RAISE_APPLICATION_ERROR(-20900, 'busy'); END IF;
@@ -107,11 +108,11 @@ async function lock(db: Database, name: string, seconds: number, busy: string): 
 export const claim = (db: Database, table: TableName): Promise<void> =>
   lock(db, quoteTable(table), 0, `working on ${displayTable(table)}`);
 
-/** A join's view holds the versions of all its tables, so no two switches may overlap. */
+/** Lets only one command publish views at a time, because a join's view holds the versions of all its tables. */
 export async function exclusively(db: Database, work: () => Promise<void>): Promise<void> {
-  await lock(db, "switch", LONGEST_SWITCH_SECONDS, "switching hybrid views");
-  const release = `DECLARE status INTEGER; BEGIN status := SYS.DBMS_LOCK.RELEASE(id => ${lockId("switch")}); END;`;
-  // On a lost connection the lock is gone too, and the work's error says more.
+  await lock(db, PUBLISH_LOCK, LONGEST_PUBLISH_SECONDS, "publishing hybrid views");
+  const release = `DECLARE status INTEGER; BEGIN status := SYS.DBMS_LOCK.RELEASE(id => ${lockId(PUBLISH_LOCK)}); END;`;
+  // A failed release is ignored: a lost connection has freed the lock, and the work's own error says more.
   await work().finally(() => db.session.execute(release).catch(() => {}));
 }
 
@@ -121,20 +122,23 @@ export const listDerived = async (db: Database): Promise<Derived[]> =>
 export const findDerived = async (db: Database, name: TableName): Promise<Derived | undefined> =>
   (await listDerived(db)).find((one) => sameTable(one.name, name));
 
+export const deleteDerived = (db: Database, { name }: Derived): Promise<void> =>
+  db.commit(`DELETE FROM derived_views ${BY_NAME}`, named(name));
+
 export async function saveDerived(db: Database, derived: Derived): Promise<void> {
   await db.session.execute(`DELETE FROM derived_views ${BY_NAME}`, named(derived.name));
   const binds = { ...named(derived.name), definition: JSON.stringify(derived) };
   await db.commit("INSERT INTO derived_views VALUES (:owner, :name, :definition)", binds);
 }
 
-/** `disabled` until the self-test has passed, and `absent` where it found that Oracle takes no such rule. */
+/** The mode of rewrite rules: `disabled` until the self-test has passed; `absent` if it found that Oracle uses none. */
 export type RuleMode = "disabled" | "general" | "absent";
 
-/** A clone, a standby or an upgraded database is another site. */
+/** Identifies the database that passed the self-test. A clone, a standby or an upgraded database must pass it again. */
 const SITE = `SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME') || ' ' || SYS_CONTEXT('USERENV', 'CON_NAME') || ' ' ||
   (SELECT MAX(version_full) FROM product_component_version)`;
 
-/** The self-test's own tables need no proof. */
+/** The self-test's own tables always get their rules, because it is those rules that it tests. */
 export async function ruleMode(db: Database, view?: TableName): Promise<RuleMode> {
   if (view?.schema === hybridSchema(scratchSchema(db.admin))) return "general";
   return ((await db.texts(`SELECT rules FROM self_tests WHERE site = ${SITE}`))[0] ?? "disabled") as RuleMode;
@@ -146,7 +150,7 @@ export async function recordSelfTest(db: Database, rules: RuleMode): Promise<voi
 }
 
 export const catalogOf = (db: Database): Catalog => ({
-  // The DBA has installed it, and the wrapper reads the secret from its file.
+  // There is nothing to install: the DBA has run the install script, and the wrapper reads the secret from its file.
   install: () => checkFormat(db),
   async identity() {
     const [row] = await db.rows(

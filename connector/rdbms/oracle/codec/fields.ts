@@ -11,24 +11,24 @@ export const MOST_NUMBER_BYTES = 22;
 export const DATE_BYTES = 7;
 export const TIMESTAMP_MASK = "SYYYY-MM-DD HH24:MI:SS.FF9";
 export const TIMESTAMP_BYTES = 30;
-/** With a region's name and its abbreviation. */
+/** A zoned timestamp also has room for a region's name and its abbreviation. */
 const ZONED_BYTES = TIMESTAMP_BYTES + 42;
 const MOST_CHARACTER_BYTES = 4;
 
 export interface Field {
   readonly column: DeclaredColumn;
   readonly type: OracleType;
-  /** For ORACLE_LOADER's field list. */
+  /** The field's entry in ORACLE_LOADER's field list. */
   readonly specification: string;
-  /** The value is led by its length in this many digits, or by nothing. */
+  /** How many digits of length precede the value; 0 for none. */
   readonly digits: number;
-  /** The value is filled up with blanks to `most`. */
+  /** Whether the value is padded with blanks to `most` bytes. */
   readonly fixed: boolean;
-  /** A mark comes before all else and tells a null, as Oracle reads no bytes as an empty LOB. */
+  /** Whether a leading byte tells a null from a value. A LOB needs it, as Oracle reads zero bytes as an empty LOB. */
   readonly marked: boolean;
-  /** Bytes of the value. */
+  /** The most bytes that the value can have. */
   readonly most: number;
-  /** The whole field, for a null. */
+  /** The bytes of the whole field when the value is null. */
   readonly absent: Buffer;
 }
 
@@ -93,7 +93,7 @@ function fieldOf(column: DeclaredColumn, index: number): Field {
 
 export interface RecordLayout {
   readonly fields: readonly Field[];
-  /** A record's length is written in this many digits, which it does not count. */
+  /** How many digits of length precede a record. The length does not count them. */
   readonly digits: number;
   readonly most: number;
 }

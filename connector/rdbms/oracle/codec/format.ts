@@ -9,7 +9,7 @@ import { RUN_COLUMN } from "../session/names.ts";
 import { type Field, PRESENT_MARK, type RecordLayout, recordLayout } from "./fields.ts";
 import { formOf } from "./forms.ts";
 
-/** A view repeats a row with CONNECT BY, whose memory grows with the count. */
+/** The most rows that one record may stand for. A view repeats it with CONNECT BY, whose memory grows with them. */
 export const LONGEST_ORACLE_RUN = 10_000;
 
 function writeLength(length: number, digits: number, out: DataView, at: number): void {
@@ -34,16 +34,16 @@ function addSizes(sizes: Int32Array, field: Field, { lengths }: Cells, from: num
   }
 }
 
-function writeFramed(ats: Int32Array, field: Field, cells: Cells, from: number, to: number, out: DataView): void {
+function writeFramed(positions: Int32Array, field: Field, cells: Cells, from: number, to: number, out: DataView): void {
   const { view, starts, lengths } = cells;
   const { digits, fixed, marked, most } = field;
   const [absent, absentLength] = [viewOf(field.absent), field.absent.length];
   for (let row = from; row < to; row++) {
-    let at = ats[row] as number;
+    let at = positions[row] as number;
     const length = lengths[row] as number;
     if (length < 0) {
       copyBytes(absent, 0, absentLength, out, at);
-      ats[row] = at + absentLength;
+      positions[row] = at + absentLength;
       continue;
     }
     if (marked) out.setUint8(at++, PRESENT_MARK.charCodeAt(0));
@@ -51,16 +51,16 @@ function writeFramed(ats: Int32Array, field: Field, cells: Cells, from: number, 
     at += digits;
     copyBytes(view, starts[row] as number, length, out, at);
     if (fixed) copyBytes(absent, 0, most - length, out, at + length);
-    ats[row] = at + (fixed ? most : length);
+    positions[row] = at + (fixed ? most : length);
   }
 }
 
 /** For numbers and dates, which have no frame and two bytes or more. Most are copied as two halves that may overlap. */
-function writeBare(ats: Int32Array, field: Field, cells: Cells, from: number, to: number, out: DataView): void {
+function writeBare(positions: Int32Array, field: Field, cells: Cells, from: number, to: number, out: DataView): void {
   const { view, starts, lengths } = cells;
   const absent = viewOf(field.absent);
   for (let row = from; row < to; row++) {
-    const at = ats[row] as number;
+    const at = positions[row] as number;
     const start = starts[row] as number;
     let length = lengths[row] as number;
     if (length < 0) {
@@ -75,40 +75,40 @@ function writeBare(ats: Int32Array, field: Field, cells: Cells, from: number, to
     } else {
       copyBytes(view, start, length, out, at);
     }
-    ats[row] = at + length;
+    positions[row] = at + length;
   }
 }
 
 let cursors = new Int32Array(0);
 
-/** Going by column keeps the loops tight. */
+/** Writes one column at a time, so that each inner loop handles one kind of field. */
 function writeRecords(layout: RecordLayout, columns: readonly Cells[], from: number, to: number, sink: ByteSink) {
   if (cursors.length < to) cursors = new Int32Array(to);
-  const ats = cursors.fill(0, from, to);
+  const positions = cursors.fill(0, from, to);
   const { fields, digits, most } = layout;
-  for (const [index, cells] of columns.entries()) addSizes(ats, fields[index] as Field, cells, from, to);
+  for (const [index, cells] of columns.entries()) addSizes(positions, fields[index] as Field, cells, from, to);
   let bytes = 0;
-  for (let row = from; row < to; row++) bytes += digits + (ats[row] as number);
+  for (let row = from; row < to; row++) bytes += digits + (positions[row] as number);
   sink.reserve(bytes);
   const out = sink.view;
-  // Each record's size gives way to the place of its first field.
+  // From here on, `positions` holds where each record's next field goes, and no longer the record's size.
   for (let row = from, at = sink.length; row < to; row++) {
-    const size = ats[row] as number;
+    const size = positions[row] as number;
     if (size > most) throw tooLong("A row", size, most);
     writeLength(size, digits, out, at);
-    ats[row] = at + digits;
+    positions[row] = at + digits;
     at += digits + size;
   }
   for (const [index, cells] of columns.entries()) {
     const field = fields[index] as Field;
-    (field.digits > 0 || field.fixed ? writeFramed : writeBare)(ats, field, cells, from, to, out);
+    (field.digits > 0 || field.fixed ? writeFramed : writeBare)(positions, field, cells, from, to, out);
   }
   sink.length += bytes;
 }
 
 /**
- * Records for an external table of these columns, as `loaderDefinition` describes it. Batches hold just those that are
- * `sent`, in order. The others go as nulls, and a record stops after the last one that is sent.
+ * Records for an external table of these columns, as `loaderDefinition` describes it. Batches hold only the `sent`
+ * columns, in order. The others go as nulls, and a record ends after the last column that is sent.
  */
 export function oracleFormat(
   columns: readonly DeclaredColumn[],
@@ -119,7 +119,7 @@ export function oracleFormat(
   const given = runLengths ? [...sent, RUN_COLUMN] : sent;
   const places = layout.fields.map(({ column }) => given.indexOf(column));
   const fields = given.map((column) => layout.fields.find((field) => field.column === column) as Field);
-  // The manual does not say that a record may be empty, so the first field always stays.
+  // Oracle's manual does not say that a record may be empty, so the first field is always written.
   const kept = places.slice(0, Math.max(places.findLastIndex((place) => place >= 0) + 1, 1));
   return {
     rows(batch: Batch, from, to, sink) {

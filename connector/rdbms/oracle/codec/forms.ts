@@ -7,10 +7,10 @@ import { type Field, TIMESTAMP_BYTES } from "./fields.ts";
 import { floatText, numberCells, writeNumberText } from "./numbers.ts";
 import { dateCells, timestampText, writeDateText } from "./times.ts";
 
-/** Writes a value anew from its canonical text, and gives where it ends. */
+/** Rewrites a value's canonical text in Oracle's form, and returns where the output ends. */
 type Respelling = (source: DataView, start: number, length: number, out: DataView, at: number) => number;
 
-/** More than any number, date or timestamp takes. */
+/** More bytes than any number, date or timestamp takes in Oracle's form. */
 const MOST_RESPELT_BYTES = 96;
 
 const respelt =
@@ -38,7 +38,7 @@ const anyTimestamp = byString((text, out, at) => writeAscii(timestampText(text),
 const WHOLE_SECOND_BYTES = "0000-00-00 00:00:00".length;
 const FRACTION = ".000000000";
 
-/** A timestamp of the years 1 to 9999 lacks only the place of its sign and the zeros of its fraction. */
+/** For the years 1 to 9999, canonical text only needs a blank for the sign and a fraction padded with zeros. */
 const plainTimestamp: Respelling = (source, start, length, out, at) => {
   const plain = source.getUint8(start + 4) === 0x2d && source.getUint8(start + length - 1) <= 0x39;
   if (!plain) return anyTimestamp(source, start, length, out, at);
@@ -68,6 +68,6 @@ const VERBATIM_FORMS: typeof FORMS = {
   date: respelt(byString(writeDateText)),
 };
 
-/** A field's values, without the length or the blanks that frame them. */
+/** How to write a field's values, without the length or the blanks that frame them. */
 export const formOf = ({ type }: Field, vector: Vector): ValueForm =>
   (vector.type.kind === "verbatim" ? VERBATIM_FORMS : FORMS)[type.family] ?? textForm;

@@ -18,7 +18,7 @@ export function loaderDefinition(
 ): { columnList: string; accessParameters: string } {
   const { fields, digits, most } = recordLayout(columns, runLengths);
   return {
-    // None is NOT NULL, as a column that the plan does not need arrives as a null.
+    // No column is NOT NULL, because one that the plan does not need arrives as a null.
     columnList: fields.map(({ column }) => `${quoteName(column.name)} ${oracleDeclaration(column)}`).join(",\n"),
     accessParameters: [
       `RECORDS VARIABLE ${digits} CHARACTERSET AL32UTF8 STRING SIZES ARE IN BYTES BYTEORDERMARK NOCHECK`,

@@ -15,7 +15,7 @@ const BELOW_ONE = 192;
 const CLOSING = 102;
 const MOST_DIGITS = 20;
 
-/** Least significant first. */
+/** The base-100 digits of the number that is being written, least significant first. */
 const digits = new Uint8Array(MOST_DIGITS + 1);
 
 /** Writes a count byte, then the first `count` of `digits`, of which `fraction` lie behind the point. */
@@ -40,7 +40,7 @@ function writeDigits(count: number, fraction: number, negative: boolean, out: Da
 
 const magnitude = new Magnitude();
 
-/** At an odd scale, the last digit is only half filled. */
+/** Writes a number of any size. At an odd scale, the last base-100 digit holds only one decimal digit. */
 function writeAny(data: DataView, row: number, width: number, scale: number, out: DataView, at: number): number {
   magnitude.load(data, row, width);
   digits[0] = scale & 1 ? magnitude.divide(10) * 10 : magnitude.divide(100);
@@ -49,10 +49,10 @@ function writeAny(data: DataView, row: number, width: number, scale: number, out
   return writeDigits(count, (scale + 1) >> 1, magnitude.negative, out, at);
 }
 
-/** The two digits of each number below 10,000, a byte each. */
+/** The two base-100 digits of each number below 10,000, a byte each. */
 const DIGIT_PAIRS = Uint16Array.from({ length: 10_000 }, (_, value) => (Math.floor(value / 100) << 8) | (value % 100));
 
-/** ORACLE_NUMBER COUNTED, from integers, decimals and booleans. */
+/** Writes integers, decimals and booleans as ORACLE_NUMBER COUNTED. */
 export const numberCells: ValueForm = ({ type, data }, cells, from, to) => {
   const width = widthOf(type) as number;
   const scale = scaleOfType(type);
@@ -87,7 +87,7 @@ export const numberCells: ValueForm = ({ type, data }, cells, from, to) => {
   }
 };
 
-/** ORACLE_NUMBER COUNTED, for a number that is stored verbatim. */
+/** Writes a number that is stored verbatim as ORACLE_NUMBER COUNTED. */
 export function writeNumberText(text: string, out: DataView, at: number): number {
   const unfit = () => new UserError(`Oracle has no NUMBER ${text}`, "Leave the column out of the query");
   const decimal = parseDecimal(text);
@@ -103,7 +103,7 @@ export function writeNumberText(text: string, out: DataView, at: number): number
   return writeDigits(count, fraction, negative, out, at);
 }
 
-/** Without a decimal separator, which the loader would read by the database's settings. */
+/** A float's text without a decimal separator, because the loader would read one by the database's NLS settings. */
 export function floatText(canonical: string): string {
   const [, whole, fraction = "", exponent = "0"] = /^(-?\d+)(?:\.(\d+))?(?:e(.+))?$/.exec(canonical) ?? [];
   if (whole === undefined) return canonical.replace("Infinity", "Inf");

@@ -1,4 +1,4 @@
-// Dates keep their labels: the day that the backend calls 1500-03-01 is the one that Oracle calls so.
+// Dates are not converted between calendars: the backend's 1500-03-01 is Oracle's 1500-03-01.
 import { civilFromDays } from "../../../../rewrite/values.ts";
 import { UserError } from "../../../errors.ts";
 import { claimSpace, isNull, type ValueForm } from "../../../rows/cells.ts";
@@ -13,17 +13,17 @@ function checkedYear(year: number): number {
   throw new UserError("A date lies outside Oracle's years, 4712 BC to 9999", "Leave the column out of the query");
 }
 
-/** The century and the year within it, each in excess of 100, then the month and the day. */
+/** The first four bytes of a DATE: the century and the year within it, each plus 100, then the month and the day. */
 const dayWord = (year: number, month: number, day: number): number =>
   ((Math.trunc(year / 100) + 100) << 24) | (((year % 100) + 100) << 16) | (month << 8) | day;
 
-/** Each of the three is one more than on a clock. */
+/** Oracle stores the hour, the minute and the second each plus one. */
 function writeClock(hour: number, minute: number, second: number, out: DataView, at: number): void {
   out.setUint8(at, hour + 1);
   out.setUint16(at + 1, ((minute + 1) << 8) | (second + 1));
 }
 
-// A table has few distinct days, so each is worked out once. No day's word is zero.
+// A table has few distinct days, so their bytes are cached. A word of zero marks an empty slot, as no day has it.
 const SLOTS = 65_536;
 const slotDays = new Int32Array(SLOTS);
 const slotWords = new Int32Array(SLOTS);
@@ -38,7 +38,7 @@ function wordOfDay(days: number): number {
   return slotWords[slot] as number;
 }
 
-/** ORACLE_DATE, from dates and from timestamps of whole seconds. */
+/** Writes dates, and timestamps of whole seconds, as ORACLE_DATE. */
 export const dateCells: ValueForm = ({ type, data, validity }, cells, from, to) => {
   const timed = type.kind !== "date";
   const words = new Int32Array(data.buffer, data.byteOffset, timed ? to * 2 : to);
@@ -68,7 +68,7 @@ function momentOf(text: string) {
   return { year: checkedYear(Number(year) * (era ? -1 : 1)), month, day, hour, minute, second, fraction, zone };
 }
 
-/** ORACLE_DATE, for a date that is stored verbatim. */
+/** Writes a date that is stored verbatim as ORACLE_DATE. */
 export function writeDateText(text: string, out: DataView, at: number): number {
   const { year, month, day, hour, minute, second } = momentOf(text);
   out.setInt32(at, dayWord(year, Number(month), Number(day)));
@@ -76,7 +76,7 @@ export function writeDateText(text: string, out: DataView, at: number): number {
   return at + DATE_BYTES;
 }
 
-/** In the loader's mask, from canonical or verbatim text. */
+/** Turns canonical or verbatim text into the form of TIMESTAMP_MASK. */
 export function timestampText(text: string): string {
   const { year, month, day, hour, minute, second, fraction, zone } = momentOf(text);
   const date = `${year < 0 ? "-" : " "}${String(Math.abs(year)).padStart(4, "0")}-${month}-${day}`;

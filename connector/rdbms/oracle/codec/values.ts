@@ -1,5 +1,5 @@
-// A value's way between Oracle and a batch. It is selected as text, and recall binds that same text. Checksums are of
-// that text, on the backend's side too, so that one comparison proves the decoder, the files and the encoder.
+// Converts values between Oracle and batches. A value is selected as text, and recall binds that same text. Both sides'
+// checksums are of that text, so that one comparison proves the decoder, the files and the encoder.
 import type { Family } from "../../../../rewrite/oracle/column-types.ts";
 import { displayName, quoteName } from "../../../../rewrite/quote.ts";
 import { type Column, TEXT } from "../../../../rewrite/types.ts";
@@ -7,8 +7,7 @@ import { toOrdinal } from "../../../../rewrite/values.ts";
 import { UserError } from "../../../errors.ts";
 import type { Batch } from "../../../rows/batch.ts";
 import { cellsOf, storedCells } from "../../../rows/cells.ts";
-import type { Checksum } from "../../../rows/checksum.ts";
-import { ChecksumAccumulator } from "../../../rows/checksum.ts";
+import { type Checksum, ChecksumAccumulator } from "../../../rows/checksum.ts";
 import { Misfit } from "../../../rows/misfit.ts";
 import { batchOf, type TextRow, textRows } from "../../../rows/text/text-rows.ts";
 import type { Cell } from "../session/driver.ts";
@@ -18,13 +17,13 @@ import { floatText } from "./numbers.ts";
 import { timestampText } from "./times.ts";
 
 interface Form {
-  /** The driver would round a date, so Oracle spells it. */
+  /** SQL that selects the column. Oracle formats a date itself, because the driver would round it. */
   select(name: string): string;
-  /** The value of a bind that holds its text. */
+  /** SQL that turns a bind with the value's text back into the value. */
   bound(bind: string): string;
-  /** Oracle's text for the driver's cell; undefined where it is no sound value. */
+  /** Oracle's text for the driver's cell; undefined if the cell holds no valid value. */
   read(cell: NonNullable<Cell>): string | undefined;
-  /** From Oracle's text to canonical text, and back. */
+  /** `decode` turns Oracle's text into canonical text, and `encode` does the reverse. */
   decode(text: string): string;
   encode(canonical: string): string;
 }
@@ -76,7 +75,7 @@ const FORMS: Readonly<Record<Family, Form>> = {
   date: moment(DATE_MASK, "TO_DATE", " 0000-00-00 00:00:00".length),
   timestamp: moment(TIMESTAMP_MASK, "TO_TIMESTAMP"),
   zoned: moment(`${TIMESTAMP_MASK} TZR TZD`, "TO_TIMESTAMP_TZ"),
-  // The session is in UTC.
+  // The session's time zone is UTC, so the text needs no zone.
   localZoned: moment(TIMESTAMP_MASK, "TO_TIMESTAMP", TIMESTAMP_BYTES, "+00"),
   months: interval("TO_YMINTERVAL"),
   days: interval("TO_DSINTERVAL"),
@@ -93,7 +92,7 @@ export const isLob = (column: Pick<Column, "declared" | "type">): boolean => fam
 
 export const boundValue = (column: Column, bind: string): string => formOf(column).bound(bind);
 
-/** Each column, then each LOB's length: the driver gives an empty LOB as a null, and must not fetch a huge one. */
+/** Selects the columns, then LOB lengths: the driver gives an empty LOB as null, and must not fetch a huge one. */
 export function selectList(columns: readonly Column[]): string {
   const length = ({ name }: Column) => `DBMS_LOB.GETLENGTH(${quoteName(name)})`;
   const values = columns.map((column) => {
@@ -147,7 +146,7 @@ function fitTest({ type }: Column): ((canonical: string) => boolean) | undefined
   return ordinal ? (canonical) => toOrdinal(type, canonical) !== undefined : undefined;
 }
 
-/** `before` rows came before these. */
+/** `before` is the number of rows read earlier, so that a Misfit can name its row. */
 export function decodeRows(columns: readonly Column[], rows: readonly TextRow[], before: number): Batch {
   const decoders = columns.map((column) => {
     const [{ decode }, fits] = [formOf(column), fitTest(column)];

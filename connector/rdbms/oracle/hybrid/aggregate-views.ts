@@ -1,5 +1,5 @@
-// An aggregate view holds each side's groups, and a rule has Oracle read it in place of the hybrid view. The columns
-// that decide coldness are always dimensions, so that no group has rows on both sides.
+// An aggregate view holds the groups of each tier, and a rewrite rule has Oracle read it in place of the hybrid view.
+// The columns that decide coldness are always dimensions, so that no group has both hot and cold rows.
 import { displayTable, quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import { BIGINT, type Column, type TableName } from "../../../../rewrite/types.ts";
 import type { Derived, MeasureFunction, SummaryDefinition } from "../../../catalog/derived.ts";
@@ -18,19 +18,19 @@ interface Wanted {
   readonly column?: Column;
 }
 
-/** The sum of ten thousand million such values still has no more than 38 digits. */
+/** A sum of 10^10 values with this many digits still fits in 38 digits. */
 const MOST_SUMMED_DIGITS = 28;
 const TIMES = ["date", "timestamp", "timestamptz"];
 
 const isNumber = ({ type }: Column) => type.kind === "integer" || type.kind === "decimal";
 
-/** The backend tells its values apart just as Oracle does. */
+/** Whether the backend groups the column's values exactly as Oracle does. */
 export const isGroupable = (column: Column): boolean =>
   column.type.kind === "text"
     ? column.type.collation.deterministic && !isLob(column)
     : isNumber(column) || TIMES.includes(column.type.kind);
 
-/** What the backend computes of it just as Oracle does. Oracle makes AVG of SUM and COUNT by itself. */
+/** The column's aggregates that the backend computes exactly as Oracle does. Oracle derives AVG from SUM and COUNT. */
 function functionsOf(column: Column): Combinable[] {
   const { type } = column;
   if (isLob(column)) return [];
@@ -80,7 +80,7 @@ function aggregateView(
         column && (one === "min" || one === "max") ? { ...column, name } : { name, declared: "NUMBER", type: BIGINT },
       ),
     ],
-    // The connector groups by just what a statement needs, so this must look cheaper than the table, to be chosen.
+    // The estimate is kept low so that Oracle picks this table: the connector groups only by what a statement needs.
     rows: Math.min(
       Math.ceil(base.rows / 100),
       dimensions.reduce((all, { field }) => all * (distinct[field] ?? 100), 1),
@@ -98,30 +98,25 @@ function aggregateView(
   return { name, marker, query: unionAll([hot && grouped(hot), cold]), external, plain, rule: true, bases: [base] };
 }
 
-const ending = (table: TableName, text: string): TableName => ({ ...hybridName(table), name: table.name + text });
+const withSuffix = (table: TableName, text: string): TableName => ({ ...hybridName(table), name: table.name + text });
 
-/** The names of `_AGG` and `_CNT_AGG`. */
-export const aggregateNames = (table: TableName) => [ending(table, "_AGG"), ending(table, "_CNT_AGG")] as const;
+export const aggregateNames = (table: TableName) => [withSuffix(table, "_AGG"), withSuffix(table, "_CNT_AGG")] as const;
 
 export function defaultAggregates(site: Site, base: Base): View[] {
   const { table, columns } = base.manifest;
   const [all, counts] = aggregateNames(table);
   const deciding = decidingColumns(columns, coldOf(base.manifest));
+  const groupable = columns.filter(isGroupable).slice(0, MOST_COLUMNS / 2);
+  const unsummed = measuresOf(deciding).filter((one) => one.function !== "sum");
   return [
-    aggregateView(site, base, all, columns.filter(isGroupable).slice(0, MOST_COLUMNS / 2), measuresOf(columns)),
-    aggregateView(
-      site,
-      base,
-      counts,
-      [],
-      measuresOf(deciding).filter((one) => one.function !== "sum"),
-    ),
+    aggregateView(site, base, all, groupable, measuresOf(columns)),
+    aggregateView(site, base, counts, [], unsummed),
   ];
 }
 
-export const partsName = ({ name }: Derived): TableName => ending(name, "_PARTS");
+export const partsName = ({ name }: Derived): TableName => withSuffix(name, "_PARTS");
 
-/** The summary itself is always plain. Its rule sends it, and any statement like it, to the view of its parts. */
+/** A summary's own view reads only the hybrid view. A rule sends queries like it to the view of its parts. */
 export function summaryViews(site: Site, base: Base, derived: Derived, { dimensions, measures }: SummaryDefinition) {
   const { columns } = base.manifest;
   const needed = measuresOf(columns).filter((one) =>

@@ -1,4 +1,4 @@
-// Gathers what a switch depends on, and carries it out.
+// Reads what a change of the hybrid schemas depends on, and plans its statements.
 
 import { createHmac } from "node:crypto";
 import { join } from "node:path";
@@ -27,7 +27,7 @@ import { type Copies, copyStatements, planCopies } from "./view-copies.ts";
 const DEFAULT_BUCKETS = 4;
 const MOST_BUCKETS = 64;
 
-/** What is to be done, worked out from the dictionary. Making it changes nothing. */
+/** A planned change. Nothing is altered until `apply` is called. */
 interface Change {
   readonly statements: readonly Statement[];
   apply(): Promise<void>;
@@ -39,7 +39,7 @@ function siteOf({ admin, settings }: Database): Site {
     admin,
     buckets: Math.max(1, wholeSetting(environment, "OFFLOAD_ORACLE_BUCKETS", DEFAULT_BUCKETS, MOST_BUCKETS)),
     runLengths: !switchSetting(environment, "OFFLOAD_ORACLE_NO_RUN_LENGTHS"),
-    // Readers have the directories, so one who knew a file's name could make an external table of it, past the view.
+    // The name is secret, or a reader could bypass the view by making an external table over the location file.
     locationName: (external) => createHmac("sha256", loadSecret(settings)).update(quoteTable(external)).digest("hex"),
   };
 }
@@ -47,7 +47,7 @@ function siteOf({ admin, settings }: Database): Site {
 async function baseOf(db: Database, manifest: Manifest, presentedRows?: number): Promise<Base> {
   const { table, content, distinct } = manifest;
   if (content.kind === "presented") {
-    // What others have passed on is theirs to take back, so it is not granted again.
+    // Only the owner's grants count. One that another user passed on is that user's to revoke, so it is not repeated.
     const readers = new Map([[db.admin, false], ...(await readersOf(db, hybridName(table), "AND grantor = :owner"))]);
     return { manifest, rows: presentedRows ?? Math.max(1, ...Object.values(distinct)), degree: "1", readers };
   }
@@ -56,12 +56,8 @@ async function baseOf(db: Database, manifest: Manifest, presentedRows?: number):
     named(table),
   );
   const rows = content.chunks.reduce((total, { checksum }) => total + checksum.rows, 0);
-  return {
-    manifest,
-    rows,
-    degree,
-    readers: new Map([[table.schema, true], [db.admin, false], ...(await readersOf(db, table))]),
-  };
+  const readers = new Map([[table.schema, true], [db.admin, false], ...(await readersOf(db, table))]);
+  return { manifest, rows, degree, readers };
 }
 
 export async function currentManifest(db: Database, table: TableName): Promise<Manifest> {
@@ -70,13 +66,12 @@ export async function currentManifest(db: Database, table: TableName): Promise<M
   throw new UserError(`${displayTable(table)} is not an offloaded or presented table`, "Offload or present it first");
 }
 
-/** `next` stands in for its table's current version. */
+/** `next` is a version that is being published, which takes the place of its table's current one. */
 async function derivedViews(db: Database, site: Site, derived: Derived, next?: Base): Promise<View[]> {
   const bases: Base[] = [];
   for (const table of baseTablesOf(derived)) {
-    bases.push(
-      next && sameTable(table, next.manifest.table) ? next : await baseOf(db, await currentManifest(db, table)),
-    );
+    const isNext = next && sameTable(table, next.manifest.table);
+    bases.push(isNext ? next : await baseOf(db, await currentManifest(db, table)));
   }
   const { definition } = derived;
   if (definition.kind === "join") return [joinView(site, bases, derived, definition)];
@@ -98,7 +93,7 @@ async function changeOf(
   return {
     statements,
     async apply() {
-      // They outlive their external tables, for a standby that lags and a database that is restored.
+      // Location files are only added here. A standby that lags, or a restored database, may still need the old ones.
       for (const { name, external } of views) {
         if (!external || stateOf(name.schema).objects.has(external.name.name)) continue;
         for (const [file, location] of locationFiles(site, name, external)) {
@@ -114,8 +109,8 @@ const namesOf = (views: readonly { name: TableName }[]) => views.map(({ name }) 
 
 const copyNames = ({ wanted, unwanted }: Copies) => [...namesOf(wanted), ...unwanted];
 
-/** To this version: the hybrid view, its aggregates, and the joins, summaries and views that stand on it. */
-export async function publishing(db: Database, manifest: Manifest, presentedRows?: number): Promise<Change> {
+/** Plans to move to this version the hybrid view, its aggregates, and the joins, summaries and views that read it. */
+export async function planPublish(db: Database, manifest: Manifest, presentedRows?: number): Promise<Change> {
   const [site, base] = [siteOf(db), await baseOf(db, manifest, presentedRows)];
   const derived = defaultAggregates(site, base);
   for (const one of await listDerived(db)) {
@@ -128,29 +123,29 @@ export async function publishing(db: Database, manifest: Manifest, presentedRows
   const copies = await planCopies(db, offloaded ? { entering: manifest.table } : {});
   const columns = manifest.columns.map(({ name }) => name);
   return changeOf(db, [...namesOf(views), ...copyNames(copies)], views, (situation) => {
-    // Later, a column without a mark is not the one that was offloaded, and only schema-sync may give it one.
+    // Only a first offload marks columns. Later, an unmarked column is a new one, which only schema-sync may accept.
     const isFirst = offloaded && !situation.stateOf(table.name.schema).markers.has(table.name.name);
     return [
       ...(isFirst ? markStatements(manifest.table, columns) : []),
       ...publishStatements(situation, table, derived, namesOf(copies.wanted)),
-      ...copyStatements(situation, copies, { done: table.name.schema }),
+      ...copyStatements(situation, copies, { synonymsMadeIn: table.name.schema }),
     ];
   });
 }
 
-export async function presenting(db: Database, derived: Derived): Promise<Change> {
+export async function planPresent(db: Database, derived: Derived): Promise<Change> {
   const views = await derivedViews(db, siteOf(db), derived);
   return changeOf(db, namesOf(views), views, (situation) => publishStatements(situation, undefined, views));
 }
 
-export const copying = (db: Database, copies: Copies, again = false): Promise<Change> =>
-  changeOf(db, copyNames(copies), [], (situation) => copyStatements(situation, copies, { again }));
+export const planCopyChange = (db: Database, copies: Copies, rewriteAll = false): Promise<Change> =>
+  changeOf(db, copyNames(copies), [], (situation) => copyStatements(situation, copies, { rewriteAll }));
 
-const dropping = (db: Database, views: readonly TableName[]) =>
+const planDrop = (db: Database, views: readonly TableName[]) =>
   changeOf(db, views, [], (situation) => dropStatements(situation, views));
 
-export const droppingDerived = (db: Database, derived: Derived): Promise<Change> =>
-  dropping(db, [partsName(derived), hybridName(derived.name)]);
+export const planDropDerived = (db: Database, derived: Derived): Promise<Change> =>
+  planDrop(db, [partsName(derived), hybridName(derived.name)]);
 
-export const droppingTable = (db: Database, table: TableName): Promise<Change> =>
-  dropping(db, [...aggregateNames(table), hybridName(table)]);
+export const planDropTable = (db: Database, table: TableName): Promise<Change> =>
+  planDrop(db, [...aggregateNames(table), hybridName(table)]);

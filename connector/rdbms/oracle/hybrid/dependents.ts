@@ -14,14 +14,14 @@ export interface SchemaObject extends TableName {
 
 export interface Dependent {
   readonly name: SchemaObject;
-  /** What it names itself. */
+  /** The objects that the view or synonym refers to directly. */
   readonly uses: readonly SchemaObject[];
   /** Absent for a synonym. */
   readonly view: { readonly text: string; readonly stamp: string; readonly columns: readonly string[] } | undefined;
   readonly readers: ReadonlyMap<string, boolean>;
 }
 
-/** SQL for what changes when a view is redefined. SQL sees only 4,000 bytes of its text, so for a long one its time counts too. */
+/** SQL for a stamp of a view's definition. SQL sees only 4,000 bytes of a text, so a long one's DDL time is added. */
 export const stampQuery = (owner: string, name: string, rest = ""): string =>
   `SELECT text_length || ' ' || ORA_HASH(text_vc) || CASE WHEN text_length > 1000 THEN ' ' || o.timestamp END AS stamp${rest}
   FROM SYS.dba_views v JOIN SYS.dba_objects o ON o.owner = v.owner AND o.object_name = v.view_name AND o.object_type = 'VIEW'
@@ -58,8 +58,8 @@ async function describe(db: Database, name: SchemaObject): Promise<Dependent> {
 }
 
 /**
- * `all` that read these tables, directly or not, and the `dependents` among them, whose schemas have hybrid schemas.
- * Each comes after those that it reads.
+ * Finds `all` views and synonyms that read these tables, directly or not, and describes as `dependents` those whose
+ * schemas have hybrid schemas. Each comes after the ones that it reads.
  */
 export async function findDependents(db: Database, tables: readonly TableName[]) {
   const hybrids = await db.texts(

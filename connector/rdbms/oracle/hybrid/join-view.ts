@@ -13,7 +13,7 @@ import { isGroupable } from "./aggregate-views.ts";
 import { coldList, coldOf, hotRows, readableCheck, unionAll } from "./table-view.ts";
 import { type Base, digest, type External, externalName, fromExternal, type Site, type View } from "./view.ts";
 
-/** With anything else in a filter, the backend might not be exact. */
+/** The operators that a filter may use. With any other, the backend's result might differ from Oracle's. */
 const SIMPLE = /^(AND|OR|NOT|IN|IS|NULL|BETWEEN|DATE|TIMESTAMP|[=<>(),]|<>|<=|>=)$/;
 
 function isSimple(columns: readonly Column[], filter: string): boolean {
@@ -26,7 +26,7 @@ function isSimple(columns: readonly Column[], filter: string): boolean {
   );
 }
 
-/** `bases` are its tables, in order. */
+/** `bases` are the join's tables, in order. */
 export function joinView(site: Site, bases: readonly Base[], derived: Derived, definition: JoinDefinition): View {
   const name = hybridName(derived.name);
   const members = definition.tables.map((table, index) => ({ ...table, manifest: (bases[index] as Base).manifest }));
@@ -43,7 +43,7 @@ export function joinView(site: Site, bases: readonly Base[], derived: Derived, d
   const plain = derivedQuery(derived, hybridName);
   const marker = digest(derived.id, ...members.map(({ manifest }) => manifest.version));
 
-  // An outer join's missing side depends on all of that table's rows, so those cannot be divided.
+  // Whether an outer join's row has a match depends on all the other table's rows, so those cannot be divided by tier.
   const divided = members.filter(({ manifest }) => !coldOf(manifest).all);
   const divisible =
     divided.every(({ join }) => join === "inner") &&
@@ -78,8 +78,8 @@ export function joinView(site: Site, bases: readonly Base[], derived: Derived, d
       },
     },
   };
-  const gates = new Set(members.map(({ manifest }) => readableCheck(site, manifest)));
-  const cold = `SELECT ${coldList(columns)}\nFROM ${fromExternal(external)}\nWHERE ${[...gates].join("\n  AND ")}`;
+  const checks = new Set(members.map(({ manifest }) => readableCheck(site, manifest)));
+  const cold = `SELECT ${coldList(columns)}\nFROM ${fromExternal(external)}\nWHERE ${[...checks].join("\n  AND ")}`;
   const mixed = divided.map((first) =>
     joinQuery(definition, (table, index) => {
       const { manifest } = members[index] as typeof first;

@@ -1,7 +1,7 @@
 import { quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { BY_NAME, named } from "../catalog/catalog.ts";
-import type { Database, Statement } from "../session/database.ts";
+import { asOwnerOf, type Database, type Statement } from "../session/database.ts";
 
 /**
  * Without the hybrid view, nothing would tell a transaction from before the recall that it sees only some rows. Oracle
@@ -14,11 +14,11 @@ export async function fenceStatements(db: Database, table: TableName): Promise<S
     named(table),
   );
   if (reclaimed.length === 0) return [];
-  const alter = (action: string) => ({ as: table.schema, sql: `ALTER TABLE ${quoteTable(table)} ${action}` });
+  const alter = (action: string) => asOwnerOf(table, `ALTER TABLE ${quoteTable(table)} ${action}`);
   const constraint = `CONSTRAINT ${quoteName(`${table.name}_RECALLED`)}`;
   const unfence = alter(`DROP ${constraint}`);
   return [
-    // A table's time of change is kept to the second.
+    // Oracle records a table's time of change only to the second, so the change must fall in a later one.
     { as: db.admin, sql: "BEGIN SYS.DBMS_LOCK.SLEEP(1); END;" },
     { ...unfence, declinable: /^ORA-02443$/ },
     alter(`ADD ${constraint} CHECK (1 = 1) ENABLE NOVALIDATE`),

@@ -1,27 +1,15 @@
 // Each DDL statement commits, and a run may die after any of them. So they come in an order in which every view gives
-// the right rows at every point, and one of them, which replaces the hybrid view, is the commit point. They follow from
-// what the dictionary holds, so a second run does just what is left.
+// the right rows at every point, and the one that replaces the hybrid view is the commit point. The statements follow
+// from what the dictionary holds, so a second run does only what is left.
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import { type RuleMode, UTC_NOW } from "../catalog/catalog.ts";
-import type { Statement } from "../session/database.ts";
+import { asOwnerOf, type Statement } from "../session/database.ts";
 import { hybridName, sourceSchema } from "../session/names.ts";
 import { NAME_END } from "../source/column-marks.ts";
 import type { SchemaState } from "./schema-state.ts";
-import {
-  alterRule,
-  by,
-  createExternal,
-  declareRule,
-  dropRule,
-  granteeSql,
-  grantView,
-  lockStatistics,
-  longText,
-  refuseWrites,
-  replaceView,
-} from "./statements.ts";
+import * as ddl from "./statements.ts";
 import { type Base, BETWEEN_VERSIONS, externalName, isExternalOf, ruleName, type Site, type View } from "./view.ts";
 
 export interface Situation {
@@ -36,14 +24,14 @@ const hasRule = ({ stateOf }: Situation, view: TableName) => stateOf(view.schema
 
 const isOffloaded = ({ manifest }: Base) => manifest.content.kind === "offloaded";
 
-/** A synonym gives way, as it only stood for the source table. */
+/** Fails if another object has the view's name. A synonym may be replaced, as it only stood for the source table. */
 export function checkVacant({ objects, markers }: SchemaState, view: TableName): void {
   const type = objects.get(view.name);
   if (type === undefined || type === "SYNONYM" || markers.has(view.name)) return;
   throw new UserError(`The ${type.toLowerCase()} ${displayTable(view)} is in the way`, "Rename or drop it");
 }
 
-/** All that a view needs before it is replaced. No reader sees any of it. */
+/** Creates what a view needs before it is replaced. No reader sees any of it yet. */
 function prepare({ site, stateOf }: Situation, { name, external, bases }: View): Statement[] {
   const { objects, locked } = stateOf(name.schema);
   const to = `TO ${quoteName(name.schema)} WITH GRANT OPTION`;
@@ -51,29 +39,29 @@ function prepare({ site, stateOf }: Situation, { name, external, bases }: View):
     const [{ table }, view] = [base.manifest, hybridName(base.manifest.table)];
     return [
       ...(isOffloaded(base) && !base.readers.get(name.schema)
-        ? [by(table, `GRANT SELECT, QUERY REWRITE ON ${quoteTable(table)} ${to}`)]
+        ? [asOwnerOf(table, `GRANT SELECT, QUERY REWRITE ON ${quoteTable(table)} ${to}`)]
         : []),
-      ...(view.schema === name.schema ? [] : [by(view, `GRANT SELECT ON ${quoteTable(view)} ${to}`)]),
+      ...(view.schema === name.schema ? [] : [asOwnerOf(view, `GRANT SELECT ON ${quoteTable(view)} ${to}`)]),
     ];
   });
   if (!external) return grants;
   return [
     ...grants,
-    ...(objects.has(external.name.name) ? [] : [createExternal(site, name, external)]),
-    ...(locked.has(external.name.name) ? [] : [lockStatistics(external)]),
+    ...(objects.has(external.name.name) ? [] : [ddl.createExternal(site, name, external)]),
+    ...(locked.has(external.name.name) ? [] : [ddl.lockStatistics(external)]),
   ];
 }
 
 function replace({ stateOf }: Situation, { name, marker, query }: View, source?: TableName): Statement[] {
   const synonym = stateOf(name.schema).objects.get(name.name) === "SYNONYM";
   return [
-    ...(synonym ? [by(name, `DROP SYNONYM ${quoteTable(name)}`)] : []),
-    replaceView(name, marker, query, { triggered: source !== undefined }),
-    ...(source ? [refuseWrites(name, source)] : []),
+    ...(synonym ? [asOwnerOf(name, `DROP SYNONYM ${quoteTable(name)}`)] : []),
+    ddl.replaceView(name, marker, query, { triggered: source !== undefined }),
+    ...(source ? [ddl.refuseWrites(name, source)] : []),
   ];
 }
 
-/** Those who may read all its tables, and no others. */
+/** Grants the view to the users who may read all its tables, and revokes it from all others. */
 export function grants(
   { stateOf }: Situation,
   { name, bases }: { name: TableName; bases: readonly Pick<Base, "readers">[] },
@@ -85,10 +73,10 @@ export function grants(
   return [
     ...[...has.keys()]
       .filter((grantee) => !wanted.includes(grantee))
-      .map((grantee) => by(name, `REVOKE ALL ON ${quoteTable(name)} FROM ${granteeSql(grantee)}`)),
+      .map((grantee) => asOwnerOf(name, `REVOKE ALL ON ${quoteTable(name)} FROM ${ddl.granteeSql(grantee)}`)),
     ...wanted
       .filter((grantee) => grantee !== name.schema && (!has.has(grantee) || (mayGrant(grantee) && !has.get(grantee))))
-      .flatMap((grantee) => grantView(name, grantee, mayGrant(grantee))),
+      .flatMap((grantee) => ddl.grantView(name, grantee, mayGrant(grantee))),
   ];
 }
 
@@ -96,25 +84,24 @@ function rule(situation: Situation, view: View, replaced: boolean): Statement[] 
   const { rules, stateOf } = situation;
   const mode = replaced ? undefined : stateOf(view.name.schema).rules.get(ruleName(view.name));
   if (!view.rule || mode === rules) return [];
-  if (rules === "absent") return mode ? [dropRule(view.name)] : [];
-  return [mode ? alterRule(view.name, rules) : declareRule(view, rules)];
+  if (rules === "absent") return mode ? [ddl.dropRule(view.name)] : [];
+  return [mode ? ddl.alterRule(view.name, rules) : ddl.declareRule(view, rules)];
 }
 
-/** But for those of these markers. */
+/** Drops the view's external tables, except those of the `kept` markers. */
 function dropExternals({ stateOf }: Situation, view: TableName, kept: readonly (string | undefined)[]): Statement[] {
   const keep = kept.flatMap((marker) => (marker ? externalName(view, marker).name : []));
   return [...stateOf(view.schema).objects.keys()]
     .filter((name) => isExternalOf(view, name) && !keep.includes(name))
-    .map((name) => by(view, `DROP TABLE ${quoteTable({ ...view, name })}`));
+    .map((name) => asOwnerOf(view, `DROP TABLE ${quoteTable({ ...view, name })}`));
 }
 
-const createSynonym = (hybrid: TableName): Statement =>
-  by(
-    hybrid,
-    `CREATE SYNONYM ${quoteTable(hybrid)} FOR ${quoteTable({ ...hybrid, schema: sourceSchema(hybrid.schema) })}`,
-  );
+function createSynonym(hybrid: TableName): Statement {
+  const source = { ...hybrid, schema: sourceSchema(hybrid.schema) };
+  return asOwnerOf(hybrid, `CREATE SYNONYM ${quoteTable(hybrid)} FOR ${quoteTable(source)}`);
+}
 
-/** For the source schema's objects, but for those that are about to have these views. */
+/** Creates the missing synonyms for the source schema's objects, except under the names that these views will take. */
 export function synonyms({ stateOf }: Situation, schema: string, views: readonly TableName[]): Statement[] {
   const { objects, sourceObjects } = stateOf(schema);
   const isView = (name: string) => views.some((view) => view.schema === schema && view.name === name);
@@ -127,19 +114,19 @@ function commit(situation: Situation, table: View): Statement[] {
   const base = table.bases[0] as Base;
   const { manifest } = base;
   const source = isOffloaded(base) ? manifest.table : undefined;
-  const names = source ? longText(manifest.columns.map(({ name }) => name + NAME_END).join(""), 1000) : "NULL";
+  const names = source ? ddl.longText(manifest.columns.map(({ name }) => name + NAME_END).join(""), 1000) : "NULL";
   const [version, tableId] = [manifest.version, manifest.tableId].map(quoteText);
   const admin = { schema: situation.site.admin };
   return [
     ...prepare(situation, table),
-    // READABLE refuses a reader whose snapshot is older than this row, and a source that lacks these columns.
-    by(
+    // The function READABLE uses this row to refuse an older snapshot, and a source that lacks these columns.
+    asOwnerOf(
       admin,
       `INSERT INTO hybrid_versions (id, table_id, column_names) SELECT ${version}, ${tableId}, ${names} FROM dual
 WHERE NOT EXISTS (SELECT 1 FROM hybrid_versions WHERE id = ${version})`,
     ),
     ...replace(situation, table, source),
-    by(
+    asOwnerOf(
       admin,
       `UPDATE hybrid_versions SET retired_at = ${UTC_NOW}
 WHERE table_id = ${tableId} AND id <> ${version} AND retired_at IS NULL`,
@@ -153,8 +140,8 @@ function withoutRepeatedGrants(statements: readonly Statement[]): Statement[] {
 }
 
 /**
- * Makes the schemas hold these views: a table's hybrid view, if one is given, and others that stand on hybrid views.
- * The `reserved` names get no synonym.
+ * The statements that publish a table's hybrid view, if one is given, and the derived views that read hybrid views. The
+ * `reserved` names get no synonym.
  */
 export function publishStatements(
   situation: Situation,
@@ -166,19 +153,19 @@ export function publishStatements(
   for (const { name } of views) checkVacant(situation.stateOf(name.schema), name);
   const isStale = (view: View) => markerOf(situation, view.name) !== view.marker;
   const stale = derived.filter(isStale);
-  const switching = table !== undefined && isStale(table);
-  // Left as it is, such a view would keep the old boundary after the commit, while reclaim or writers go by the new one.
+  const isNewVersion = table !== undefined && isStale(table);
+  // These views hold the old boundary, which is wrong after the commit point, so they first take their plain form.
   const bounded = stale.filter(({ name }) => (markerOf(situation, name) ?? BETWEEN_VERSIONS) !== BETWEEN_VERSIONS);
   return withoutRepeatedGrants([
-    ...stale.filter(({ name }) => hasRule(situation, name)).map(({ name }) => dropRule(name)),
-    ...(switching ? bounded : []).map(({ name, plain, query }) =>
-      replaceView(name, BETWEEN_VERSIONS, plain ?? query, { force: true }),
+    ...stale.filter(({ name }) => hasRule(situation, name)).map(({ name }) => ddl.dropRule(name)),
+    ...(isNewVersion ? bounded : []).map(({ name, plain, query }) =>
+      ddl.replaceView(name, BETWEEN_VERSIONS, plain ?? query, { force: true }),
     ),
-    ...(switching ? commit(situation, table) : []),
+    ...(isNewVersion ? commit(situation, table) : []),
     ...(table ? grants(situation, table) : []),
     ...stale.flatMap((view) => [...prepare(situation, view), ...replace(situation, view)]),
     ...derived.flatMap((view) => [...grants(situation, view), ...rule(situation, view, isStale(view))]),
-    // The last version's stay, for the statements that are reading them.
+    // The previous version's external tables stay, because running statements may still be reading them.
     ...views
       .filter(isStale)
       .flatMap(({ name, marker }) => dropExternals(situation, name, [marker, markerOf(situation, name)])),
@@ -186,15 +173,15 @@ export function publishStatements(
   ]);
 }
 
-/** Removes these views, in order. One that stood for a table of the source schema gives way to a synonym. */
+/** Removes these views, in order. A view that stood for a table of the source schema is replaced by a synonym. */
 export const dropStatements = (situation: Situation, views: readonly TableName[]): Statement[] =>
   views.flatMap((view) => {
     const own = markerOf(situation, view) !== undefined;
     const sourced = situation.stateOf(view.schema).sourceObjects.includes(view.name);
     const vacant = own || !situation.stateOf(view.schema).objects.has(view.name);
     return [
-      ...(hasRule(situation, view) ? [dropRule(view)] : []),
-      ...(own ? [by(view, `DROP VIEW ${quoteTable(view)}`)] : []),
+      ...(hasRule(situation, view) ? [ddl.dropRule(view)] : []),
+      ...(own ? [asOwnerOf(view, `DROP VIEW ${quoteTable(view)}`)] : []),
       ...(sourced && vacant ? [createSynonym(view)] : []),
       ...dropExternals(situation, view, []),
     ];

@@ -8,19 +8,19 @@ import { sourceSchema } from "../session/names.ts";
 export interface SchemaState {
   /** Each object's type, by its name. */
   readonly objects: ReadonlyMap<string, string>;
-  /** Of Tierline's views. */
+  /** The marker of each of Tierline's views, by its name. */
   readonly markers: ReadonlyMap<string, string>;
   /** The tables whose statistics are locked. */
   readonly locked: ReadonlySet<string>;
-  /** Each rule's mode. */
+  /** Each rewrite rule's mode, by its name. */
   readonly rules: ReadonlyMap<string, string>;
-  /** By view: whom its owner has let read it. */
+  /** For each view, the users whom its owner has let read it, and whether they may pass that on. */
   readonly readers: ReadonlyMap<string, ReadonlyMap<string, boolean>>;
   /** The names in the source schema that a synonym can stand for. */
   readonly sourceObjects: readonly string[];
 }
 
-/** Those that share their names with views. */
+/** The objects that share a namespace with views. */
 const OBJECTS = `
   SELECT object_name, object_type FROM dba_objects WHERE owner = :owner AND generated = 'N' AND secondary = 'N'
     AND object_type IN ('TABLE', 'VIEW', 'SYNONYM', 'SEQUENCE', 'PROCEDURE', 'FUNCTION', 'PACKAGE', 'TYPE')
@@ -45,14 +45,14 @@ export async function readSchema(db: Database, owner: string): Promise<SchemaSta
   const views = await pairs("SELECT view_name, SUBSTR(text_vc, 1, 200) AS text FROM dba_views WHERE owner = :owner");
   const grants = await db.rows(`${READ_GRANTS} AND grantor = :owner GROUP BY table_name, grantee`, { owner });
   const locked = "SELECT table_name FROM dba_tab_statistics WHERE owner = :owner AND stattype_locked IS NOT NULL";
+  const markers = new Map<string, string>();
+  for (const [name, text] of views) {
+    const marker = markerIn(text);
+    if (marker) markers.set(name, marker);
+  }
   return {
     objects: new Map(await pairs(OBJECTS)),
-    markers: new Map(
-      views.flatMap(([name, text]) => {
-        const marker = markerIn(text);
-        return marker ? [[name, marker]] : [];
-      }),
-    ),
+    markers,
     locked: new Set(await db.texts(locked, { owner })),
     rules: new Map(
       await pairs("SELECT name, LOWER(rewrite_mode) AS how FROM dba_rewrite_equivalences WHERE owner = :owner"),

@@ -6,7 +6,7 @@ import type { RuleMode } from "../catalog/catalog.ts";
 import { marked } from "../catalog/catalog.ts";
 import { recordLayout } from "../codec/fields.ts";
 import { loaderDefinition } from "../codec/loader.ts";
-import type { Statement } from "../session/database.ts";
+import { asOwnerOf, type Statement } from "../session/database.ts";
 import { DIRECTORIES } from "../session/names.ts";
 import { type External, ruleName, type Site, type View } from "./view.ts";
 
@@ -15,9 +15,7 @@ const BLOCK_BYTES = 8192;
 /** A guess at a value's length, where its type allows more. */
 const USUAL_BYTES = 20;
 
-export const by = ({ schema }: Pick<TableName, "schema">, sql: string): Statement => ({ as: schema, sql });
-
-/** By file name. */
+/** An external table's location files, one for each bucket, by file name. */
 export function locationFiles(site: Site, view: TableName, external: External): Map<string, LocationFile> {
   const { name, request, buckets, runLengths } = external;
   const named = { owner: name.schema, name: name.name, view: view.name };
@@ -33,7 +31,7 @@ export function createExternal(site: Site, view: TableName, external: External):
   const { name, columns, runLengths, degree } = external;
   const loader = loaderDefinition(columns, { directory: DIRECTORIES.bin, program: WRAPPER, runLengths });
   const files = [...locationFiles(site, view, external).keys()].map(quoteText);
-  return by(
+  return asOwnerOf(
     name,
     `CREATE TABLE ${quoteTable(name)} (
 ${loader.columnList})
@@ -44,7 +42,7 @@ REJECT LIMIT 0 ${degree === "1" ? "NOPARALLEL" : `PARALLEL ${degree === "DEFAULT
   );
 }
 
-/** Without statistics, the optimizer would start the preprocessor to sample the table; unlocked, so would each night. */
+/** Without statistics, the optimizer would run the preprocessor to sample the table; so would the nightly job. */
 export function lockStatistics({ name, columns, rows }: External): Statement {
   const table = `ownname => ${quoteText(quoteName(name.schema))}, tabname => ${quoteText(quoteName(name.name))}`;
   const width = recordLayout(columns, false).fields.reduce((bytes, { most }) => bytes + Math.min(most, USUAL_BYTES), 0);
@@ -58,10 +56,10 @@ export function lockStatistics({ name, columns, rows }: External): Statement {
     ),
     `LOCK_TABLE_STATS(${table})`,
   ];
-  return by(name, `BEGIN\n${calls.map((call) => `  SYS.DBMS_STATS.${call};\n`).join("")}END;`);
+  return asOwnerOf(name, `BEGIN\n${calls.map((call) => `  SYS.DBMS_STATS.${call};\n`).join("")}END;`);
 }
 
-/** It keeps the view's grants. `force` is for a query whose columns arrive with the next statements. */
+/** Replacing a view keeps its grants. `force` creates it even if its query needs columns that later statements add. */
 export function replaceView(
   name: TableName,
   marker: string,
@@ -71,14 +69,14 @@ export function replaceView(
   const { force, columns, triggered } = options;
   const heading = `${quoteTable(name)}${columns ? ` (${columns.map(quoteName).join(", ")})` : ""}`;
   const text = `${marked(marker, query)}${triggered ? "" : "\nWITH READ ONLY"}`;
-  return by(name, `CREATE OR REPLACE${force ? " FORCE" : ""} VIEW ${heading} BEQUEATH CURRENT_USER AS\n${text}`);
+  return asOwnerOf(name, `CREATE OR REPLACE${force ? " FORCE" : ""} VIEW ${heading} BEQUEATH CURRENT_USER AS\n${text}`);
 }
 
 export const WRITE_ERROR = "ORA-20907";
 
-/** A read-only view takes no trigger, and replacing a view drops it. Until it is back, the external table refuses writes. */
+/** Gives writes a clear error. Replacing the view drops this trigger, but the external table still refuses them. */
 export const refuseWrites = (view: TableName, source: TableName): Statement =>
-  by(
+  asOwnerOf(
     view,
     `CREATE OR REPLACE TRIGGER ${quoteTable({ ...view, name: `${view.name}_WRITE` })}
 INSTEAD OF INSERT OR UPDATE OR DELETE ON ${quoteTable(view)}
@@ -87,7 +85,7 @@ BEGIN
 END;`,
   );
 
-/** A literal holds 32,767 bytes at most in PL/SQL, and 4,000 in SQL. */
+/** Builds a CLOB from several literals, because one holds at most 32,767 bytes in PL/SQL, and 4,000 in SQL. */
 export const longText = (text: string, characters = 4000): string =>
   (text.match(new RegExp(`.{1,${characters}}`, "gsu")) ?? [])
     .map((piece) => `TO_CLOB(${quoteText(piece)})`)
@@ -95,13 +93,13 @@ export const longText = (text: string, characters = 4000): string =>
 
 const ruleCall = (view: TableName, verb: string, ...more: readonly string[]): Statement => {
   const name = `name => ${quoteText(quoteName(ruleName(view)))}`;
-  return by(
+  return asOwnerOf(
     view,
     `BEGIN SYS.DBMS_ADVANCED_REWRITE.${verb}_REWRITE_EQUIVALENCE(${[name, ...more].join(",\n  ")}); END;`,
   );
 };
 
-/** The edition has no query rewrite, or it does not take this query. Statements then read the hybrid view. */
+/** Oracle's errors if it lacks query rewrite, or rejects the rule's query. Statements then read the hybrid view. */
 export const NO_SUCH_RULE = /^ORA-(00439|01031|303\d\d)$/;
 
 export const declareRule = ({ name, plain = "" }: View, mode: RuleMode): Statement => ({
@@ -122,12 +120,12 @@ export const dropRule = (view: TableName): Statement => ruleCall(view, "DROP");
 
 export const granteeSql = (name: string): string => (name === "PUBLIC" ? name : quoteName(name));
 
-/** The reader of an external table needs its directories, and a view may not stand in for that. */
+/** Also grants the directories, which a reader of an external table needs even when reading through a view. */
 export function grantView(name: TableName, grantee: string, grantable: boolean): Statement[] {
   const to = granteeSql(grantee);
   return [
     `GRANT READ ON DIRECTORY ${DIRECTORIES.locations} TO ${to}`,
     `GRANT READ, EXECUTE ON DIRECTORY ${DIRECTORIES.bin} TO ${to}`,
     `GRANT SELECT ON ${quoteTable(name)} TO ${to}${grantable ? " WITH GRANT OPTION" : ""}`,
-  ].map((sql) => by(name, sql));
+  ].map((sql) => asOwnerOf(name, sql));
 }

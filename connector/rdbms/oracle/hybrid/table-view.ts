@@ -5,35 +5,35 @@ import { coldCondition, hotCondition, isDecidedByText } from "../session/conditi
 import { hybridName, RUN_COLUMN } from "../session/names.ts";
 import { type Base, COLD_ALIAS, type External, externalName, fromExternal, type Site, type View } from "./view.ts";
 
-/** Without it, Oracle ignores rewrite rules. */
+/** Without this hint, Oracle ignores rewrite rules. */
 const TRUSTING = "/*+ OPT_PARAM('query_rewrite_integrity' 'trusted') */";
 
 export const coldOf = ({ content }: Manifest): ColdRows => (content.kind === "offloaded" ? content.cold : ALL_ROWS);
 
 /**
- * True, or an error: see READABLE in the install script. A presented table has no source, so whoever may read its
- * hybrid view may read the others, and that view `itself` has only its grants.
+ * A condition that is true or raises an error: see READABLE in the install script. A presented table has no source, so
+ * the right to read its hybrid view counts instead, and that view (`isHybridView`) relies on its grants alone.
  */
-export function readableCheck({ admin }: Site, manifest: Manifest, itself = false): string {
+export function readableCheck({ admin }: Site, manifest: Manifest, isHybridView = false): string {
   const { table, version, columns, content } = manifest;
-  const decider = content.kind === "offloaded" ? table : itself ? undefined : hybridName(table);
+  const decider = content.kind === "offloaded" ? table : isHybridView ? undefined : hybridName(table);
   const source = decider ? [decider.schema, decider.name].map(quoteText) : ["NULL", "NULL"];
   const byText = Number(isDecidedByText(columns, coldOf(manifest)));
   return `${quoteName(admin)}.readable(${source.join(", ")}, ${quoteText(version)}, ${byText}) = 1`;
 }
 
-/** What follows FROM to give the hot rows; undefined where there can be none. */
+/** The text after FROM that gives the hot rows; undefined if all rows are cold. */
 export function hotRows(site: Site, manifest: Manifest): string | undefined {
   const cold = coldOf(manifest);
   if (cold.all) return undefined;
   return `${quoteTable(manifest.table)}\nWHERE ${hotCondition(manifest.columns, cold)}\n  AND ${readableCheck(site, manifest)}`;
 }
 
-/** The files hold only cold rows. Saying so lets Oracle skip the scan where a statement asks for none. */
-export function coldFilter(site: Site, manifest: Manifest, itself = false): string {
+/** The cold branch's WHERE clause. It states the cold condition, so that Oracle can skip a needless scan. */
+export function coldFilter(site: Site, manifest: Manifest, isHybridView = false): string {
   const cold = coldOf(manifest);
   const bounded = cold.all ? [] : [coldCondition(manifest.columns, cold, `${COLD_ALIAS}.`)];
-  return `WHERE ${[...bounded, readableCheck(site, manifest, itself)].join("\n  AND ")}`;
+  return `WHERE ${[...bounded, readableCheck(site, manifest, isHybridView)].join("\n  AND ")}`;
 }
 
 /** The external table's columns, each with the collation that it has in the source. */

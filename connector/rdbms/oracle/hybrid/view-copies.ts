@@ -1,39 +1,39 @@
-// A view that reads an offloaded table gets a copy in its own hybrid schema, where its names lead to hybrid views.
-// A synonym in its place would read the hot rows alone, so one that cannot be copied gets a copy that fails.
+// A view that reads an offloaded table gets a copy in its own hybrid schema, where its names lead to hybrid views. A
+// synonym would silently read only the hot rows, so a view that cannot be copied gets a copy that raises an error.
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { findEntry, listTables } from "../catalog/catalog.ts";
-import type { Database, Statement } from "../session/database.ts";
+import { asOwnerOf, type Database, type Statement } from "../session/database.ts";
 import { hybridSchema } from "../session/names.ts";
 import { among, type Dependent, findDependents, type SchemaObject } from "./dependents.ts";
 import { dropStatements, grants, type Situation, synonyms } from "./publish.ts";
-import { by, replaceView } from "./statements.ts";
+import { replaceView } from "./statements.ts";
 import { digest } from "./view.ts";
 import { redirect } from "./view-text.ts";
 
 const MARK = "copy_";
 
-/** The copy does not compile, or the owner may not pass a privilege on. Its readers then get an error. */
+/** Oracle's errors if a copy does not compile, or a privilege cannot be passed on. Its readers then get an error. */
 const UNFIT = /^ORA-(00942|01031|01720|01749|01927|02204|02205|04042|04063|04064|24344)$/;
 
-/** It is made but does not compile; or its readers may not have its new tables, and the old copy stays to fail them. */
+/** The copy does not compile; or its readers may not read its new tables, so the old copy stays and fails them. */
 const NOT_AS_WRITTEN = /^ORA-(24344|01720)$/;
 
 interface Copy {
   readonly original: TableName;
   readonly name: TableName;
   readonly marker: string;
-  /** What gives its schema the objects that it reads. */
+  /** The grants that let the copy's schema read the objects that the copy uses. */
   readonly needs: readonly Statement[];
   readonly create: Statement;
   readonly readers: ReadonlyMap<string, boolean>;
-  /** Why it cannot have the view's query. */
+  /** Why the copy cannot have the original view's query, if it cannot. */
   readonly fault: string | undefined;
 }
 
 export interface Copies {
   readonly wanted: readonly Copy[];
-  /** Those that exist, and have lost their original or its last offloaded table. */
+  /** Existing copies whose original is gone, or no longer reads an offloaded table. */
   readonly unwanted: readonly TableName[];
 }
 
@@ -43,11 +43,14 @@ function needsOf({ name, uses }: Dependent, redirected: readonly TableName[]): S
   const to = `TO ${quoteName(hybridSchema(name.schema))} WITH GRANT OPTION`;
   const grant = (as: TableName, used: SchemaObject) => {
     const privilege = /TABLE|VIEW|SYNONYM/.test(used.type) ? "SELECT" : "EXECUTE";
-    return by(as, `GRANT ${privilege} ON ${used.schema === "PUBLIC" ? quoteName(used.name) : quoteTable(used)} ${to}`);
+    return asOwnerOf(
+      as,
+      `GRANT ${privilege} ON ${used.schema === "PUBLIC" ? quoteName(used.name) : quoteTable(used)} ${to}`,
+    );
   };
   return uses.flatMap((used) => {
     if (!among(redirected, used)) return [grant(name, used)];
-    // A hybrid view keeps just the readers that its source has.
+    // Another schema's source is granted too, because its hybrid view keeps only the readers that the source has.
     return used.schema === name.schema ? [] : [used, { ...used, ...inHybrid(used) }].map((one) => grant(one, one));
   });
 }
@@ -68,19 +71,19 @@ WHERE ${quoteName(admin)}.readable(${source}, NULL, 0) = 1
   return { original, name, marker, needs, create, readers: new Map([[original.schema, true], ...readers]), fault };
 }
 
-/** `entering` is about to have a hybrid view, and `leaving` to lose its own. */
+/** Plans the copies of all views. The table `entering` is about to get a hybrid view, and `leaving` to lose its own. */
 export async function planCopies(db: Database, change: { entering?: TableName; leaving?: TableName }): Promise<Copies> {
   const [entering, leaving] = [change.entering ? [change.entering] : [], change.leaving ? [change.leaving] : []];
   const others: TableName[] = [];
-  // A presented table has no guard, and no source for a view to read.
+  // Tables without a guard are left out: they are presented, and have no source for a view to read.
   for (const { table, version } of await listTables(db))
     if (version && (await findEntry(db, table))?.guarded) others.push(table);
   const tables = [...entering, ...others.filter((table) => !among([...entering, ...leaving], table))];
   const { all, dependents } = await findDependents(db, tables);
   const redirected = [...tables];
   const wanted = dependents.map((dependent) => {
-    const way = dependent.uses.find((used) => among(all, used) && !among(redirected, used));
-    const fault = dependent.view ? way && `it reads through ${displayTable(way)}` : "it is a synonym";
+    const uncopied = dependent.uses.find((used) => among(all, used) && !among(redirected, used));
+    const fault = dependent.view ? uncopied && `it reads through ${displayTable(uncopied)}` : "it is a synonym";
     if (!fault) redirected.push(dependent.name);
     return copyOf(db.admin, dependent, redirected, fault);
   });
@@ -94,32 +97,32 @@ export async function planCopies(db: Database, change: { entering?: TableName; l
 
 export const isCopy = (marker: string | undefined): boolean => marker?.startsWith(MARK) ?? false;
 
-function writeCopy(situation: Situation, copy: Copy, again: boolean): Statement[] {
+function writeCopy(situation: Situation, copy: Copy, rewriteAll: boolean): Statement[] {
   const { name, marker, needs, create, readers } = copy;
   const { objects, markers } = situation.stateOf(name.schema);
   const [type, present] = [objects.get(name.name), markers.get(name.name)];
   if (type !== undefined && type !== "SYNONYM" && !isCopy(present)) return [];
-  const vacate = type === "SYNONYM" ? [by(name, `DROP SYNONYM ${quoteTable(name)}`)] : [];
+  const vacate = type === "SYNONYM" ? [asOwnerOf(name, `DROP SYNONYM ${quoteTable(name)}`)] : [];
   const optional = (statement: Statement) => ({ ...statement, declinable: UNFIT });
   return [
-    ...(present !== marker || again
+    ...(present !== marker || rewriteAll
       ? [...needs.map(optional), ...vacate, { ...create, declinable: NOT_AS_WRITTEN }]
       : []),
     ...(copy.fault ? [] : grants(situation, { name, bases: [{ readers }] }).map(optional)),
   ];
 }
 
-/** `done` is a schema whose synonyms the statements before these have made. `again` also writes the copies that stand. */
+/** Earlier statements have made the synonyms in `synonymsMadeIn`. `rewriteAll` also recreates current copies. */
 export function copyStatements(
   situation: Situation,
   { wanted, unwanted }: Copies,
-  { done, again = false }: { done?: string; again?: boolean } = {},
+  { synonymsMadeIn, rewriteAll = false }: { synonymsMadeIn?: string; rewriteAll?: boolean } = {},
 ): Statement[] {
   const names = wanted.map(({ name }) => name);
-  const schemas = [...new Set(names.map(({ schema }) => schema))].filter((schema) => schema !== done);
+  const schemas = [...new Set(names.map(({ schema }) => schema))].filter((schema) => schema !== synonymsMadeIn);
   return [
     ...dropStatements(situation, unwanted),
     ...schemas.flatMap((schema) => synonyms(situation, schema, names)),
-    ...wanted.flatMap((copy) => writeCopy(situation, copy, again)),
+    ...wanted.flatMap((copy) => writeCopy(situation, copy, rewriteAll)),
   ];
 }

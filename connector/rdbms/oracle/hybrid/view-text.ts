@@ -12,10 +12,10 @@ const TOKEN = new RegExp(
   "giu",
 );
 
-/** The dictionary keeps it with the query. */
+/** The dictionary keeps this clause with a view's query, but a subquery cannot have it. */
 const RESTRICTION = / WITH (READ ONLY|CHECK OPTION)( CONSTRAINT \S+)?$/i;
 
-/** The view's query, in which each of these that is named with its schema is named with its hybrid schema. */
+/** The view's query, in which each qualified name of a `redirected` object has its hybrid schema instead. */
 export function redirect(text: string, redirected: readonly TableName[]): string {
   const tokens = [...text.matchAll(TOKEN)].filter(({ groups }) => !groups?.comment);
   const nameAt = (at: number) => tokens[at]?.groups?.quoted ?? tokens[at]?.groups?.word?.toUpperCase();
@@ -23,7 +23,7 @@ export function redirect(text: string, redirected: readonly TableName[]): string
   const restriction = RESTRICTION.exec(outline)?.[0].trim().split(" ").length ?? 0;
   const query = text.slice(0, tokens[tokens.length - restriction]?.index).trimEnd();
   return tokens.reduceRight((result, { 0: token, index }, at) => {
-    // With a database link, it is another database's.
+    // A name with a database link belongs to another database, and is left alone.
     const isQualifier = tokens[at + 1]?.[0] === "." && tokens[at - 1]?.[0] !== "." && tokens[at + 3]?.[0] !== "@";
     const found =
       isQualifier && redirected.find(({ schema, name }) => schema === nameAt(at) && name === nameAt(at + 2));

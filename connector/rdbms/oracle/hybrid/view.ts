@@ -18,16 +18,16 @@ export interface Site {
 /** One version of a table, with what the dictionary says of its source. */
 export interface Base {
   readonly manifest: Manifest;
-  /** Of its cold rows. */
+  /** The number of cold rows. */
   readonly rows: number;
   /** The source's degree of parallelism. */
   readonly degree: string;
-  /** Who may read it, and whether they may pass that on. */
+  /** The users who may read the table, and whether each may pass that on. */
   readonly readers: ReadonlyMap<string, boolean>;
 }
 
 export interface External {
-  /** It serves one marker only. */
+  /** The name is derived from the view's marker, so each version has an external table of its own. */
   readonly name: TableName;
   readonly columns: readonly (DeclaredColumn & { readonly distinct?: number | undefined })[];
   readonly rows: number;
@@ -39,19 +39,18 @@ export interface External {
 
 export interface View {
   readonly name: TableName;
-  /** Stands in its text, and changes whenever the text must. */
+  /** A comment in the view's text that identifies its definition, and changes whenever the text must. */
   readonly marker: string;
   readonly query: string;
   readonly external?: External;
-  /** The same rows from hybrid views alone. It holds no boundary, so it is right at every version. */
+  /** A query for the same rows that reads only hybrid views. It holds no boundary, so it is right at every version. */
   readonly plain?: string;
-  /** Has Oracle read the view where a statement asks for `plain`. */
+  /** Whether a rewrite rule has Oracle read this view where a statement asks for `plain`. */
   readonly rule?: boolean;
-  /** The tables that it reads. */
   readonly bases: readonly Base[];
 }
 
-/** The marker of a view that is in its plain form for the time of a switch. */
+/** The marker of a view that is in its plain form while a new version is being published. */
 export const BETWEEN_VERSIONS = "plain";
 
 export const digest = (...parts: readonly string[]): string =>

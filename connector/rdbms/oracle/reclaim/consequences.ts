@@ -7,7 +7,7 @@ import { hybridSchema } from "../session/names.ts";
 import { OF_TABLE, type Table } from "../source/describe.ts";
 import { guardNames } from "../source/guard.ts";
 
-/** The user's own enabled triggers for this event. No session can keep them from firing. */
+/** Describes the user's enabled triggers for this event. Oracle has no way to mute them for one session. */
 export async function triggersOn({ db, name }: Table, event: "INSERT" | "DELETE"): Promise<string[]> {
   const rows = await db.rows(
     `SELECT owner, trigger_name FROM dba_triggers WHERE table_owner = :owner AND table_name = :name
@@ -37,7 +37,7 @@ const UNIQUE_COLUMNS = `
   WHERE k.owner = :owner AND k.table_name = :name AND k.constraint_type IN ('P', 'U') AND k.status = 'ENABLED'
   ORDER BY 1`;
 
-/** A unique key that holds every column which decides coldness stays whole: the guard refuses each duplicate. */
+/** The keys that reclaim weakens. A unique key with all deciding columns is safe: the guard refuses duplicates. */
 async function weakerKeys({ db, name, columns }: Table, cold: ColdRows): Promise<string[]> {
   const rows = await db.rows(UNIQUE_COLUMNS, named(name));
   const deciding = decidingColumns(columns, cold);

@@ -14,7 +14,7 @@ function moverOn(table: Table, tableId: string): Mover {
   const { db } = table;
   const { session } = db;
   const shown = displayTable(table.name);
-  /** What the ledger said of each chunk when the transaction began, and what it says now. */
+  /** Each chunk's reclaimed checksum when the transaction began, and now. */
   const entries = new Map<string, { before: Checksum | undefined; after: Checksum }>();
   let frozen: string[] = [];
   return {
@@ -32,12 +32,10 @@ function moverOn(table: Table, tableId: string): Mover {
     },
     async release(segment) {
       for (const [id, { before, after }] of entries) {
-        await recordReclaimed(table, tableId, id, {
-          reclaimed: before,
-          pending: { reclaimed: after, objects: frozen },
-        });
+        const pending = { reclaimed: after, objects: frozen };
+        await recordReclaimed(table, tableId, id, { reclaimed: before, pending });
       }
-      // This ends the lock. Until the next statement, the guard alone keeps the segment as it was verified.
+      // The commit releases the lock. Until the TRUNCATE, only the guard keeps the segment as it was verified.
       await session.execute("COMMIT");
       await db.run(releaseStatements(table, segment));
       for (const [id, { after }] of entries) await recordReclaimed(table, tableId, id, { reclaimed: after });

@@ -1,5 +1,5 @@
-// TRUNCATE commits by itself, so its entry cannot share its transaction. The entry is written first, as one that holds
-// once the truncated data objects are gone. The dictionary then tells, whenever the run may have died.
+// The checksums of reclaimed rows. TRUNCATE commits by itself, so a checksum cannot be recorded in its transaction. It
+// is written beforehand as `pending`, and counts once the truncated data objects are gone from the dictionary.
 import type { Checksum } from "../../../rows/checksum.ts";
 import type { Table } from "../source/describe.ts";
 import { dataObjects } from "../source/partitions.ts";
@@ -17,7 +17,7 @@ export async function readReclaimed(table: Table, chunkId: string): Promise<Chec
   return pending.objects.every((id) => now.has(id)) ? reclaimed : pending.reclaimed;
 }
 
-/** It does not commit. */
+/** Writes the entry in the caller's transaction, without committing. */
 export async function recordReclaimed({ db }: Table, tableId: string, chunkId: string, entry: Entry): Promise<void> {
   await db.session.execute("DELETE FROM reclaim_ledger WHERE chunk_id = :id", { id: chunkId });
   const binds = { id: chunkId, table_id: tableId, entry: JSON.stringify(entry) };

@@ -3,12 +3,11 @@ import { quoteName } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { compareChecksums } from "../../../rows/checksum.ts";
 import type { Migration } from "../../schema-change.ts";
-import type { Selection } from "../../source.ts";
 import { findEntry, named, saveDerived } from "../catalog/catalog.ts";
 import { publish, refreshCopies } from "../hybrid/actions.ts";
 import { currentManifest } from "../hybrid/changes.ts";
 import { sliceReading } from "../reclaim/segments.ts";
-import { namesIn } from "../session/conditions.ts";
+import { replaceNames } from "../session/conditions.ts";
 import { markedColumns, markStatements } from "../source/column-marks.ts";
 import { OF_TABLE, type Table } from "../source/describe.ts";
 import { guardOf } from "../source/guard.ts";
@@ -17,7 +16,7 @@ import { openStage, stageName } from "../source/snapshot.ts";
 
 const CONSTANT = /^(-?[\d.]+|N?'(?:[^']|'')*'|DATE '[\d-]+')$/i;
 
-/** A NUMBER has no printed scale, so a wider one keeps each value's text. */
+/** How stored values follow a new type. A NUMBER is printed without trailing zeros, so a wider scale keeps its text. */
 const widening: Migration["widening"] = (from, to) => {
   if (from.declared === to.declared) return "same";
   const [old, now] = [oracleTypeOf(from), oracleTypeOf(to)];
@@ -26,25 +25,18 @@ const widening: Migration["widening"] = (from, to) => {
     const holdsFractions = (now.scale ?? Infinity) >= (old.scale ?? Infinity);
     return holdsFractions ? (from.type.kind === to.type.kind ? "same" : "cast") : undefined;
   }
-  // Oracle refuses a length or a precision that some row does not fit.
+  // Oracle checks a narrower type only against the source's rows, so offloaded values may not fit it.
   if ((now.size ?? Infinity) < (old.size ?? Infinity)) return undefined;
   return now.family === "varchar" || now.family === "raw" ? "same" : "cast";
 };
 
-/** The dictionary has only the present default, which old rows are sure to hold just if they could not be null. */
+/** The dictionary has only the present default, which old rows are sure to hold only if the column is NOT NULL. */
 async function valueOfOldRows({ db, name: table, columns, virtual }: Table, name: string): Promise<string | undefined> {
   const sql = `SELECT data_default FROM dba_tab_cols WHERE ${OF_TABLE} AND column_name = :col`;
   const value = (await db.rows(sql, { ...named(table), col: name }))[0]?.data_default?.trim();
   if (virtual.includes(name)) return value;
   if (columns.find((column) => column.name === name)?.nullable) return value ? undefined : "NULL";
   return value && CONSTANT.test(value) ? value : undefined;
-}
-
-async function renameIn(condition: string, rename: (name: string) => string): Promise<string> {
-  return namesIn(condition).reduceRight(
-    (text, { start, end, value }) => text.slice(0, start) + quoteName(rename(value)) + text.slice(end),
-    condition,
-  );
 }
 
 async function* noRows() {}
@@ -62,35 +54,30 @@ const converter =
       .finally(() => earlier.close());
     return {
       ...stage,
-      // No set operator takes a LOB, so a chunk that is only partly reclaimed cannot be shown to agree.
-      async holdsSourceRows(selection: Selection) {
+      // Checksums are compared, as no set operator takes a LOB. So a partly reclaimed chunk cannot be shown to agree.
+      async holdsSourceRows(selection) {
         const remaining = await checksumRows(sliceReading(table, { selection }), present);
         return remaining.rows === 0 || !compareChecksums(remaining, await stage.checksum(selection, present));
       },
     };
   };
 
-async function offloadedWidth({ db, name }: Table): Promise<number> {
-  return (await findEntry(db, name))?.version ? (await currentManifest(db, name)).columns.length : 0;
-}
-
-/** Oracle's views go by name and block no change, so there is nothing to suspend. */
+/** Oracle's views refer to columns by name and block no ALTER TABLE, so this migration needs no `suspend`. */
 export async function migrationOf(table: Table, tableId: string): Promise<Migration> {
   const { db, name } = table;
   const marked = await markedColumns(db, name);
   const unmarked = table.columns.map((column) => column.name).filter((column) => !marked.includes(column));
+  const width = (await findEntry(db, name))?.version ? (await currentManifest(db, name)).columns.length : 0;
   return {
-    // With no mark left, as after an import without grants, only names can tell.
+    // If no mark is left, as after an import without grants, columns are matched by name alone.
     added: marked.length > 0 ? unmarked : [],
-    views: table.columns.slice(0, await offloadedWidth(table)).some((column) => unmarked.includes(column.name))
-      ? "suspended"
-      : "serving",
+    views: table.columns.slice(0, width).some((column) => unmarked.includes(column.name)) ? "suspended" : "serving",
     widening,
-    renameIn,
+    renameIn: async (condition, rename) => replaceNames(condition, (column) => quoteName(rename(column))),
     valueOfOldRows: (column) => valueOfOldRows(table, column),
     convert: converter(table, tableId),
     async publish({ before, after, derived }) {
-      // Marked before the switch, a name that was used again would pass for the old column.
+      // A reused name is marked only after publishing, or readers of the old version would take it for the old column.
       const reused = unmarked.filter((column) => before.columns.some((old) => old.name === column));
       const fresh = unmarked.filter((column) => !reused.includes(column));
       for (const one of derived) await saveDerived(db, one);

@@ -8,8 +8,16 @@ import { joined } from "./predicate.ts";
 
 type Columns = readonly DeclaredColumn[];
 
-/** In a normal predicate, the quoted names are its columns. */
-export const namesIn = (predicate: string) => tokenize(predicate).filter(({ kind }) => kind === "name");
+/** The tokens that name columns. In a predicate's normal form, these are exactly the quoted names. */
+const nameTokens = (predicate: string) => tokenize(predicate).filter(({ kind }) => kind === "name");
+
+export const namesIn = (predicate: string): string[] => nameTokens(predicate).map(({ value }) => value);
+
+export const replaceNames = (predicate: string, sqlFor: (name: string) => string): string =>
+  nameTokens(predicate).reduceRight(
+    (text, { start, end, value }) => text.slice(0, start) + sqlFor(value) + text.slice(end),
+    predicate,
+  );
 
 function boundOf(columns: Columns, { column: name, below }: NonNullable<ColdRows["boundary"]>): string {
   const column = columns.find((candidate) => candidate.name === name);
@@ -17,16 +25,15 @@ function boundOf(columns: Columns, { column: name, below }: NonNullable<ColdRows
   return literalOf(familyOf(column), below);
 }
 
-/** True of cold rows; false or null of the others. `prefix` goes before each column. */
+/** A condition that is true of cold rows, and false or null of the others. `prefix` goes before each column. */
 export function coldCondition(columns: Columns, { all, boundary, predicates }: ColdRows, prefix = ""): string {
   if (all) return "1 = 1";
   const below = boundary ? [`${quoteName(boundary.column)} < ${boundOf(columns, boundary)}`] : [];
   const condition = `(${joined([...below, ...predicates], "OR") || "1 = 0"})`;
-  const cuts = [0, ...namesIn(condition).map(({ start }) => start)];
-  return cuts.map((at, index) => condition.slice(at, cuts[index + 1])).join(prefix);
+  return replaceNames(condition, (name) => prefix + quoteName(name));
 }
 
-/** True of just the hot rows. LNNVL takes no compound condition. */
+/** A condition that is true of exactly the hot rows. It uses CASE because LNNVL takes no compound condition. */
 export function hotCondition(columns: Columns, { all, boundary, predicates }: ColdRows): string {
   if (all) return "1 = 0";
   const key = boundary && quoteName(boundary.column);
@@ -38,10 +45,10 @@ export const selectionCondition = (columns: Columns, { rows, except }: Selection
   `${coldCondition(columns, rows)} AND ${hotCondition(columns, except)}`;
 
 export function decidingColumns<Column extends DeclaredColumn>(columns: readonly Column[], cold: ColdRows): Column[] {
-  const names = [cold.boundary?.column, ...cold.predicates.flatMap(namesIn).map(({ value }) => value)];
+  const names = [cold.boundary?.column, ...cold.predicates.flatMap(namesIn)];
   return columns.filter(({ name }) => names.includes(name));
 }
 
-/** Then a session that compares text linguistically would put some rows on the wrong side. */
+/** Whether text decides which rows are cold. If so, a session that compares text linguistically would misplace rows. */
 export const isDecidedByText = (columns: Columns, cold: ColdRows): boolean =>
   decidingColumns(columns, cold).some(({ type }) => type.kind === "text");

@@ -1,23 +1,27 @@
 import { quoteName } from "../../../../rewrite/quote.ts";
+import type { TableName } from "../../../../rewrite/types.ts";
 import { codeOf, UserError } from "../../../errors.ts";
 import type { Settings } from "../../../settings.ts";
 import { LockRetry } from "../../lock-retry.ts";
 import { type Binds, type OracleSession, oracleDriver, type Row } from "./driver.ts";
 
-/** Resource busy, a time-out on a library cache lock, and the deadlocks. */
+/** Oracle's errors for a busy resource, a time-out on a library cache lock, and deadlocks. */
 const LOCK_FAILURES = ["ORA-00054", "ORA-30006", "ORA-04021", "ORA-00060", "ORA-04020"];
 export const LOCK_WAIT_SECONDS = 1;
 
-/** One step that takes effect at once. */
+/** A statement that is committed as soon as it has run. */
 export interface Statement {
-  /** The user who runs it. */
+  /** The user who runs the statement. */
   readonly as: string;
   readonly sql: string;
-  /** Oracle may decline it, with one of these errors, and nothing is wrong. */
+  /** The error codes that are ignored, because the statement is optional or its work is already done. */
   readonly declinable?: RegExp;
 }
 
-/** As SQL*Plus takes it. */
+/** A statement that the owner of this object runs. */
+export const asOwnerOf = ({ schema }: Pick<TableName, "schema">, sql: string): Statement => ({ as: schema, sql });
+
+/** Ends a statement for SQL*Plus, where a PL/SQL block needs a slash. */
 export const terminated = (sql: string): string => (sql.endsWith(";") ? `${sql}\n/` : `${sql};`);
 
 export const scriptOf = (statements: readonly Statement[]): string[] =>
@@ -50,7 +54,7 @@ export class Database {
     }
   }
 
-  /** On the catalog and the dictionary, which only the install script opens to this user. */
+  /** Queries the catalog or the dictionary. A missing table means that the install script has not been run. */
   rows(sql: string, binds?: Binds): Promise<Row[]> {
     return this.session.rows(sql, binds).catch((error: unknown) => {
       if (codeOf(error) !== "ORA-00942") throw error;
@@ -62,12 +66,12 @@ export class Database {
     });
   }
 
-  /** The first column. */
+  /** The values of a query's first column, without nulls. */
   async texts(sql: string, binds?: Binds): Promise<string[]> {
     return (await this.rows(sql, binds)).flatMap((row) => Object.values(row)[0] ?? []);
   }
 
-  /** Changes the catalog, for good. */
+  /** Runs one statement as Tierline's own user, and commits. */
   async commit(sql: string, binds?: Binds): Promise<void> {
     await this.session.execute(sql, binds);
     await this.session.execute("COMMIT");

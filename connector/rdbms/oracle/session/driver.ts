@@ -1,10 +1,10 @@
-// The only file that touches `oracledb`. Tests give dictionary rows by standing in for `oracleDriver.connect`.
+// This is the only file that uses `oracledb`. Tests replace `oracleDriver.connect` to supply dictionary rows.
 import type OracleDb from "oracledb";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import { messageOf, UserError } from "../../../errors.ts";
 import { requireRdbmsUrl, type Settings, switchSetting } from "../../../settings.ts";
 
-/** By column name, in lower case. The driver rounds dates and floats, so select those through TO_CHAR. */
+/** A row by column name, in lower case. The driver rounds dates and floats, so select those through TO_CHAR. */
 export type Row = Readonly<Record<string, string | null>>;
 
 /** Text, the bytes of a RAW or BLOB, or a BINARY_FLOAT or BINARY_DOUBLE. */
@@ -18,18 +18,18 @@ export type Binds = Readonly<Record<string, Cell>>;
 /** Nothing commits but COMMIT and DDL. An error's `code` is Oracle's, such as `ORA-00942`. */
 export interface OracleSession {
   rows(sql: string, binds?: Binds): Promise<Row[]>;
-  /** A large result, some rows at a time. */
+  /** Reads a large result in batches of rows. */
   stream(sql: string, binds?: Binds, fetchRows?: number): AsyncGenerator<Cell[][], void>;
   /** A query's columns, without running it. A type has no size, as in `TIMESTAMP WITH TIME ZONE`. */
   describe(sql: string): Promise<{ name: string; type: string }[]>;
-  /** Gives how many rows it changed. */
+  /** Returns the number of rows that the statement changed. */
   execute(sql: string, binds?: Binds): Promise<number>;
-  /** Once for each row, whose values are bound by position. */
+  /** Runs the statement once for each row, whose values are bound by position. */
   executeMany(sql: string, rows: (string | Buffer | null)[][], kinds: readonly BindKind[]): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Under these a value's text reads the same on every database, and text compares by its bytes. */
+/** With these settings a value's text is the same on every database, and text compares by its bytes. */
 const FIXED_SETTINGS = `ALTER SESSION SET TIME_ZONE = '+00:00' NLS_CALENDAR = 'GREGORIAN' NLS_COMP = 'BINARY'
   NLS_SORT = 'BINARY' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_LANGUAGE = 'AMERICAN' NLS_LENGTH_SEMANTICS = 'BYTE'`;
 
@@ -122,7 +122,7 @@ function sessionOn(oracledb: typeof OracleDb, connection: OracleDb.Connection): 
 }
 
 export const oracleDriver = {
-  /** With `timeoutMs`, a call that takes longer fails. With `as`, the user signs in as that one's proxy. */
+  /** A call that takes longer than `timeoutMs` fails. With `as`, Tierline's user signs in as a proxy for that user. */
   async connect(settings: Settings, { timeoutMs = 0, as = "" } = {}): Promise<OracleSession> {
     const login = loginOf(settings);
     const oracledb = await loadDriver(settings);

@@ -8,7 +8,7 @@ export const DATE_MASK = "SYYYY-MM-DD HH24:MI:SS";
 
 const PLAIN_NUMBER = /^(?:0|-?[1-9]\d*(?:\.\d*[1-9])?)$/;
 
-/** With no exponent, and no zero that it does not need but the one before the point. */
+/** A number's shortest text without an exponent. A fraction keeps its zero before the point. */
 export function plainNumber(text: string): string | undefined {
   if (PLAIN_NUMBER.test(text)) return text;
   const value = parseDecimal(text);
@@ -33,7 +33,7 @@ export function canonicalKey(family: Family, text: string): string | undefined {
   return micros === undefined ? undefined : fromOrdinal(type, micros);
 }
 
-/** `text` is what canonicalKey gives. A DATE is compared with a DATE where it can be, which keeps its indexes in use. */
+/** A literal for canonicalKey's text. A DATE column gets a DATE literal if possible, to keep its indexes in use. */
 export function literalOf(family: Family, text: string): string {
   if (family === "number") return text;
   if (family === "varchar" || family === "char") return quoteText(text);

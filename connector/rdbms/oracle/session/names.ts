@@ -5,12 +5,12 @@ import { UserError } from "../../../errors.ts";
 import { distinctNames, nameReaders } from "../../names.ts";
 
 const MOST_NAME_BYTES = 128;
-/** The rest is for the endings of helper objects. */
+/** Shorter than Oracle's limit, to leave room for the suffixes of the objects that are named after a table. */
 const MOST_TABLE_NAME_BYTES = 100;
-/** Of a table or view; an external table has the run length too. */
+/** One fewer than Oracle allows, because an external table also has the column RUN_COLUMN. */
 export const MOST_COLUMNS = 999;
 
-/** It comes first, so that it is there however short the record is cut. */
+/** How many equal rows a record stands for. It is the first field, so that a shortened record still has it. */
 export const RUN_COLUMN: DeclaredColumn = { name: "TIERLINE_RUN", declared: "NUMBER", type: BIGINT };
 
 /** The directory objects, each with its folder in OFFLOAD_HOME. */
@@ -38,7 +38,7 @@ export function hybridName(table: TableName): TableName {
   );
 }
 
-/** A plain foreign name goes into upper case, so that queries need not quote it. */
+/** A simple name from a file is put in upper case, so that queries need not quote it. */
 export function columnNames(wanted: readonly string[], foreign = false): string[] {
   if (wanted.length > MOST_COLUMNS) {
     throw new UserError(`There are more than the ${MOST_COLUMNS} columns that Oracle allows`, "Use fewer");

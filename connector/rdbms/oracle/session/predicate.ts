@@ -21,7 +21,7 @@ const KINDS: Partial<Record<Family, Kind>> = {
   localZoned: "instant",
 };
 
-/** Each function's result, then its arguments. */
+/** The functions that a predicate may call, each with the family of its result and then those of its arguments. */
 const FUNCTIONS: Readonly<Record<string, readonly [Family, ...Family[]]>> = {
   ABS: ["number", "number"],
   MOD: ["number", "number", "number"],
@@ -55,11 +55,7 @@ class Normaliser {
   condition(node: Syntax): string {
     if (node.kind !== "apply") return failRequest(`${node.text} is not a condition`);
     const { name, args } = node;
-    if (name === "AND" || name === "OR")
-      return joined(
-        args.map((arg) => this.condition(arg)),
-        name,
-      );
+    if (name === "AND" || name === "OR") return joined(args.map(this.condition, this), name);
     if (name === "NOT") return `NOT (${this.condition(args[0] as Syntax)})`;
     if (name === "IS NULL") return `${this.value(args[0] as Syntax).sql} IS NULL`;
     if (!["IN", "BETWEEN", "LIKE", ...COMPARISONS].includes(name)) failRequest(`${node.text} is not a plain condition`);
@@ -109,7 +105,7 @@ class Normaliser {
   }
 }
 
-/** Every column quoted, and every constant in the type of what it is compared with. */
+/** The predicate's normal form: every column is quoted, and every constant has the type of what it is compared with. */
 export function normalisePredicate(columns: readonly DeclaredColumn[], text: string): string {
   try {
     const syntax = parseCondition(text, { fromPlan: false });

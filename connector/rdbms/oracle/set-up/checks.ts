@@ -43,7 +43,7 @@ async function directories(db: Database): Promise<Finding> {
   throw new UserError(`${DIRECTORIES.probes} is ${found}, not ${wanted}`, "Set OFFLOAD_HOME as it was for the install");
 }
 
-/** The settings under which less is pushed. Answers stay right. */
+/** The parameters under which less is pushed down. Answers stay right. */
 const HINDRANCES = `
   SELECT name || ' is ' || value FROM v$parameter
   WHERE name = 'cursor_sharing' AND UPPER(value) <> 'EXACT' OR name = 'threaded_execution' AND UPPER(value) = 'TRUE'

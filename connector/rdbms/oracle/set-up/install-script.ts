@@ -8,7 +8,7 @@ import { DIRECTORIES, hybridSchema, scratchSchema } from "../session/names.ts";
 import { markedQuery, NAME_END } from "../source/column-marks.ts";
 
 interface Installation {
-  /** Tierline's own user. */
+  /** The name of Tierline's own user. */
   readonly admin: string;
   readonly home: string;
   readonly tablespace: string;
@@ -16,7 +16,7 @@ interface Installation {
   readonly tuningPack: boolean;
 }
 
-/** What the commands read of the dictionary. */
+/** The dictionary views that the commands read. */
 const COMMAND_VIEWS = [
   "DBA_COL_PRIVS",
   "DBA_CONSTRAINTS",
@@ -50,7 +50,7 @@ export const viewsNeeded = (tuningPack: boolean): string[] => [
   ...(tuningPack ? MONITOR_VIEWS : []),
 ];
 
-// READABLE stands in every hybrid view. It is DETERMINISTIC only because a rewrite rule may call no other function.
+// Every hybrid view calls READABLE. It is declared DETERMINISTIC only because a rewrite rule may call no other kind.
 const functions = (admin: string) => [
   `CREATE FUNCTION ${admin}.is_visible(version VARCHAR2) RETURN BOOLEAN AUTHID DEFINER IS
   seen NUMBER;
@@ -155,7 +155,7 @@ const schemaSections = (admin: string, schemas: readonly string[]) =>
     section(`${quoteName(schema)} and its hybrid schema`, schemaGrants(admin, schema)),
   );
 
-/** For SQL*Plus or SQLcl. No user gets a privilege on ANY object, or may write to a directory. */
+/** The script for SQL*Plus or SQLcl. It gives no user an ANY privilege, or the right to write to a directory. */
 export function installScript(installation: Installation): string {
   const { admin, schemas } = installation;
   const [createUser = "", ...rest] = ownUser(installation);
@@ -171,6 +171,8 @@ export function installScript(installation: Installation): string {
   ].join("\n");
 }
 
-/** Adds schemas to an installation. */
-export const schemasScript = (admin: string, schemas: readonly string[]): string =>
-  [...HEADING, "SET DEFINE OFF", ...schemaSections(admin, schemas)].join("\n");
+/** Adds the schemas of these tables to an installation. */
+export function schemasScript(admin: string, tables: readonly { schema: string }[]): string {
+  const schemas = tables.map(({ schema }) => schema);
+  return [...HEADING, "SET DEFINE OFF", ...schemaSections(admin, schemas)].join("\n");
+}

@@ -13,14 +13,14 @@ interface Loader {
   readonly accessParameters: string;
 }
 
-/** Reads each line as the column LINE. */
+/** An external table definition that reads each line of the program's output as the column LINE. */
 export const lineLoader = (program: string, more = ""): Loader => ({
   columnList: "line VARCHAR2(4000)",
   accessParameters: `RECORDS DELIMITED BY NEWLINE PREPROCESSOR ${DIRECTORIES.probes}:'${program}' ${more}
 NOBADFILE NODISCARDFILE NOLOGFILE FIELDS TERMINATED BY '|' MISSING FIELD VALUES ARE NULL (line CHAR(4000))`,
 });
 
-/** `read` gets the external table's name. */
+/** Makes an external table over the script's output, calls `read` with the table's name, and removes both. */
 export async function withProbe<T>(
   db: Database,
   script: string,

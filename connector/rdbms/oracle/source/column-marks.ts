@@ -1,9 +1,9 @@
-// Oracle gives a column no lasting id. But a grant on a column follows it through a rename and goes when it is dropped,
-// so one marks each offloaded column. With their order, that tells swapped names and a name that was used again.
+// Oracle gives a column no lasting id. But a grant on a column follows a rename and disappears with a drop, so each
+// offloaded column gets one as a mark. The marks and their order reveal swapped names, and a name that was used again.
 import { quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { named } from "../catalog/catalog.ts";
-import type { Database, Statement } from "../session/database.ts";
+import { asOwnerOf, type Database, type Statement } from "../session/database.ts";
 import { hybridSchema } from "../session/names.ts";
 
 /** SQL for the marked columns of a table, in order. */
@@ -16,11 +16,10 @@ export const markedQuery = (owner: string, name: string): string => `SELECT c.co
 export const markedColumns = (db: Database, table: TableName): Promise<string[]> =>
   db.texts(markedQuery(":owner", ":name"), named(table));
 
-/** Ends each name in a version's list of columns. No name can hold it. */
+/** Ends each name in a version's list of columns. No Oracle name can contain this character. */
 export const NAME_END = '"';
 
 export function markStatements(table: TableName, names: readonly string[]): Statement[] {
   const [columns, to] = [names.map(quoteName).join(", "), quoteName(hybridSchema(table.schema))];
-  const sql = `GRANT REFERENCES (${columns}) ON ${quoteTable(table)} TO ${to}`;
-  return names.length > 0 ? [{ as: table.schema, sql }] : [];
+  return names.length > 0 ? [asOwnerOf(table, `GRANT REFERENCES (${columns}) ON ${quoteTable(table)} TO ${to}`)] : [];
 }

@@ -12,12 +12,12 @@ import { MOST_COLUMNS } from "../session/names.ts";
 export interface Table {
   readonly db: Database;
   readonly name: TableName;
-  /** Its name in SQL. */
+  /** The table's quoted name. */
   readonly sql: string;
   readonly columns: readonly SourceColumn[];
   readonly virtual: readonly string[];
   readonly partitioned: boolean;
-  /** Its rows have no physical addresses. */
+  /** An index-organized table's rows have no physical addresses, so it cannot be divided by ROWID. */
   readonly indexOrganized: boolean;
   readonly estimatedRows: number;
 }
@@ -72,7 +72,7 @@ export async function describeTable(db: Database, name: TableName): Promise<Tabl
       "Name an ordinary table",
     );
   }
-  // A column that is SET UNUSED stays in the dictionary, under a name of this form.
+  // The pattern leaves out columns that were SET UNUSED, which stay in the dictionary under such names.
   const rows = await db.rows(
     `SELECT column_name, ${TYPE_COLUMNS}, nullable, collation, hidden_column, virtual_column FROM dba_tab_cols
      WHERE ${OF_TABLE} AND user_generated = 'YES' AND NOT REGEXP_LIKE(column_name, '^SYS_C[0-9]+_[0-9:]+[$]$')

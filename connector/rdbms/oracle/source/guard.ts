@@ -6,14 +6,14 @@ import { UserError } from "../../../errors.ts";
 import type { Guard } from "../../source.ts";
 import { BY_NAME, findEntry, named, register } from "../catalog/catalog.ts";
 import { coldCondition, isDecidedByText } from "../session/conditions.ts";
-import { type Database, LOCK_WAIT_SECONDS, type Statement } from "../session/database.ts";
+import { asOwnerOf, type Database, LOCK_WAIT_SECONDS, type Statement } from "../session/database.ts";
 import { hybridSchema } from "../session/names.ts";
 import type { Table } from "./describe.ts";
 import { dataObjects } from "./partitions.ts";
 
 export const GUARD_ERROR = "ORA-20901";
 
-/** The CLIENT_INFO under which Tierline's own user, and no other, passes the guard. */
+/** The guard lets a write through only if Tierline's own user makes it with this CLIENT_INFO. */
 export const MOVING = "tierline moves rows";
 
 export const guardNames = ({ name }: TableName): string[] =>
@@ -22,7 +22,7 @@ export const guardNames = ({ name }: TableName): string[] =>
 /** True only in a session whose NLS_COMP and NLS_SORT compare text other than by its bytes. */
 const LINGUISTIC = "'a' < 'B'";
 
-/** One trigger for the rows that a write makes, one for those that it changes or removes, and one for TRUNCATE. */
+/** Creates three triggers: for the rows that a write makes, for those that it changes or removes, and for TRUNCATE. */
 export function guardStatements(
   admin: string,
   table: TableName,
@@ -35,7 +35,7 @@ export function guardStatements(
   const also = byText ? " (or the session's NLS_COMP is not BINARY)" : "";
   const message = `These rows of ${shown} are offloaded, and read-only${also}. Bring them back with tierline recall.`;
   const refusal = `RAISE_APPLICATION_ERROR(${GUARD_ERROR.slice(3)}, ${quoteText(message)});`;
-  // A condition must name the row.
+  // A WHEN clause must refer to the row, so a wholly cold table's triggers have none.
   const when = (row: string) =>
     cold.all ? "" : `\nWHEN (${coldCondition(columns, cold, `${row}.`)}${byText ? ` OR ${LINGUISTIC}` : ""})`;
   const rowTrigger = (name: string | undefined, events: string, row: string) =>
@@ -48,11 +48,11 @@ BEGIN
   END IF;
   ${refusal}
 END;`;
-  // Once reclaim has emptied a wholly cold table, an UPDATE or DELETE finds no row to be refused for.
+  // A wholly cold table gets a statement trigger: once reclaim has emptied it, a row trigger would never fire.
   const changedTrigger = cold.all
     ? trigger(changed, `BEFORE UPDATE OR DELETE ON ${sql}`)
     : rowTrigger(changed, "UPDATE OR DELETE", "OLD");
-  // Truncating one partition raises the same event, and that partition may be hot.
+  // ALTER TABLE … TRUNCATE PARTITION raises the same event. It is let through, because the partition may be hot.
   const truncateTrigger = `CREATE OR REPLACE TRIGGER ${truncated} BEFORE TRUNCATE ON ${quoteName(table.schema)}.SCHEMA
 DECLARE
   pieces ORA_NAME_LIST_T;
@@ -68,9 +68,9 @@ END;`;
     rowTrigger(made, "INSERT OR UPDATE", "NEW"),
     changedTrigger,
     truncateTrigger,
-    // It is granted once every transaction that wrote before the triggers has ended.
+    // The lock is granted only when every transaction that wrote before the triggers existed has ended.
     `LOCK TABLE ${sql} IN SHARE MODE WAIT ${LOCK_WAIT_SECONDS}`,
-  ].map((statement) => ({ as: table.schema, sql: statement }));
+  ].map((statement) => asOwnerOf(table, statement));
 }
 
 const readTriggers = (db: Database, table: TableName) =>
@@ -81,14 +81,14 @@ const readTriggers = (db: Database, table: TableName) =>
     named(table),
   );
 
-/** What removes the guard, and the grants that came with it. */
+/** The statements that remove the guard, and the grants that came with it. */
 export async function unguardStatements(db: Database, table: TableName): Promise<Statement[]> {
   const present = (await readTriggers(db, table)).map((row) => row.trigger_name);
   const users = [db.admin, hybridSchema(table.schema)].map(quoteName).join(", ");
   return [
     ...guardNames(table)
       .filter((name) => present.includes(name))
-      .map((name) => ({ as: table.schema, sql: `DROP TRIGGER ${quoteTable({ ...table, name })}` })),
+      .map((name) => asOwnerOf(table, `DROP TRIGGER ${quoteTable({ ...table, name })}`)),
     { as: table.schema, sql: `REVOKE ALL ON ${quoteTable(table)} FROM ${users}`, declinable: /^ORA-(00942|01927)$/ },
   ];
 }

@@ -7,12 +7,12 @@ import { namesIn, selectionCondition } from "../session/conditions.ts";
 import { canonicalKey, familyOf } from "../session/literals.ts";
 import { normalisePredicate } from "../session/predicate.ts";
 import { storedColumn, type Table } from "./describe.ts";
-import { isBoundable, readPieces } from "./partitions.ts";
+import { bytesOf, isBoundable } from "./partitions.ts";
 import { sampleOf } from "./sampling.ts";
 
 const KEY_MASK = "YYYY-MM-DD HH24:MI:SS";
 
-/** A trigger may not see a virtual column's value, so the guard could not go by it. */
+/** A trigger may not see a virtual column's value, so the guard could not tell cold rows by such a column. */
 function checkStored({ virtual }: Table, names: readonly string[]): void {
   const found = names.find((name) => virtual.includes(name));
   if (found) throw new UserError(`${displayName(found)} is a virtual column`, "Choose the cold rows by stored columns");
@@ -28,8 +28,7 @@ function keyOf(table: Table, name: string): SourceColumn {
   );
 }
 
-/** SQL for a key's text. */
-function spelt(key: SourceColumn, value: string): string {
+function keyTextSql(key: SourceColumn, value: string): string {
   const family = familyOf(key);
   if (family === "date") return `TO_CHAR(${value}, '${KEY_MASK}')`;
   if (key.type.kind === "timestamp") return `TO_CHAR(${value}, '${KEY_MASK}.FF6')`;
@@ -43,25 +42,22 @@ async function readKey(table: Table, name: string, text: string): Promise<string
   const local = value === undefined && family === "localZoned" && canonicalKey("timestamp", text);
   if (local) {
     const instant = `SYS_EXTRACT_UTC(FROM_TZ(TO_TIMESTAMP(:moment, '${KEY_MASK}.FF'), DBTIMEZONE))`;
-    value = canonicalKey(
-      family,
-      (await table.db.texts(`SELECT ${spelt(key, instant)} FROM dual`, { moment: local })).join(),
-    );
+    const [utc = ""] = await table.db.texts(`SELECT ${keyTextSql(key, instant)} FROM dual`, { moment: local });
+    value = canonicalKey(family, utc);
   }
   if (value !== undefined) return value;
   throw new UserError(`"${text}" is not a value of ${displayName(name)}, which is a ${key.declared}`, "Correct it");
 }
 
 async function selectKeys(table: Table, key: SourceColumn, query: string): Promise<string[]> {
-  const rows = await (await table.db.as(table.name.schema)).rows(
-    `SELECT ${spelt(key, "chosen")} AS text FROM (${query})`,
-  );
+  const owner = await table.db.as(table.name.schema);
+  const rows = await owner.rows(`SELECT ${keyTextSql(key, "chosen")} AS text FROM (${query})`);
   return rows.flatMap(({ text }) => canonicalKey(familyOf(key), text ?? "") ?? []);
 }
 
 async function splitPoints(table: Table, name: string, selection: Selection, most: number): Promise<string[]> {
   const key = storedColumn(table, name);
-  const bytes = (await readPieces(table)).reduce((total, piece) => total + piece.bytes, 0);
+  const bytes = await bytesOf(table);
   const indexes = await table.db.texts(
     `SELECT index_name FROM dba_ind_columns
      WHERE table_owner = :owner AND table_name = :name AND column_position = 1 AND column_name = :first_column`,
@@ -94,10 +90,7 @@ export const keysOf = (table: Table): Keys => ({
   splitPoints: (name, selection, bytes) => splitPoints(table, name, selection, bytes),
   async predicate(text) {
     const normal = normalisePredicate(table.columns, text);
-    checkStored(
-      table,
-      namesIn(normal).map(({ value }) => value),
-    );
+    checkStored(table, namesIn(normal));
     await (await table.db.as(table.name.schema)).describe(`SELECT 1 FROM ${table.sql} WHERE ${normal}`);
     return normal;
   },

@@ -13,9 +13,9 @@ import { storedColumn, type Table } from "./describe.ts";
 
 /** A top-level partition, or all of a table that has none. Its predicate is in the normal form. */
 export interface Piece extends Partition {
-  /** What follows FROM to name just its rows. */
+  /** The FROM item that reads only this piece's rows. */
   readonly sql: string;
-  /** Of a list partition: its key's values. */
+  /** A list partition's key and its values. */
   readonly list?: { readonly column: string; readonly values: readonly (string | null)[] };
 }
 
@@ -42,7 +42,7 @@ function listPredicate(key: SourceColumn, values: readonly (string | null)[]): s
   return joined(values.includes(null) ? [...listed, `${name} IS NULL`] : listed, "OR");
 }
 
-/** `rows` are in the partitions' order. `key` is the partition key, where that is one column. */
+/** `rows` are the dictionary's, in the partitions' order. `key` is the partition key, if that is a single column. */
 export function piecesOf(
   table: Pick<Table, "name" | "sql">,
   key: SourceColumn | undefined,
@@ -84,7 +84,7 @@ export async function readPieces(table: Table): Promise<Piece[]> {
     return [{ name, sql, bytes: Number(bytes) }];
   }
   const keys = await partitionKeys(table);
-  // HIGH_VALUE is a LONG, which cannot be grouped.
+  // The sizes are summed in a subquery, because HIGH_VALUE is a LONG and cannot be grouped.
   const rows = await db.rows(
     `SELECT p.partition_name, p.high_value, t.partitioning_type, NVL(b.bytes, 0) AS bytes
      FROM dba_tab_partitions p JOIN dba_part_tables t ON t.owner = p.table_owner AND t.table_name = p.table_name
@@ -100,7 +100,7 @@ export async function readPieces(table: Table): Promise<Piece[]> {
   return piecesOf(table, keys.length === 1 ? storedColumn(table, keys[0]) : undefined, rows);
 }
 
-/** By its bounds alone: no hot row can ever be in it. */
+/** Whether the piece's bounds alone show that no hot row can ever be in it. */
 export function isWhollyCold(
   columns: readonly SourceColumn[],
   { range, list, predicate }: Piece,
@@ -113,7 +113,7 @@ export function isWhollyCold(
   return predicate !== undefined && predicates.includes(predicate);
 }
 
-/** The data objects of the table's rows, by partition. Truncating, exchanging or dropping one takes its number away. */
+/** The ids of the table's data objects, by partition. A partition's id changes when it is truncated or exchanged. */
 export async function dataObjects({ db, name }: Table): Promise<{ id: string; piece: string }[]> {
   const rows = await db.rows(
     `SELECT o.data_object_id, COALESCE(u.partition_name, o.subobject_name, o.object_name) AS piece FROM dba_objects o
@@ -124,3 +124,6 @@ export async function dataObjects({ db, name }: Table): Promise<{ id: string; pi
   );
   return rows.map((row) => ({ id: String(row.data_object_id), piece: String(row.piece) }));
 }
+
+export const bytesOf = async (table: Table): Promise<number> =>
+  (await readPieces(table)).reduce((total, { bytes }) => total + bytes, 0);

@@ -3,15 +3,15 @@ import { oracleTypeOf } from "../../../../rewrite/oracle/column-types.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { type Batch, MAX_BATCH_ROWS } from "../../../rows/batch.ts";
-import type { Checksum } from "../../../rows/checksum.ts";
-import { ChecksumAccumulator } from "../../../rows/checksum.ts";
+import { type Checksum, ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { TextRow } from "../../../rows/text/text-rows.ts";
 import { type Settings, switchSetting } from "../../../settings.ts";
 import { addToChecksum, boundValue, encodeRows, isLob, rowReader, selectList } from "../codec/values.ts";
+import type { Database } from "../session/database.ts";
 import type { BindKind, OracleSession } from "../session/driver.ts";
 import { familyOf } from "../session/literals.ts";
 
-/** A LOB arrives whole. */
+/** The driver holds each LOB whole in memory, so few such rows are handled at once. */
 const ROWS_WITH_LOBS = 16;
 
 const rowsAtOnce = (columns: readonly Column[]) => (columns.some(isLob) ? ROWS_WITH_LOBS : MAX_BATCH_ROWS);
@@ -20,11 +20,13 @@ const rowsAtOnce = (columns: readonly Column[]) => (columns.some(isLob) ? ROWS_W
 export interface Reading {
   readonly settings: Settings;
   readonly session: OracleSession;
-  /** All that follows FROM. */
+  /** The query's text after FROM, with its WHERE clause. */
   readonly from: string;
 }
 
-/** In Oracle's text, each added to the checksum first. */
+export const readingOn = ({ settings, session }: Database, from: string): Reading => ({ settings, session, from });
+
+/** Reads batches of rows as Oracle's text, and adds each to the checksum. */
 export async function* readRows(
   { settings, session, from }: Reading,
   columns: readonly Column[],
@@ -49,14 +51,14 @@ function bindKind(column: Column): BindKind {
   return oracleTypeOf(column).national ? "national" : "text";
 }
 
-/** No bind can hold an empty LOB, so rows are inserted in groups by which of their LOBs are. */
+/** No bind can hold an empty LOB, so rows are grouped by which of their LOBs are empty, with an INSERT for each. */
 export async function insertRows(
   session: OracleSession,
   { table, virtual = [] }: { table: string; virtual?: readonly string[] },
   columns: readonly Column[],
   batches: AsyncIterable<Batch>,
 ): Promise<void> {
-  // Oracle takes no other long bind after a LOB's.
+  // LOBs go last, because Oracle takes no other long bind after a LOB's.
   const stored = [...columns.entries()]
     .filter(([, { name }]) => !virtual.includes(name))
     .sort(([, left], [, right]) => Number(isLob(left)) - Number(isLob(right)));

@@ -4,18 +4,18 @@ import type { Table } from "./describe.ts";
 import type { Piece } from "./partitions.ts";
 
 const SAMPLE_BYTES = 32 * 2 ** 20;
-/** SAMPLE takes nothing outside these. */
+/** Oracle's SAMPLE clause takes no percentage outside these. */
 const [LEAST_PERCENT, MOST_PERCENT] = [0.000001, 99.999999];
 
 type Addresses = Pick<NonNullable<Slice["place"]>, "first" | "end">;
 
 interface Sample {
-  /** What follows FROM. */
+  /** The query's text after FROM, with its WHERE clause. */
   readonly from: string;
   readonly share: number;
 }
 
-/** Some blocks of these rows, which take up about this much. */
+/** Samples about SAMPLE_BYTES of the piece's blocks, for the rows that meet the condition. */
 export function sampleOf({ sql, bytes }: Pick<Piece, "sql" | "bytes">, condition: string): Sample {
   const percent = Math.min(MOST_PERCENT, Math.max(LEAST_PERCENT, (100 * SAMPLE_BYTES) / bytes));
   return { from: `${sql} SAMPLE BLOCK (${percent.toFixed(6)}) WHERE ${condition}`, share: percent / 100 };

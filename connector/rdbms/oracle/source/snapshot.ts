@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import { type Column, MAX_DECIMAL_DIGITS } from "../../../../rewrite/types.ts";
 import { codeOf, UserError } from "../../../errors.ts";
@@ -10,16 +10,16 @@ import { selectionCondition } from "../session/conditions.ts";
 import { type OracleSession, oracleDriver } from "../session/driver.ts";
 import { plainNumber } from "../session/literals.ts";
 import type { Table } from "./describe.ts";
-import { readPieces } from "./partitions.ts";
-import { checksumRows, insertRows, type Reading, readRows } from "./rows.ts";
+import { bytesOf } from "./partitions.ts";
+import { checksumRows, insertRows, type Reading, readingOn, readRows } from "./rows.ts";
 import { addressRanges, sampleOf, withinAddresses } from "./sampling.ts";
 
-/** Undo has been overwritten, or DDL has changed the table since the SCN. */
+/** Oracle's errors for undo that has been overwritten, and for DDL that has changed the table since the SCN. */
 const LOST_SNAPSHOT = ["ORA-01555", "ORA-01466", "ORA-08103", "ORA-08180"];
 /** Oracle maps an SCN to a time only this exactly, and refuses one that may be older than the table's last DDL. */
 const SCN_PRECISION_MS = 3000;
 
-function explained(error: unknown): never {
+function explainLostSnapshot(error: unknown): never {
   if (!LOST_SNAPSHOT.includes(codeOf(error) ?? "")) throw error;
   throw new UserError(
     `Oracle can no longer read the table as of the chunk's SCN (${codeOf(error)})`,
@@ -37,7 +37,7 @@ async function measure({ session, from }: Reading, columns: readonly Column[]): 
       ELSE LENGTH(TO_CHAR(ABS(${value} - TRUNC(${value})), 'TM9')) - 1 END`;
     return `TO_CHAR(TRUNC(MAX(ABS(${value}))), 'TM9') || ' ' || MAX(${scale}) AS c${index}`;
   });
-  const [row] = await session.rows(`SELECT ${list.join(", ")} FROM ${from}`).catch(explained);
+  const [row] = await session.rows(`SELECT ${list.join(", ")} FROM ${from}`).catch(explainLostSnapshot);
   return columns.map((_, index) => {
     const [greatest, scale] = (row?.[`c${index}`] ?? "").split(" ");
     if (!greatest) return undefined;
@@ -55,29 +55,28 @@ async function* decoded(reading: Reading, columns: readonly Column[], checksum: 
       before += rows.length;
     }
   } catch (error) {
-    explained(error);
+    explainLostSnapshot(error);
   }
 }
 
 /** The current SCN, once Oracle will read the table as of it. */
-async function readableScn({ db, sql }: Table, owner: OracleSession): Promise<string> {
-  for (let attempts = 3; ; attempts--) {
+function readableScn({ db, sql }: Table, owner: OracleSession): Promise<string> {
+  const tryCurrent = async () => {
     const [scn] = await db.texts("SELECT current_scn FROM v$database");
-    try {
-      await owner.rows(`SELECT 1 FROM ${sql} AS OF SCN ${scn} WHERE ROWNUM = 1`);
-      return String(scn);
-    } catch (error) {
-      if (codeOf(error) !== "ORA-01466" || attempts === 0) explained(error);
-      await sleep(SCN_PRECISION_MS);
-    }
-  }
+    await owner.rows(`SELECT 1 FROM ${sql} AS OF SCN ${scn} WHERE ROWNUM = 1`);
+    return String(scn);
+  };
+  const shouldRetry = ({ error }: { error: Error }) => codeOf(error) === "ORA-01466";
+  return pRetry(tryCurrent, { retries: 3, factor: 1, minTimeout: SCN_PRECISION_MS, shouldRetry }).catch(
+    explainLostSnapshot,
+  );
 }
 
 export async function openSnapshot(table: Table, selection: Selection, readers: number): Promise<Snapshot> {
   const { db, name, sql } = table;
   const { settings } = db;
   const condition = selectionCondition(table.columns, selection);
-  const bytes = (await readPieces(table)).reduce((total, piece) => total + piece.bytes, 0);
+  const bytes = await bytesOf(table);
   const sample = sampleOf({ sql, bytes }, condition);
   const owner = await db.as(name.schema);
   const [sampled] = await owner.rows(`SELECT COUNT(*) AS n FROM ${sample.from}`);
@@ -99,14 +98,14 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
 
 export const stageName = (id: string): string => `stage_${id}`;
 
-/** A temporary table of Tierline's own user. One that a killed run left is replaced. */
+/** Loads rows into a temporary table of Tierline's own user. It replaces one that a killed run left. */
 export async function openStage(
   { db, columns: known }: Table,
   tableId: string,
   columns: readonly Column[],
   batches: AsyncIterable<Batch>,
 ): Promise<Stage> {
-  const { admin, session, settings } = db;
+  const { admin, session } = db;
   const table = stageName(tableId);
   const close = () =>
     db.run(
@@ -119,11 +118,7 @@ export async function openStage(
     close().then(() => Promise.reject(error)),
   );
   await session.execute("COMMIT");
-  const reading = (selection: Selection) => ({
-    settings,
-    session,
-    from: `${table} WHERE ${selectionCondition(known, selection)}`,
-  });
+  const reading = (selection: Selection) => readingOn(db, `${table} WHERE ${selectionCondition(known, selection)}`);
   return {
     checksum: (selection, stored) => checksumRows(reading(selection), stored),
     snapshot: async (selection) => ({

@@ -56,7 +56,7 @@ export const CHANGE_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Findin
 };
 
 /** Fails if a transaction that began before the recall can miss rows after it. */
-export async function spanning(lab: Lab, recall: () => Promise<unknown>): Promise<void> {
+export async function checkOlderTransactions(lab: Lab, recall: () => Promise<unknown>): Promise<void> {
   const kinds = ["READ ONLY", "ISOLATION LEVEL SERIALIZABLE"];
   const sessions = await Promise.all(kinds.map(() => oracleDriver.connect(lab.db.settings, { as: lab.owner })));
   try {

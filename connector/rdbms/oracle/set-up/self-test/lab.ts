@@ -14,7 +14,7 @@ const COLUMNS = `id NUMBER(9), day DATE, amount NUMBER, note VARCHAR2(40), code 
   months INTERVAL YEAR(4) TO MONTH, days INTERVAL DAY(4) TO SECOND(9), single BINARY_FLOAT, twofold BINARY_DOUBLE,
   huge NUMBER, bytes RAW(16), story CLOB, picture BLOB`;
 
-/** Oracle compares these itself, so a loss on the way out cannot hide behind the same loss on the way in. */
+/** Oracle compares these itself, so that a fault in decoding cannot be hidden by the opposite fault in encoding. */
 const COMPARABLE = `id, day, amount, DUMP(note), DUMP(code), DUMP(wide), moment, TO_CHAR(zoned, 'SYYYYMMDDHH24MISSFF9 TZR TZD'),
   instant, months, days, single, twofold, huge, bytes, DBMS_LOB.GETLENGTH(story), DBMS_LOB.SUBSTR(story, 50),
   DBMS_LOB.GETLENGTH(picture), DBMS_LOB.SUBSTR(picture, 50)`;
@@ -43,7 +43,7 @@ export interface Outcome {
 
 export class Lab {
   readonly owner: string;
-  /** Names in SQL. */
+  /** The quoted names of the offloaded table, its twin and its hybrid view. */
   readonly source: string;
   readonly twin: string;
   readonly view: string;
@@ -74,13 +74,13 @@ export class Lab {
     );
   }
 
-  /** Also what a killed self-test left. */
+  /** Drops the tables, also if a killed self-test left them. */
   async drop(): Promise<void> {
     const drops = [this.source, this.twin].map((table) => `DROP TABLE ${table} PURGE`);
     await this.db.run(drops.map((sql) => ({ as: this.owner, sql, declinable: /^ORA-00942$/ })));
   }
 
-  /** Fails unless the two hold the same rows. */
+  /** Fails unless the table holds the same rows as the twin. */
   async compareAll(table: string): Promise<void> {
     const [own, twin] = [table, this.twin].map((one) => `SELECT ${COMPARABLE} FROM ${one}`);
     const session = await this.db.as(this.owner);
@@ -95,7 +95,7 @@ export class Lab {
     try {
       await session.execute("ALTER SESSION SET QUERY_REWRITE_INTEGRITY = TRUSTED");
       const sid = String((await session.rows("SELECT SYS_CONTEXT('USERENV', 'SID') AS sid FROM dual"))[0]?.sid);
-      // An earlier session may have had the same SID.
+      // An earlier session may have had the same SID, so its requests are left out.
       const earlier = new Set((await this.tools.requests(sid)).map(({ id }) => id));
       const answer = (from: string) =>
         session.rows(

@@ -20,7 +20,7 @@ const outcomeOf = (db: Database, script: string, parameter = ""): Promise<number
 
 const SAFEGUARD = "the wrapper reports it on stderr, unless the wrapper is killed too";
 
-const ending =
+const endingProbe =
   (script: string, unnoticed: string) =>
   async ({ db }: Lab): Promise<Finding> =>
     typeof (await outcomeOf(db, script)) === "string" ? "it fails the query" : { warning: unnoticed };
@@ -31,9 +31,18 @@ export const PROCESS_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Findi
     if (typeof (await outcomeOf(db, "echo 1; echo failed >&2; exit 1")) === "string") return "it fails the query";
     throw new Error("Oracle takes it for the end of the rows");
   },
-  "An exit code with empty stderr": ending("echo 1; exit 3", `Oracle takes it for the end of the rows; ${SAFEGUARD}`),
-  "A kill with empty stderr": ending("echo 1; kill -9 $$", `Oracle takes it for the end of the rows; ${SAFEGUARD}`),
-  "Stderr with exit code 0": ending("echo 1; echo note >&2", "Oracle ignores it; a failure also sets the exit code"),
+  "An exit code with empty stderr": endingProbe(
+    "echo 1; exit 3",
+    `Oracle takes it for the end of the rows; ${SAFEGUARD}`,
+  ),
+  "A kill with empty stderr": endingProbe(
+    "echo 1; kill -9 $$",
+    `Oracle takes it for the end of the rows; ${SAFEGUARD}`,
+  ),
+  "Stderr with exit code 0": endingProbe(
+    "echo 1; echo note >&2",
+    "Oracle ignores it; a failure also sets the exit code",
+  ),
 
   async PREPROCESSOR_TIMEOUT({ db }) {
     const outcome = await outcomeOf(db, "echo 1; sleep 4; echo 2", "PREPROCESSOR_TIMEOUT 1");

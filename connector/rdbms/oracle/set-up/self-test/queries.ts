@@ -1,4 +1,4 @@
-// A wrong answer fails. Pushing less than Tierline could is only slow, so it warns.
+// Checks of queries on the hybrid view. A wrong answer fails; a missed pushdown is only slow, so it warns.
 import { quoteName } from "../../../../../rewrite/quote.ts";
 import { codeOf } from "../../../../errors.ts";
 import { switchSetting } from "../../../../settings.ts";
@@ -12,7 +12,7 @@ const unpushed = ({ requests }: Outcome, what: string): Finding => ({
   warning: `answers are right, but ${what}: ${requests.flatMap(({ oracle }) => oracle?.doubts ?? [])[0] ?? DOUBT}`,
 });
 
-/** No rule answers a query that lists rows. */
+/** A query that lists rows, which no rewrite rule can answer from an aggregate view. */
 const listing = (condition: string, hint = "") => `SELECT ${hint} id, amount FROM $t WHERE ${condition} ORDER BY id`;
 
 export async function expectError(code: string, what: string, work: Promise<unknown>): Promise<void> {
@@ -129,7 +129,7 @@ const AGGREGATES = [
   "SELECT COUNT(*) AS n, SUM(amount) AS s FROM $t WHERE id > 1000000",
 ];
 
-/** Whether Oracle used a rule for any of them. */
+/** Checks the answers to the aggregate queries, and returns whether Oracle used a rewrite rule for any of them. */
 export async function tryRules(lab: Lab): Promise<boolean> {
   let used = false;
   for (const query of AGGREGATES) {

@@ -4,12 +4,12 @@ import { drop, publish } from "../../hybrid/actions.ts";
 import { currentManifest } from "../../hybrid/changes.ts";
 import type { Database } from "../../session/database.ts";
 import { parseTable } from "../../session/names.ts";
-import { CHANGE_PROBES, spanning } from "./changes.ts";
+import { CHANGE_PROBES, checkOlderTransactions } from "./changes.ts";
 import { BOUNDARY, Lab } from "./lab.ts";
 import { PROCESS_PROBES } from "./process.ts";
 import { QUERY_PROBES, tryRules } from "./queries.ts";
 
-/** With no recall, which a failed check may be about. */
+/** Removes the scratch objects without a recall, because recall may be the very thing that failed. */
 async function clear(lab: Lab): Promise<void> {
   await drop(lab.db, parseTable(lab.source));
   await lab.drop();
@@ -21,7 +21,7 @@ async function* probe(lab: Lab, found: { rules: RuleMode }): AsyncGenerator<Chec
   const offload = await check("Offload", async () => {
     await lab.create();
     await command("offload", "--offload-key", "day", "--older-than-date", BOUNDARY);
-    return "a scratch table is copied, verified and switched";
+    return "a scratch table is copied, verified and published";
   });
   yield offload;
   if (offload.outcome === "failed") return;
@@ -35,7 +35,7 @@ async function* probe(lab: Lab, found: { rules: RuleMode }): AsyncGenerator<Chec
   yield await check("Reclaim and recall", async () => {
     await command("reclaim");
     await lab.compareAll(lab.view);
-    await spanning(lab, () => command("recall"));
+    await checkOlderTransactions(lab, () => command("recall"));
     await lab.compareAll(lab.source);
     return "every value came back as it was, and no older transaction misses any";
   });
