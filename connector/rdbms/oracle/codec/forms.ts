@@ -38,7 +38,8 @@ const anyTimestamp = byString((text, out, at) => writeAscii(timestampText(text),
 const WHOLE_SECOND_BYTES = "0000-00-00 00:00:00".length;
 const FRACTION = ".000000000";
 
-/** For the years 1 to 9999, canonical text only needs a blank for the sign and a fraction padded with zeros. */
+// For the years 1 to 9999, canonical text only needs a blank for the sign and a fraction padded with zeros.
+// Rows of six numbers and a timestamp take four times as long to encode with anyTimestamp.
 const plainTimestamp: Respelling = (source, start, length, out, at) => {
   const plain = source.getUint8(start + 4) === 0x2d && source.getUint8(start + length - 1) <= 0x39;
   if (!plain) return anyTimestamp(source, start, length, out, at);

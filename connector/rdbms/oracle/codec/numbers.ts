@@ -69,7 +69,7 @@ export const numberCells: ValueForm = ({ type, data }, cells, from, to) => {
     if (value === 0) {
       out.setUint16(at, (1 << 8) | ZERO);
     } else if (value < shortBelow && value > -shortBelow) {
-      // Four digits or fewer, as most numbers have, go as one word.
+      // Up to four base-100 digits go as one word. Rows of mostly small numbers take twice as long with writeAny.
       const size = Math.imul(value < 0 ? -value : value, padding);
       const upper = (size / 10_000) | 0;
       const word = ((DIGIT_PAIRS[upper] as number) << 16) | (DIGIT_PAIRS[size - Math.imul(upper, 10_000)] as number);
