@@ -96,9 +96,11 @@ beforeAll(async () => {
     OFFLOAD_NLS_COMP: "BINARY",
   });
   await installWrapper(plain.settings, {
-    async runProgram(command) {
-      const { code, stdout } = await run("/bin/sh", ["-c", command]);
-      return { ok: code === 0, output: String(stdout).trim() };
+    setUp: {
+      async runProgram(command) {
+        const { code, stdout } = await run("/bin/sh", ["-c", command]);
+        return { ok: code === 0, output: String(stdout).trim() };
+      },
     },
   });
 });
