@@ -20,11 +20,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The SQLSTATE or system error code, where there is one. */
+/** An error's SQLSTATE or system error code, if it has one. */
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 
-/** For a `catch` where a file need not exist. */
+/** A `catch` handler that turns a missing file into undefined, and throws any other error again. */
 export function unlessMissing(error: unknown): undefined {
   if (codeOf(error) !== "ENOENT") throw error;
 }

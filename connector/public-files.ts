@@ -14,7 +14,7 @@ async function makePublicFolder(path: string): Promise<void> {
   }
 }
 
-/** For the database's OS user, whatever the umask is. A query that runs meanwhile sees the old file or the new one. */
+/** Writes a file that the database's OS user can read under any umask. A running query never sees half of it. */
 export async function writePublicFile(path: string, content: string | Uint8Array, mode = 0o644): Promise<void> {
   await makePublicFolder(dirname(path));
   const draft = `${path}.${process.pid}`;

@@ -25,7 +25,7 @@ export function loadSecret(settings: Settings): string {
   const path = secretPath(settings);
   if (!existsSync(path)) {
     mkdirSync(dirname(path), { recursive: true });
-    // Linked into place whole, so that two first uses at once agree on one secret.
+    // A link fails if the file exists, so two processes that make the secret at once end up with the same one.
     const draft = `${path}.${process.pid}`;
     writeFileSync(draft, newSecret(), { mode: 0o600 });
     try {
@@ -39,7 +39,7 @@ export function loadSecret(settings: Settings): string {
   return readFileSync(path, "utf8").trim();
 }
 
-/** Root could write anywhere, but the connector could not read the files that it left. The secret's owner is its user. */
+/** Refuses to run as root where another user owns the secret: that user's connector could not read root's files. */
 export function checkOsUser(settings: Settings): void {
   const owner = process.getuid?.() === 0 && statSync(secretPath(settings), { throwIfNoEntry: false })?.uid;
   if (!owner) return;
@@ -49,14 +49,14 @@ export function checkOsUser(settings: Settings): void {
   );
 }
 
-/** During a rotation, a lagging replica still sends the previous one. */
+/** The current secret and, during a rotation, the previous one, which a lagging replica still sends. */
 export function acceptedSecrets(settings: Settings): string[] {
   const current = loadSecret(settings);
   const path = previousPath(settings);
   return existsSync(path) ? [current, readFileSync(path, "utf8").trim()] : [current];
 }
 
-/** The file keeps its owner, group and mode, by which the database's OS user may read it. */
+/** Makes a new secret. Its file keeps the owner, group and mode that let the database's OS user read it. */
 export function replaceSecret(settings: Settings): void {
   const [path, current] = [secretPath(settings), loadSecret(settings)];
   const { uid, gid, mode } = statSync(path);

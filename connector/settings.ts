@@ -21,7 +21,7 @@ export interface Settings {
   readonly httpPort: number;
   readonly fdwPort: number;
   readonly gatewayPort: number;
-  /** The environment over offload.env, for the settings that only one backend or RDBMS reads. */
+  /** All variables, the environment overriding offload.env, for settings that only one backend or RDBMS reads. */
   readonly environment: Environment;
 }
 
@@ -32,7 +32,7 @@ export function wholeSetting(environment: Environment, name: string, fallback: n
   throw new UserError(`${name} is "${text}"`, `Set it to a whole number up to ${most}`);
 }
 
-/** Off unless it is set. */
+/** Reads a setting that is on or off, and off by default. */
 export function switchSetting(environment: Environment, name: string): boolean {
   const text = environment[name] || "off";
   if (text === "on" || text === "off") return text === "on";
@@ -41,7 +41,7 @@ export function switchSetting(environment: Environment, name: string): boolean {
 
 function readSettingsFile(file: string): Environment {
   const text = new TextDecoder().decode(readFileSync(file));
-  // parseEnv would take it for a comment, and cut a password short.
+  // parseEnv would take an unquoted # for the start of a comment, and cut a password short.
   const [, name] = /^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*[^\s"'`#]+#/m.exec(text) ?? [];
   if (name) throw new UserError(`${name} in ${file} has a # outside quotes`, "Quote the value; in a URL, write %23");
   return parseEnv(text);

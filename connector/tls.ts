@@ -13,7 +13,7 @@ export interface TlsIdentity {
   readonly context: SecureContext;
 }
 
-/** Undefined if TLS is not set up. The endpoints' own clients need no key. */
+/** The certificate that the endpoints' own clients trust, or undefined if TLS is not set up. */
 export const certificatePath = ({ environment, home }: Settings): string | undefined =>
   environment.OFFLOAD_TLS_CERT ? resolve(home, environment.OFFLOAD_TLS_CERT) : undefined;
 
@@ -21,7 +21,7 @@ export function isFromThisMachine({ remoteAddress = "", localAddress }: Socket):
   return remoteAddress === localAddress || ["127.0.0.1", "::1", "::ffff:127.0.0.1"].includes(remoteAddress);
 }
 
-/** What the endpoints show to their clients; undefined if TLS is not set up. */
+/** The certificate and key that the endpoints serve with, or undefined if TLS is not set up. */
 export function loadTlsIdentity({ environment, home }: Settings): TlsIdentity | undefined {
   const { OFFLOAD_TLS_CERT: certPath, OFFLOAD_TLS_KEY: keyPath } = environment;
   if (!certPath && !keyPath) return undefined;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Collation } from "../../rewrite/types.ts";
 import { UserError } from "../errors.ts";
@@ -10,26 +11,24 @@ export class CatalogReader {
   private session: Promise<Rdbms> | undefined;
   private collation: Collation | undefined;
   private key: string | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(private readonly settings: Settings) {}
 
-  /** One question at a time. A session kept from before may have been cut since, so it gets a second try. */
+  /** Asks one question at a time. A session kept from earlier may have been cut, so it is replaced once on failure. */
   ask<T>(question: (rdbms: Rdbms) => Promise<T>): Promise<T> {
-    const once = async (): Promise<T> => {
+    const attempt = async (): Promise<T> => {
       const reused = this.session !== undefined;
       try {
         this.session ??= openRdbms(this.settings);
         return await question(await this.session);
       } catch (error) {
         await this.close();
-        if (reused) return once();
+        if (reused) return attempt();
         throw error;
       }
     };
-    const answer = this.queue.then(once, once);
-    this.queue = answer;
-    return answer;
+    return this.oneAtATime(attempt);
   }
 
   async currentVersion(name: string): Promise<string> {
@@ -49,7 +48,7 @@ export class CatalogReader {
     return this.collation;
   }
 
-  /** A restore or a new install may have changed it, so it can be asked for afresh. */
+  /** The key that signs permits. `fresh` reads it again, since a restore or a new install may have changed it. */
   async permitKey(fresh: boolean): Promise<string> {
     if (fresh || !this.key) this.key = await this.ask(async (rdbms) => rdbms.gateway?.permitKey());
     if (this.key) return this.key;

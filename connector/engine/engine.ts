@@ -23,27 +23,27 @@ import { workloadsOf } from "./workload.ts";
 const ALWAYS_PROFILED_ROWS = 10_000_000;
 
 const AT_ONCE = 16;
-/** A plain scan holds a few row groups, which is about this much less than a large grouping, sort or join. */
+/** This many plain scans, which each hold a few row groups, take the memory of one large grouping, sort or join. */
 const SCANS_PER_HEAVY = 4;
-/** Each holds one more connection to PostgreSQL. */
+/** Fallbacks are limited because each holds one more connection to PostgreSQL. */
 const FALLBACKS_AT_ONCE = 8;
 const LARGE_REQUESTS = 2;
 
-/** What the endpoints share. */
+/** What the endpoints share: the backend, the cold tables, and the queues that limit how much runs at once. */
 export class Engine {
   readonly profiles = new Profiles();
   readonly scanTokens = new ScanTokens();
   readonly drain = new Drain();
-  /** A handed-back statement waits for its scans, so it never takes a turn that they need. */
+  /** Fallbacks have their own queue: each waits for its scans, so it must never hold a slot that they need. */
   readonly fallbacks = new Queue(FALLBACKS_AT_ONCE);
-  /** Requests that bring many values, each of which takes several times its size in memory until it has been run. */
+  /** Limits requests that bring many values, as each takes several times its size in memory until it has run. */
   readonly largeRequests = new Queue(LARGE_REQUESTS);
   private readonly queues: Readonly<Record<Workload, Queue>>;
   private readonly spool: Spool | undefined;
   readonly tables: ColdTables;
   readonly stored: StoredTables;
   readonly catalog: CatalogReader;
-  /** Each opens its sessions on first use, so a site never reaches for the other RDBMS. */
+  /** Both of these open their sessions on first use, so a site never connects to the RDBMS that it lacks. */
   readonly postgres: Evaluator;
   readonly oracle: OracleCallers;
 

@@ -1,6 +1,8 @@
+import pLimit, { type LimitFunction } from "p-limit";
+
 /** A reader that leaves a batch untaken for this long has stalled. */
 const STALL_MS = 100;
-/** The rows of a long result flow outside any slot. */
+/** A query that has streamed rows for this long goes on without a slot, so that it cannot starve the others. */
 const LONGEST_STREAMING_MS = 2000;
 
 /**
@@ -8,23 +10,28 @@ const LONGEST_STREAMING_MS = 2000;
  * its slot when its reader stalls. So no slot depends on a reader, which may itself be waiting for another query.
  */
 export class Queue {
-  private readonly waiting = new Set<() => void>();
+  private readonly limit: LimitFunction;
 
-  constructor(private free: number) {}
-
-  /** Gives the function that ends the slot. `onQueued` gives the one that ends the wait. */
-  async takeSlot(signal: AbortSignal, onQueued = () => () => {}): Promise<() => void> {
-    signal.throwIfAborted();
-    if (this.free > 0) this.free--;
-    else await this.wait(signal).finally(onQueued());
-    let held = true;
-    return () => {
-      if (held) this.passOn();
-      held = false;
-    };
+  constructor(slots: number) {
+    this.limit = pLimit(slots);
   }
 
-  /** While its rows are being spooled, a query needs no reader. */
+  /** Waits for a slot, and gives the function that frees it. `onQueued` gives the function that ends a timed wait. */
+  async takeSlot(signal?: AbortSignal, onQueued?: () => () => void): Promise<() => void> {
+    signal?.throwIfAborted();
+    const endWait = this.limit.activeCount < this.limit.concurrency ? undefined : onQueued?.();
+    return new Promise<() => void>((grant, reject) => {
+      const leave = () => reject(signal?.reason);
+      signal?.addEventListener("abort", leave);
+      // p-limit cannot drop a waiter, so one that has left passes its slot straight on.
+      void this.limit(() => {
+        signal?.removeEventListener("abort", leave);
+        return signal?.aborted ? undefined : new Promise<void>((release) => grant(release));
+      });
+    }).finally(endWait);
+  }
+
+  /** Runs a query in a slot. While its rows are being spooled it does not depend on its reader, and keeps the slot. */
   async *admit<T>(
     batches: AsyncIterable<T>,
     signal: AbortSignal,
@@ -46,27 +53,5 @@ export class Queue {
       clearTimeout(stall);
       release();
     }
-  }
-
-  private wait(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const leave = () => {
-        this.waiting.delete(start);
-        reject(signal.reason);
-      };
-      const start = () => {
-        this.waiting.delete(start);
-        signal.removeEventListener("abort", leave);
-        resolve();
-      };
-      signal.addEventListener("abort", leave);
-      this.waiting.add(start);
-    });
-  }
-
-  private passOn(): void {
-    const [next] = this.waiting;
-    if (next) next();
-    else this.free++;
   }
 }

@@ -3,7 +3,7 @@ import type { Batch } from "../rows/batch.ts";
 
 type Scan = (signal: AbortSignal) => AsyncGenerator<Batch, void>;
 
-/** The scans that handed-back statements may read. Holding a token is the right to its rows, while it stands. */
+/** The scans that fallbacks may read, each under a random token. Whoever knows a token may read its rows. */
 export class ScanTokens {
   private readonly scans = new Map<string, Scan>();
 

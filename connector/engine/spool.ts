@@ -15,7 +15,7 @@ interface Disk {
 
 type Load = () => Promise<Batch>;
 
-/** It has no name once it is open, so nothing outlives the process. */
+/** A temporary file of batches. It is unlinked as soon as it is open, so that it cannot outlive the process. */
 class SpoolFile {
   private handle: FileHandle | undefined;
   private size = 0;
@@ -28,9 +28,9 @@ class SpoolFile {
     return !this.failed && this.size < this.mostBytes && this.disk.freeBytes > 0;
   }
 
-  /** Undefined if the file cannot be written. */
+  /** Writes a batch to the file, and gives the function that reads it back. Undefined if writing fails. */
   async park(batch: Batch): Promise<Load | undefined> {
-    // Unlike v8.serialize, it keeps each view's offset, and so its alignment.
+    // Unlike v8.serialize, a Serializer keeps each typed array's offset, and so its alignment.
     const writer = new Serializer();
     writer.writeHeader();
     writer.writeValue(batch);
@@ -64,7 +64,7 @@ class SpoolFile {
 export interface SpoolControls {
   readonly signal: AbortSignal;
   isSpooling(): boolean;
-  /** Keeps all rows from the reader until the last has come or the file is full, so that a query that fails can run again. */
+  /** Holds rows back until the query ends or the file is full, so that a query that fails can run again. */
   withhold(mostBytes?: number): void;
 }
 
@@ -78,7 +78,7 @@ export class Spool {
 
   constructor(
     scratch: Scratch,
-    /** In the units of the queries' shares. */
+    /** How many queries fit in the backend's memory, in the unit of each query's `share`. */
     private room: number,
   ) {
     this.disk = { scratch, freeBytes: MOST_BYTES };

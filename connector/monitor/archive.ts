@@ -3,21 +3,19 @@ import { join } from "node:path";
 import { type QuerySummary, summarise } from "../../report/diagnosis/summary.ts";
 import type { QueryProfile } from "../../report/profile.ts";
 import { isId } from "../catalog/data-folder.ts";
-import { codeOf } from "../errors.ts";
+import { unlessMissing } from "../errors.ts";
 import { type Settings, wholeSetting } from "../settings.ts";
 
 const FORMAT = 1;
 const MOST_BYTES = 100 * 2 ** 20;
 const DAY_MS = 86_400_000;
 
-const unlessAbsent = (error: unknown) => (codeOf(error) === "ENOENT" ? undefined : Promise.reject(error));
-
 /** The recorded profiles, one a file. They hold SQL and key values, so the folder is closed to other users. */
 export class Archive {
   private readonly folder: string;
   private readonly mostKept: number;
   private readonly days: number;
-  /** Files never change, so each is looked at once. */
+  /** Sizes and summaries are cached, since a profile's file never changes. */
   private readonly sizes = new Map<string, { size: number; mtimeMs: number }>();
   private readonly summaries = new Map<string, QuerySummary>();
 
@@ -34,9 +32,9 @@ export class Archive {
     await rename(draft, path);
   }
 
-  /** Undefined also for a file that is cut short, or of another format. */
+  /** Gives undefined for a profile that is missing, cut short or of another format. */
   async read(id: string): Promise<QueryProfile | undefined> {
-    const text = isId(id) ? await readFile(this.pathOf(id), "utf8").catch(unlessAbsent) : undefined;
+    const text = isId(id) ? await readFile(this.pathOf(id), "utf8").catch(unlessMissing) : undefined;
     try {
       const { format, ...profile } = JSON.parse(text ?? "");
       return format === FORMAT ? profile : undefined;
@@ -56,11 +54,11 @@ export class Archive {
     return summaries;
   }
 
-  /** Keeps the newest, within the limits of count, size and age. */
+  /** Deletes the oldest profiles that are past the limits of count, size or age. */
   async prune(): Promise<void> {
     let bytes = 0;
     for (const [index, id] of (await this.ids()).entries()) {
-      const file = this.sizes.get(id) ?? (await stat(this.pathOf(id)).catch(unlessAbsent));
+      const file = this.sizes.get(id) ?? (await stat(this.pathOf(id)).catch(unlessMissing));
       if (!file) continue;
       this.sizes.set(id, file);
       bytes += file.size;
@@ -71,9 +69,9 @@ export class Archive {
     }
   }
 
-  /** The newest first. */
+  /** The ids of the stored profiles, newest first. */
   private async ids(): Promise<string[]> {
-    const names = (await readdir(this.folder).catch(unlessAbsent)) ?? [];
+    const names = (await readdir(this.folder).catch(unlessMissing)) ?? [];
     return names
       .map((name) => name.replace(/\.json$/, ""))
       .filter(isId)

@@ -1,13 +1,13 @@
 import type { Writable } from "node:stream";
 
-/** No field may hold SQL, a value or a secret. */
+/** Writes an event to the service's log. No field may hold SQL, a user's value or a secret. */
 export type Log = (
   level: "info" | "warn" | "error",
   event: string,
   fields?: Readonly<Record<string, string | number | undefined>>,
 ) => void;
 
-/** One JSON object a line. */
+/** Logs to a stream, one JSON object a line. */
 export const logTo =
   (stream: Writable): Log =>
   (level, event, fields) =>

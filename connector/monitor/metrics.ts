@@ -6,7 +6,7 @@ import { offloadedTables } from "./status.ts";
 
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.5, 1, 5, 30, 120, 600];
 
-/** For Prometheus. The only labels that come from users are tables' names. */
+/** The service's Prometheus metrics. The only labels that come from users are tables' names. */
 export class Metrics {
   private readonly registry = new Registry();
   readonly contentType = this.registry.contentType;
@@ -30,7 +30,7 @@ export class Metrics {
   };
 
   constructor(
-    private readonly engine: Engine,
+    private readonly engine: Pick<Engine, "catalog" | "tables">,
     private readonly queries: Queries,
   ) {}
 

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import { newestFirst, type QuerySummary, summarise } from "../../report/diagnosis/summary.ts";
 import { totalMsOf } from "../../report/diagnosis/time-split.ts";
 import type { QueryProfile } from "../../report/profile.ts";
@@ -26,7 +27,7 @@ const charactersIn = ({ sql = "", rewrite, requests, plan = [] }: QueryProfile):
 export class Monitor {
   readonly queries: Queries;
   readonly metrics: Metrics;
-  /** Off, only the statements of commands are followed. */
+  /** When recording is off, only the statements that commands run are followed. */
   readonly isRecording: boolean;
   private readonly archive: Archive;
   private readonly slowMs: number;
@@ -36,11 +37,10 @@ export class Monitor {
     sizeCalculation: charactersIn,
   });
   private readonly pruning = setInterval(() => this.store(), PRUNE_EVERY_MS).unref();
-  private written = Promise.resolve();
-  private unwritten = 0;
+  private readonly writes = pLimit(1);
 
   constructor(
-    engine: Engine,
+    engine: Pick<Engine, "settings" | "catalog" | "tables" | "profiles">,
     readonly log: Log,
   ) {
     this.archive = new Archive(engine.settings);
@@ -72,12 +72,12 @@ export class Monitor {
   async close(): Promise<void> {
     clearInterval(this.pruning);
     await this.queries.close();
-    await this.written;
+    await this.writes(() => {});
   }
 
   private keep(measured: QueryProfile, monitored: boolean): void {
     const { id, state, origin, caller, requests, rewrite } = measured;
-    // A command can run any statement, even one that sets a password.
+    // A command's statement that read no cold table is not kept unasked: it might be one that sets a password.
     if (!monitored && !rewrite && requests.length === 0) return;
     const elapsedMs = totalMsOf(measured);
     const isSlow = elapsedMs >= this.slowMs;
@@ -88,15 +88,13 @@ export class Monitor {
     if (!recorded) return;
     const fields = { id, reason: recorded, origin, caller, elapsedMs: Math.round(elapsedMs) };
     this.log(state === "failed" ? "warn" : "info", "query recorded", { ...fields, dominant: summarise(profile).party });
-    if (this.unwritten < MOST_UNWRITTEN) this.store(profile);
+    if (this.writes.activeCount + this.writes.pendingCount < MOST_UNWRITTEN) this.store(profile);
   }
 
   private store(profile?: QueryProfile): void {
-    this.unwritten++;
-    this.written = this.written
-      .then(() => profile && this.archive.write(profile))
-      .then(() => this.archive.prune())
-      .catch((error: unknown) => this.log("error", "profiles cannot be kept", { cause: messageOf(error) }))
-      .finally(() => this.unwritten--);
+    this.writes(async () => {
+      if (profile) await this.archive.write(profile);
+      await this.archive.prune();
+    }).catch((error: unknown) => this.log("error", "profiles cannot be kept", { cause: messageOf(error) }));
   }
 }

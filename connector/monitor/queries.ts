@@ -14,9 +14,9 @@ interface QueriesOptions {
 /** The statements that are running. Each request is tied to one, by its caller. */
 export class Queries {
   private readonly running = new Map<string, QueryRecording>();
-  /** For each session that passes the gateway or belongs to a command: what gives its statement of the moment. */
+  /** For each session of the gateway or of a command, a function that gives its current statement. */
   private readonly sessions = new Map<string, () => QueryRecording | undefined>();
-  /** For each other session: its latest statement, known by its requests alone. */
+  /** The latest statement of every other session, which is known only from the requests that it makes. */
   private readonly direct = new Map<string | undefined, QueryRecording>();
   private sampling: Promise<void> | undefined;
   private pause: NodeJS.Timeout | undefined;
@@ -28,7 +28,7 @@ export class Queries {
     return this.running.size;
   }
 
-  /** Gives the function that ends the session. */
+  /** Registers a session of the gateway or of a command, and gives the function that unregisters it. */
   register(caller: string, current: () => QueryRecording | undefined): () => void {
     this.sessions.set(caller, current);
     return () => void (this.sessions.get(caller) === current && this.sessions.delete(caller));
@@ -83,7 +83,7 @@ export class Queries {
     query.end();
   }
 
-  /** At once after a quiet spell, so that even a quick statement is seen; then at intervals while any is open. */
+  /** Samples direct sessions at once, so that even a quick statement is seen, and then at intervals while any runs. */
   private sampleSoon(): void {
     if (this.sampling || this.closed || this.direct.size === 0) return;
     this.sampling = this.sample().then(() => {
@@ -102,7 +102,7 @@ export class Queries {
     for (const [caller, query] of asked) {
       if (query.hasEnded) continue;
       const activity = byCaller.get(caller);
-      if (!(activity ? query.sample(activity) : query.mayGoOn)) this.retire(query);
+      if (!(activity ? query.sample(activity) : query.mayStillRun)) this.retire(query);
     }
   }
 }

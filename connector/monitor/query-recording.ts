@@ -8,26 +8,25 @@ export type QueryStart = Pick<QueryProfile, "origin" | "caller" | "sql" | "rewri
 type QueryEnd = Pick<QueryProfile, "state" | "error" | "rowsReturned" | "firstRowMs" | "clientWaitMs"> &
   Partial<Pick<QueryProfile, "elapsedMs" | "plan" | "rewrite">>;
 
-/** A nested loop can make millions. */
+/** A profile lists only this many requests, since a nested loop can make millions. */
 const MOST_LISTED_REQUESTS = 200;
 const LONGEST_SQL = 100_000;
 /** Time for the RDBMS to take one bucket's last rows and start the next one's program. */
 const BETWEEN_BUCKETS_MS = 1000;
 
-/** In a hint comment, among any other hints. */
+/** Whether a statement has MONITOR in a hint comment, among any other hints. */
 export const hasMonitorHint = (sql = ""): boolean =>
   sql.includes("/*+") && /\/\*\+[^*]{0,1000}?(?<![\w.])monitor\b/i.test(sql);
 
 /** One statement's profile, while it is being measured. Times are those of `performance.now()`. */
 export class QueryRecording {
   readonly id = newId();
-  monitored: boolean;
   private readonly listed: Recording[] = [];
   private readonly running = new Set<Recording>();
   private readonly unlisted = { requests: 0, rowsSent: 0, waits: noWaits() };
   private failure: string | undefined;
   private outcome: QueryEnd | undefined;
-  /** When it was last known to be running. */
+  /** When the statement was last known to be running. */
   private seen = performance.now();
   private sampled: { at: number; clientWaitMs: number } | undefined;
 
@@ -35,17 +34,17 @@ export class QueryRecording {
     public start: QueryStart,
     private started: number,
     private readonly onFinished: (query: QueryRecording) => void,
-    monitored = false,
+    public monitored = false,
   ) {
-    this.monitored = monitored || hasMonitorHint(start.sql);
+    this.monitored ||= hasMonitorHint(start.sql);
   }
 
   get isReading(): boolean {
     return this.running.size > 0;
   }
 
-  /** For a session that cannot be sampled. */
-  get mayGoOn(): boolean {
+  /** Whether the statement may still be running, as a guess for a session that cannot be sampled. */
+  get mayStillRun(): boolean {
     return this.isReading || performance.now() - this.seen < BETWEEN_BUCKETS_MS;
   }
 
@@ -58,7 +57,7 @@ export class QueryRecording {
     const isListed = this.listed.length < MOST_LISTED_REQUESTS;
     if (isListed) this.listed.push(request);
     this.monitored ||= hasMonitorHint(profile.oracle?.sqlText);
-    // Rescans are many and short.
+    // Only a scan's first run is measured in detail, since rescans are many and short.
     request.monitored = this.monitored && isListed && this.sameScanAs(request).length <= profile.buckets;
     this.running.add(request);
     request.onEnd.push(() => {
@@ -74,7 +73,7 @@ export class QueryRecording {
     });
   }
 
-  /** Whether a request of the same caller is surely this statement's: one beside another, a rescan, or a further bucket. */
+  /** Whether a caller's request surely belongs to this statement: it overlaps another, or is a rescan or a bucket. */
   continuesWith(request: Recording): boolean {
     const { cursor, bucket } = request.profile;
     const earlier = this.sameScanAs(request);
@@ -82,7 +81,7 @@ export class QueryRecording {
     return !isRepeat && (earlier.length > 0 || (this.isReading && this.start.caller !== undefined));
   }
 
-  /** Takes in what its session was doing just now. False if the statement is over. */
+  /** Records what the statement's session was doing just now. False if the statement is over. */
   sample({ sql, ageMs, active, waitsForClient }: Activity): boolean {
     const now = performance.now();
     if (!this.isReading && now - ageMs > this.seen) return false;
@@ -98,7 +97,7 @@ export class QueryRecording {
     return goesOn;
   }
 
-  /** Only the first call counts. Without an outcome, the statement ended when it was last seen. */
+  /** Ends the statement, once. Without an outcome, it is taken to have ended when it was last seen. */
   end(outcome?: QueryEnd): void {
     if (this.outcome) return;
     if (outcome) this.seen = performance.now();

@@ -5,7 +5,7 @@ import { html } from "../../report/pages/html.ts";
 import { queryList, queryPage } from "../../report/pages/service-page.ts";
 import { statusSections } from "../../report/pages/status-report.ts";
 import type { PlanStep, Rewrite } from "../../report/profile.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Settings } from "../settings.ts";
 import type { Monitor } from "./monitor.ts";
 import { readStatus } from "./status.ts";
 
@@ -25,23 +25,23 @@ const END = z.strictObject({
 export type StatementStart = z.infer<typeof START>;
 export type StatementEnd = z.infer<typeof END>;
 
-/** A request is recorded as ended a moment after its last row has left. */
+/** Pauses to wait for a statement's requests, each of which is recorded as ended a moment after its last row left. */
 const SETTLE_PAUSES_MS = [5, 20, 50, 250, 1000];
 
-function withStatus(status: number, message: string): never {
+function failWithStatus(status: number, message: string): never {
   throw Object.assign(new Error(message), { status });
 }
 
 const bodyOf = <Body>(shape: z.ZodType<Body>, body: unknown): Body =>
-  shape.safeParse(body).data ?? withStatus(400, "The request is not one that this version of Tierline sends");
+  shape.safeParse(body).data ?? failWithStatus(400, "The request is not one that this version of Tierline sends");
 
-/** They are mounted behind the service's check of the secret. */
-export function monitorRoutes(engine: Engine, monitor: Monitor): Router {
+/** The monitor's HTTP routes. The service mounts them behind its check of the secret. */
+export function monitorRoutes(settings: Settings, monitor: Monitor): Router {
   const { queries, metrics } = monitor;
-  const find = async (id: string) => (await monitor.find(id)) ?? withStatus(404, "No such query is kept");
+  const find = async (id: string) => (await monitor.find(id)) ?? failWithStatus(404, "No such query is kept");
   const contentOf = async ({ query, tables }: express.Request["query"]) => {
     if (query !== undefined) return queryPage(await find(String(query)));
-    return tables === undefined ? queryList(await monitor.list()) : statusSections(await readStatus(engine.settings));
+    return tables === undefined ? queryList(await monitor.list()) : statusSections(await readStatus(settings));
   };
   return Router()
     .use(express.json({ limit: "32mb" }), (_request, response, next) => {

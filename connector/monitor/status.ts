@@ -12,12 +12,12 @@ import type { Settings } from "../settings.ts";
 
 interface OffloadedTable {
   readonly manifest: Manifest<Offloaded>;
-  /** What can be told without touching the source table. */
+  /** The part of the table's status that is known without touching the source table. */
   readonly coldSide: TableStatus;
 }
 
 export async function offloadedTables(
-  rdbms: Rdbms,
+  rdbms: Pick<Rdbms, "history" | "catalog">,
   readManifest: (version: string) => Promise<Manifest>,
   isChosen: (table: TableName) => boolean = () => true,
 ): Promise<OffloadedTable[]> {
@@ -47,7 +47,7 @@ export async function offloadedTables(
 }
 
 async function withSourceSide(
-  rdbms: Rdbms,
+  rdbms: Pick<Rdbms, "sources">,
   { manifest, coldSide }: OffloadedTable,
   exact: boolean,
 ): Promise<TableStatus> {
@@ -74,7 +74,7 @@ export interface StatusOptions {
   readonly exact?: boolean | undefined;
 }
 
-/** A source table that cannot be read leaves its figures blank, and says why. */
+/** Reads the offloaded tables' status. One whose source cannot be read gets blank figures and the reason. */
 export async function readStatus(
   settings: Settings,
   { table, schema, exact = false }: StatusOptions = {},

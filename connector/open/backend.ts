@@ -1,7 +1,7 @@
 import type { Backend } from "../backends/backend.ts";
 import type { Settings } from "../settings.ts";
 
-/** A backend's library is loaded only when that backend is chosen. */
+/** Opens the configured backend, and loads no other backend's library. */
 export async function openBackend(settings: Settings): Promise<Backend> {
   switch (settings.backend) {
     case "duckdb":

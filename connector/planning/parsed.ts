@@ -9,5 +9,5 @@ const recent = new LRUCache<string, Node[]>({
   memoMethod: (sql) => parseWithinLimits(sql),
 });
 
-/** A statement's tasks follow one another, mostly on one thread, and each needs its tree. */
+/** Parses with a small cache, as each of a statement's tasks needs its tree and most run on the same thread. */
 export const parsed = (sql: string): Node[] => recent.memo(sql);

@@ -1,4 +1,4 @@
-// Runs planning off the event loop, so that no statement's size holds up other clients. It knows nothing of what the tasks do.
+// Runs planning tasks in worker threads, so that a large statement does not hold up other clients.
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
@@ -7,7 +7,7 @@ import { type Environment, wholeSetting } from "../settings.ts";
 import { type TaskCall, type TaskReply, unpackError } from "./protocol.ts";
 
 const MOST_THREADS = 8;
-/** A million moved rows of text take a good part of this. */
+/** The heap must hold a request with a million moved rows of text, which takes a good part of it. */
 const THREAD_HEAP_MB = 1024;
 /** A thread whose task has run this long no longer counts as ready for others, so one more is started. */
 const SLOW_TASK_MS = 50;
@@ -42,14 +42,14 @@ export class ThreadPool {
   private readonly idle: Worker[] = [];
   private readonly threads = new Set<Worker>();
   private readonly waiting = new Set<Waiter>();
-  /** One quick call of each task. Spare threads rehearse these, as code that runs for the first time is ten times slower. */
+  /** One quick call of each task, for spare threads to warm up on: code is ten times slower on its first run. */
   private readonly samples = new Map<string, TaskCall>();
-  private readonly rehearsed = new WeakMap<Worker, Set<string>>();
+  private readonly warmedUp = new WeakMap<Worker, Set<string>>();
   private slowTasks = 0;
   private spareThreads = 0;
   private readonly shrinking = setTimeout(() => this.shrink(), IDLE_THREAD_LIFE_MS).unref();
 
-  /** The file posts one message once it has loaded, and then one reply to each call. */
+  /** `file` is the threads' program. It posts one message once it has loaded, and then one reply to each call. */
   constructor(private readonly file: string) {}
 
   /** From now on, keeps this many threads beside those that slow tasks hold. */
@@ -71,14 +71,14 @@ export class ThreadPool {
       this.samples.set(call.task, call);
       for (const spare of this.idle.splice(0)) this.offerSpare(spare);
     }
-    if (!this.handOver(thread)) this.idle.push(thread);
+    if (!this.giveToWaiter(thread)) this.idle.push(thread);
     signal?.throwIfAborted();
     if ("error" in reply) throw unpackError(reply.error);
     return reply.result;
   }
 
   private async perform(thread: Worker, call: TaskCall, { budget, signal }: TaskOptions) {
-    this.rehearsed.get(thread)?.add(call.task);
+    this.warmedUp.get(thread)?.add(call.task);
     const started = performance.now();
     let isSlow = false;
     const slow = setTimeout(() => {
@@ -117,7 +117,7 @@ export class ThreadPool {
   }
 
   /** Gives a free thread to the task that has waited longest, if one waits. */
-  private handOver(thread: Worker): boolean {
+  private giveToWaiter(thread: Worker): boolean {
     const [next] = this.waiting;
     // An idle thread does not keep a command from exiting.
     if (!next) thread.unref();
@@ -126,8 +126,8 @@ export class ThreadPool {
   }
 
   private offerSpare(thread: Worker): void {
-    if (this.handOver(thread)) return;
-    const sample = [...this.samples.values()].find(({ task }) => !this.rehearsed.get(thread)?.has(task));
+    if (this.giveToWaiter(thread)) return;
+    const sample = [...this.samples.values()].find(({ task }) => !this.warmedUp.get(thread)?.has(task));
     if (!sample) return void this.idle.unshift(thread);
     // A thread that fails has been replaced, and no statement waits for this result.
     this.perform(thread, sample, {}).then(
@@ -153,13 +153,13 @@ export class ThreadPool {
   private start(): void {
     const thread = new Worker(this.file, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB } });
     this.threads.add(thread);
-    this.rehearsed.set(thread, new Set());
+    this.warmedUp.set(thread, new Set());
     // An error is followed by "exit", and the task under way reports it.
     thread.on("error", () => {});
     once(thread, "message").then(
       () => this.offerSpare(thread.on("exit", () => this.stop(thread))),
       (error: unknown) => {
-        // Starting another at once would fail in the same way, for ever.
+        // A thread that fails to load is not replaced, since each replacement would fail in the same way.
         this.threads.delete(thread);
         for (const { reject } of this.waiting) reject(new Error(`Planning cannot start: ${messageOf(error)}`));
         this.waiting.clear();
@@ -175,14 +175,14 @@ export class ThreadPool {
   }
 }
 
-/** After a failure the thread may still be at work, and must be stopped. */
+/** Sends a call to a thread and awaits its reply. If this fails, the thread may still be busy and must be stopped. */
 function ask(thread: Worker, call: TaskCall, { budget, signal }: TaskOptions): Promise<TaskReply> {
   let tidy = () => {};
   return new Promise<TaskReply>((resolve, reject) => {
     const giveUp = (reason: string) => reject(new PlanningStopped(`planning ${reason}`));
     const onError = (error: Error) => giveUp(`failed: ${error.message}`);
     const onExit = () => giveUp("failed: its thread ended");
-    // Most tasks end in a moment, and a new thread costs far more than waiting for that.
+    // An aborted task gets a moment to end by itself, which costs far less than replacing its thread.
     let grace: NodeJS.Timeout | undefined;
     const onAbort = () => (grace = setTimeout(() => reject(signal?.reason), SLOW_TASK_MS));
     const overBudget = () => giveUp(`took more than ${budget?.totalMs} ms; see OFFLOAD_PLANNING_MS`);

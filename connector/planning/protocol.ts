@@ -13,7 +13,7 @@ export interface TaskCall {
 
 export type TaskReply = { readonly result: unknown } | { readonly error: PackedError };
 
-/** A task does no I/O. It throws this for a fact that its caller must fetch before running it again. */
+/** A task cannot do I/O, so it throws this error for a fact that its caller must fetch before running it again. */
 export class MissingFact extends Error {}
 
 /** A copy between threads keeps neither an error's class nor its own fields. */
@@ -38,7 +38,7 @@ export const unpackError = ({ reason, isMissingFact, message, code }: PackedErro
 export interface Shared<T> {
   readonly id: number;
   readonly bytes: SharedArrayBuffer;
-  /** Never set: it only carries the type. */
+  /** This field is never set. It only carries the type. */
   readonly value?: T;
 }
 

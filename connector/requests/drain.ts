@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 
 const POLL_MS = 20;
-/** A statement may read its buckets one after another, with the start of a program between them. */
+/** Work counts as finished after this long a pause, as a statement may read its buckets one program after another. */
 const QUIET_MS = 500;
 
 export class ShuttingDown extends Error {
@@ -13,7 +13,7 @@ export class ShuttingDown extends Error {
 }
 
 interface Work {
-  /** The label of the session that it is for. */
+  /** The database session that the work is for. */
   readonly caller?: string | undefined;
   isBusy(): boolean;
 }
@@ -32,13 +32,13 @@ export class Drain {
     return !this.busyCallers || (caller !== undefined && this.busyCallers.has(caller));
   }
 
-  /** Until its connection closes. */
+  /** Tracks a piece of work until its connection closes. */
   watch(connection: NodeJS.EventEmitter, work: Work): void {
     this.work.add(work);
     connection.once("close", () => this.work.delete(work));
   }
 
-  /** False if the work was cut short. */
+  /** Begins the drain and waits for the work under way. False if the signal cut that work short. */
   async finish(signal: AbortSignal): Promise<boolean> {
     const busy = () => [...this.work].filter((work) => work.isBusy());
     this.busyCallers = new Set(busy().map(({ caller }) => caller));

@@ -25,7 +25,7 @@ const COLUMN = text("a column name");
 const FILTER = text("a condition in SQL").optional();
 const ALIASED = { alias: NAME, column: COLUMN };
 
-/** JSON.parse has rounded a number that has more digits than these. */
+/** Whether a number surely survived JSON.parse, which rounds those that have more digits. */
 const isExact = (value: number) => Number.isSafeInteger(value) || Number(value.toPrecision(15)) === value;
 const VALUE_FORM = "a string, null or a number of up to 15 digits";
 const VALUE = z.union([z.string(), z.null(), z.number().refine(isExact, VALUE_FORM)], { error: VALUE_FORM });
@@ -39,7 +39,7 @@ const JOINED_TABLE = object({
   filter: FILTER,
 });
 
-// Each error text completes "must be".
+// Each error text above is worded to follow "must be", which parseLocation puts before it.
 const LOCATION = z.strictObject(
   {
     table: TABLE,
@@ -68,10 +68,10 @@ const LOCATION = z.strictObject(
   { error: "a JSON object" },
 );
 
-/** The cold side of a rewritten statement. Its request names the tables, and may read only those that it has tickets for. */
+/** Asks for the cold side of a rewritten statement, which may read only the tables that it holds permits for. */
 const FRAGMENT_LOCATION = LOCATION.pick({ bucket: true, buckets: true, runLengths: true }).extend({
   fragment: object({ request: text("a request"), reader: text("a statement's name") }),
-  // Only the program reads them, to report a failure.
+  // Only smart-connector reads the columns, to give its failure record the right number of fields.
   columns: list(COLUMN, "column names"),
   format: oneOf(["file_fdw"]),
 });
@@ -114,7 +114,7 @@ export function parseLocation(bytes: Uint8Array): Location | FragmentLocation {
   const grouped = data.groupBy ?? data.measures;
   if (grouped && data.columns) throw malformed('has both "columns" and a grouping', 'List the columns in "groupBy"');
   if (grouped && !data.groupBy?.length && !data.measures?.length) throw malformed("groups nothing");
-  // Oracle may take each of the table's rows for a whole group.
+  // Buckets would each send a part of a group, and Oracle may take every row of an aggregate table for a whole one.
   if (grouped && data.external && buckets > 1) throw malformed("divides an aggregate table", 'Leave out "buckets"');
   return { ...data, bucket };
 }

@@ -6,32 +6,25 @@ export type Draft<Finished> = { -readonly [Key in keyof Finished]: Finished[Key]
 
 export type RequestStart = Pick<RequestProfile, "door" | "caller" | "request" | "cursor" | "bucket" | "buckets">;
 
-/** Key lists make statements of megabytes, of which a reader needs the ends. */
+/** Cuts the middle out of a long text. Key lists make statements of megabytes, and a reader needs only the ends. */
 export function abridge(text: string, most = 20_000): string {
   if (text.length <= most) return text;
-  // Joined anew, since a slice would keep the whole text in memory.
+  // The characters are joined into a new string, since a slice would keep the whole text in memory.
   return [...text.slice(0, most / 2), ` … ${text.length - most} characters … `, ...text.slice(-most / 2)].join("");
 }
 
-/** `room`: rows are encoded as far ahead as they may be. */
+/** What a request can wait for. It waits for `room` when its buffer of encoded rows is full. */
 type Pause = Exclude<Wait, "connector"> | "room";
 
-export const noWaits = (): Record<Wait, number> => ({
-  reader: 0,
-  transfer: 0,
-  connection: 0,
-  backend: 0,
-  handBack: 0,
-  connector: 0,
-});
+export const noWaits = () => Object.fromEntries(WAITS.map((wait) => [wait, 0])) as Record<Wait, number>;
 
 /** One request's profile, while it is being measured. */
 export class Recording {
   readonly profile: Draft<RequestProfile> & { oracle?: Draft<OracleProfile> };
   private stage: Stage = "start";
-  /** Someone has asked for its report, so what is dear to measure is measured too. */
+  /** Someone has asked for this request's report, so costly measurements are taken too. */
   monitored = false;
-  /** Called once its caller is known, or can no longer be. */
+  /** Called once the request's caller is known, or can no longer be found. */
   onIdentified: (() => void) | undefined;
   readonly onEnd: ((recording: Recording) => void)[] = [];
   private stageStart = performance.now();
@@ -59,14 +52,14 @@ export class Recording {
     };
   }
 
-  /** Stages only move forward. */
+  /** Moves on to a later stage. Entering an earlier one does nothing. */
   enter(stage: Stage): void {
     if (STAGES.indexOf(stage) <= STAGES.indexOf(this.stage)) return;
     this.closeStage();
     this.stage = stage;
   }
 
-  /** Begins a wait, and gives the function that ends it. Only its first call counts. */
+  /** Begins a wait, and gives the function that ends it, which is safe to call twice. */
   waitFor(pause: Pause): () => void {
     let waiting = 1;
     this.countTime();
@@ -82,7 +75,7 @@ export class Recording {
     return wait.finally(this.waitFor(pause));
   }
 
-  /** Brings the waits up to now. */
+  /** Adds the time since the last count to whatever the request is waiting for. */
   countTime(): void {
     const { pauses, profile, counted } = this;
     this.counted = performance.now();
@@ -97,7 +90,7 @@ export class Recording {
     this.profile.bytesSent += bytes;
   }
 
-  /** Only the first call counts. */
+  /** Ends the request. Later calls do nothing. */
   end(state: "done" | "closed" | "failed", error?: unknown): void {
     if (this.profile.state !== "running") return;
     this.closeStage();
@@ -114,7 +107,7 @@ export class Recording {
   }
 
   private closeStage(): void {
-    // Oracle's caller is looked up during Start.
+    // Oracle's caller is looked up during the first stage, so it is known by the end of any stage, or never.
     this.identify();
     this.countTime();
     this.profile.stages = { ...this.profile.stages, [this.stage]: this.counted - this.stageStart };
@@ -124,7 +117,7 @@ export class Recording {
 
 const MOST_KEPT = 2000;
 
-/** The latest requests. */
+/** Keeps the profiles of the latest requests. */
 export class Profiles {
   onBegin: ((recording: Recording) => void) | undefined;
   private readonly recent = new Set<Recording>();

@@ -32,7 +32,7 @@ export function httpApp(engine: Engine, monitor: Monitor): Express {
     .use((request, response, next) => {
       const given = request.get("authorization") ?? "";
       if (acceptedSecrets(engine.settings).some((secret) => secretsMatch(given, `Bearer ${secret}`))) return next();
-      // Not its path, which could be anything, even a secret.
+      // The request's path is not logged, because it could hold anything, even a secret.
       monitor.log("warn", "request refused", { from: request.socket.remoteAddress });
       response.status(401).type("text").send("The connector's secret is missing or does not match\n");
     })
@@ -40,6 +40,6 @@ export function httpApp(engine: Engine, monitor: Monitor): Express {
       response.json(engine.profiles.list({ caller: caller?.toString(), since: Number(since ?? 0) }));
     })
     .use(preprocessorEndpoint(engine))
-    .use(monitorRoutes(engine, monitor))
+    .use(monitorRoutes(engine.settings, monitor))
     .use(asOneLine);
 }

@@ -24,7 +24,7 @@ export interface Service {
   close(): Promise<void>;
 }
 
-/** A slow statement takes one thread at once, and the other answers until a third has loaded. */
+/** With two spare threads, one can take a slow statement while the other answers until a third has loaded. */
 const SPARE_PLANNING_THREADS = 2;
 
 export async function startService(settings: Settings, log: Log = () => {}): Promise<Service> {
@@ -35,38 +35,30 @@ export async function startService(settings: Settings, log: Log = () => {}): Pro
   const rewriter = new HybridRewriter(engine);
   const monitor = new Monitor(engine, log);
   const app = httpApp(engine, monitor);
-  type Endpoint = readonly [Server, number, string];
-  const postgresEndpoints = (): Endpoint[] => [
-    [fdwEndpoint(engine), settings.fdwPort, "OFFLOAD_FDW_PORT"],
-    [
-      gatewayEndpoint(settings, withMonitoredPlans(rewriter), monitor, engine.drain),
-      settings.gatewayPort,
-      "OFFLOAD_GATEWAY_PORT",
-    ],
-  ];
-  // HTTP comes last, so that /health answers only when every endpoint is open.
-  const endpoints: Endpoint[] = [
-    ...(isOracleSite(settings) ? [] : postgresEndpoints()),
-    [
-      identity ? createSecureServer({ cert: identity.cert, key: identity.key }, app) : createServer(app),
-      settings.httpPort,
-      "OFFLOAD_HTTP_PORT",
-    ],
-  ];
+  const servers: Server[] = [];
   const sockets = new Set<Socket>();
   const close = async () => {
-    const closed = endpoints.filter(([server]) => server.listening).map(([server]) => once(server.close(), "close"));
+    const closed = servers.map((server) => once(server.close(), "close"));
     for (const socket of sockets) socket.destroy();
     await Promise.all(closed);
     await monitor.close();
     await engine.close();
   };
-  for (const [server, port, setting] of endpoints) {
+  const listen = async (server: Server, port: number, setting: string) => {
     server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
     await once(server.listen(port, settings.listen), "listening").catch(async (error: unknown) => {
       await close();
       throw new UserError(`Cannot listen on port ${port}: ${messageOf(error)}`, `Stop what uses it, or set ${setting}`);
     });
+    servers.push(server);
+  };
+  if (!isOracleSite(settings)) {
+    await listen(fdwEndpoint(engine), settings.fdwPort, "OFFLOAD_FDW_PORT");
+    const gateway = gatewayEndpoint(settings, withMonitoredPlans(rewriter), monitor, engine.drain);
+    await listen(gateway, settings.gatewayPort, "OFFLOAD_GATEWAY_PORT");
   }
+  // HTTP comes last, so that /health answers only when every endpoint is open.
+  const http = identity ? createSecureServer({ cert: identity.cert, key: identity.key }, app) : createServer(app);
+  await listen(http, settings.httpPort, "OFFLOAD_HTTP_PORT");
   return { engine, rewriter, monitor, close };
 }

@@ -11,8 +11,8 @@ const OWN_SETTINGS = `ALTER SESSION SET TIME_ZONE = LOCAL QUERY_REWRITE_INTEGRIT
 
 const QUERY = /^(?:\s|\(|--.*|\/\*[\s\S]*?\*\/)*(?:SELECT|WITH)\b/i;
 const BLOCK = /^\s*(?:BEGIN|DECLARE)\b/i;
-/** The driver would round these, or give them as objects. */
-const SPELT_BY_ORACLE = /^(DATE|TIMESTAMP|INTERVAL)/;
+/** Oracle formats values of these types itself, since the driver would round them or give them as objects. */
+const FORMATTED_BY_ORACLE = /^(DATE|TIMESTAMP|INTERVAL)/;
 const NUMBERS = ["NUMBER", "BINARY_FLOAT", "BINARY_DOUBLE"];
 
 const withoutTerminator = (sql: string) => (BLOCK.test(sql) ? sql : sql.replace(/[\s;]+$/, ""));
@@ -47,11 +47,11 @@ async function* run(session: OracleSession, given: string): AsyncGenerator<Page,
       ({ name, type }) => ({ name, kind: NUMBERS.includes(type) ? "number" : "text" }) as const,
     );
     const list = described.map(({ name, type }) =>
-      SPELT_BY_ORACLE.test(type) ? `TO_CHAR(${quoteName(name)})` : quoteName(name),
+      FORMATTED_BY_ORACLE.test(type) ? `TO_CHAR(${quoteName(name)})` : quoteName(name),
     );
-    const spelt = described.some(({ type }) => SPELT_BY_ORACLE.test(type));
+    const needsFormatting = described.some(({ type }) => FORMATTED_BY_ORACLE.test(type));
     let empty = true;
-    for await (const rows of session.stream(spelt ? `SELECT ${list.join(", ")} FROM (${sql}\n)` : sql)) {
+    for await (const rows of session.stream(needsFormatting ? `SELECT ${list.join(", ")} FROM (${sql}\n)` : sql)) {
       empty = false;
       yield { columns, rows: rows.map((row) => described.map(({ type }, at) => textOf(row[at], type))) };
     }

@@ -36,22 +36,17 @@ function explained(error: Error): Error {
   return nextStep ? new UserError(detailed, nextStep, { cause: error }) : new Error(detailed.replaceAll("\n", " "));
 }
 
-// A cursor would bound memory too, but PostgreSQL gives a cursor no parallel workers.
+// Pausing the socket bounds memory. A cursor would too, but PostgreSQL gives a cursor no parallel workers.
 function run(client: pg.Client, text: string): AsyncIterable<Page> {
   const socket = client.connection.stream;
   const pages = new Readable({ objectMode: true, highWaterMark: 2, read: () => void socket.resume() });
   // The extended protocol takes only one statement.
   const config = { text, rowMode: "array", queryMode: "extended" };
-  let rows: TextRow[] = [];
+  const rows: TextRow[] = [];
   let firstRowAt: number | undefined;
   const send = (fields: readonly pg.FieldDef[] = []): boolean => {
-    const page = {
-      columns: fields.map(({ name, dataTypeID }) => ({ name, kind: kindOf(dataTypeID) })),
-      rows,
-      firstRowAt,
-    };
-    rows = [];
-    return pages.push(page);
+    const columns = fields.map(({ name, dataTypeID }) => ({ name, kind: kindOf(dataTypeID) }));
+    return pages.push({ columns, rows: rows.splice(0), firstRowAt });
   };
   client
     .query(new pg.Query<TextRow>(config))
@@ -67,7 +62,7 @@ function run(client: pg.Client, text: string): AsyncIterable<Page> {
   return pages;
 }
 
-/** Loading the parser and the backend takes longer than most statements do. Without a catalog there is nothing to rewrite. */
+/** A quick test that spares most statements the loading of the parser and backend. False if there is no catalog. */
 async function mayReadHybrid(client: pg.Client, sql: string): Promise<boolean> {
   const views = await client.query<{ name: string }>(HYBRID_NAMES).catch(() => undefined);
   return patternFor(views?.rows.map(({ name }) => name) ?? []).test(sql);
@@ -77,7 +72,7 @@ export async function openPostgresUserSession(settings: Settings): Promise<UserS
   const client = await openSession(requireRdbmsUrl(settings));
   const { rows } = await client.query<{ pid: string }>("SELECT pg_backend_pid() AS pid");
   await client.query("RESET ALL; SET client_encoding = 'UTF8'");
-  // So that the statement stops when this program is interrupted. A server on Windows cannot do it.
+  // This setting stops the statement if this program is interrupted. A server on Windows refuses it.
   await client.query("SET client_connection_check_interval = '1s'").catch(() => {});
   let outcome: OwnOutcome | undefined;
   const fail = (error: Error) => Promise.reject(explained(error));

@@ -5,15 +5,15 @@ import { TOOLS_PATH } from "../rdbms/postgres/hybrid/parallel-files.ts";
 import { SCHEMA } from "../rdbms/postgres/session/names.ts";
 
 /**
- * Prints its folder's name until its reader leaves, and then removes the folder. A cursor is that reader, so the folder
- * goes when the transaction ends, however it ends.
+ * A script that makes a folder, prints its name until the reader leaves, and then removes it. The reader is a cursor,
+ * so the folder goes when the transaction ends, however it ends.
  */
 const KEEPER = `${TOOLS_PATH}; trap '' HUP INT QUIT TERM
   [ -w "$TMPDIR" ] || TMPDIR=/tmp
   folder=$(mktemp -d "$TMPDIR/tierline-query.XXXXXX") && { yes "$folder"; rm -r "$folder"; }`;
 
-/** Writes text that has no control characters just as it is. */
-const AS_IT_IS = String.raw`FORMAT csv, QUOTE E'\x01', DELIMITER E'\x02', ENCODING 'UTF8'`;
+/** COPY options that write a text unchanged, provided that it has no control characters. */
+const VERBATIM = String.raw`FORMAT csv, QUOTE E'\x01', DELIMITER E'\x02', ENCODING 'UTF8'`;
 
 /**
  * Foreign tables and files that last for one transaction. The tables are not temporary ones, which parallel workers
@@ -40,7 +40,7 @@ export class Scratch {
     this.folder ??= await this.makeFolder();
     const path = `${this.folder}/${name}`;
     const write = `${TOOLS_PATH}; umask 077; cat > ${quoteShell(path)}`;
-    await this.client.query(`COPY (${query}) TO PROGRAM ${quotePostgresText(write)} (${AS_IT_IS})`);
+    await this.client.query(`COPY (${query}) TO PROGRAM ${quotePostgresText(write)} (${VERBATIM})`);
     return path;
   }
 

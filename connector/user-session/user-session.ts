@@ -10,7 +10,7 @@ export interface ResultColumn {
 export interface Page {
   readonly columns: readonly ResultColumn[];
   readonly rows: readonly TextRow[];
-  /** When the first of them came, by `performance.now()`. */
+  /** When the page's first row arrived, by `performance.now()`. */
   readonly firstRowAt?: number | undefined;
 }
 
@@ -26,17 +26,17 @@ export interface UserSession {
   /** How the connector's profiles name this session. */
   readonly caller: string;
   /**
-   * Where Tierline rewrites statements itself. Undefined for one that reads no hybrid view. What it makes for the
-   * preprocessor lasts until the next `run` ends.
+   * Present if Tierline rewrites this RDBMS's statements itself. Gives undefined for one that reads no hybrid view. The
+   * objects that it makes for the preprocessor last until the next `run` ends.
    */
   rewrite?(sql: string, preprocessor?: Preprocessor): Promise<Rewrite | undefined>;
-  /** One statement. Gives at least one page, and reads no faster than they are taken. */
+  /** Runs one statement. Gives at least one page, and reads no faster than the pages are taken. */
   run(sql: string): AsyncIterable<Page>;
   /** The statement's plan, without running it: its lines, or the RDBMS's own layout of them. */
   explain(sql: string): Promise<PlanStep[] | string>;
-  /** Runs it instead of `run`, for its plan with actual rows and times. */
+  /** Runs the statement in place of `run`, and gives its plan with actual rows and times. */
   analyze?(sql: string): Promise<PlanStep[]>;
-  /** Before `run`. What it gives has the plan afterwards: with actual figures if the server reports them, or else as estimated. */
+  /** Call this before `run`. The function that it gives returns the plan afterwards, with actual figures if known. */
   watchPlan?(sql: string): Promise<() => PlanStep[] | undefined>;
   close(): Promise<void>;
 }

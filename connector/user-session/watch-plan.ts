@@ -15,8 +15,8 @@ const AUTO_EXPLAIN = {
   log_min_duration: "0",
 };
 
-/** Where the server preloads the module, a role needs no LOAD, only the right to set its parameters. */
-const SWITCH_ON = `DO $$ BEGIN
+/** Turns auto_explain on. If the server preloads it, a role needs no LOAD, only the right to set its parameters. */
+const ENABLE_AUTO_EXPLAIN = `DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_catalog.pg_settings WHERE name = 'auto_explain.log_level') THEN LOAD 'auto_explain'; END IF;
   ${Object.entries(AUTO_EXPLAIN)
     .map(([name, value]) => `SET auto_explain.${name} = '${value}';`)
@@ -24,11 +24,11 @@ const SWITCH_ON = `DO $$ BEGIN
 EXCEPTION WHEN OTHERS THEN NULL;
 END $$`;
 
-/** Has the server report the plan of the statement's one run. Its estimated plan stands in if none comes, as after an error. */
+/** Has the server report the statement's plan as it runs. The estimated plan is used if none comes. */
 export async function watchPlan(client: pg.Client, sql: string): Promise<() => PlanStep[] | undefined> {
   const estimated = (await clientSession(client).query(`${EXPLAIN_AS_JSON} ${sql}`))?.[0]?.[0];
   let actual: string | undefined;
-  await client.query(SWITCH_ON).catch(() => {});
+  await client.query(ENABLE_AUTO_EXPLAIN).catch(() => {});
   client.on("notice", ({ routine, message = "" }) => {
     if (routine !== "explain_ExecutorEnd") return;
     // The queries of functions that the planner calls, such as a bound's lookup, are reported too.

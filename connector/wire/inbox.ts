@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { FieldReader, ProtocolError } from "./messages.ts";
 
-/** What PostgreSQL allows a client that has not yet proven who it is. */
+/** PostgreSQL's limit for a message from a client that has not signed in yet. */
 export const MOST_STARTUP_BYTES = 10_000;
 
 /** PostgreSQL's own limit for a message. */
@@ -19,7 +19,7 @@ export class Inbox {
     socket.on("readable", this.onChange).on("close", this.onChange);
   }
 
-  /** A packet without a type, as a connection starts with. */
+  /** Reads a packet that has no type byte, as those at the start of a connection do. */
   async packet(mostBytes = MOST_STARTUP_BYTES): Promise<FieldReader> {
     return new FieldReader(await this.take(await this.length(mostBytes)));
   }
@@ -29,7 +29,7 @@ export class Inbox {
     return { type, fields: await this.packet(mostBytes) };
   }
 
-  /** A longer message is read and thrown away, so that its sender gets to read the refusal. */
+  /** Reads a message. One over the limit is read and discarded, or its sender would never get to read the refusal. */
   async messageOrSkip(
     mostBytes: number,
     beforeReading: (length: number) => Promise<void> | undefined,
@@ -50,7 +50,7 @@ export class Inbox {
     throw new ProtocolError(`A message of ${length} bytes is past the limit of ${mostBytes}`);
   }
 
-  /** Leaves the socket, and what it still holds, to another reader. */
+  /** Stops listening, so that another reader can take over the socket and its unread bytes. */
   release(): void {
     this.socket.off("readable", this.onChange).off("close", this.onChange);
   }

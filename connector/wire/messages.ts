@@ -35,17 +35,20 @@ export function errorResponse(severity: "ERROR" | "FATAL", code: string, text: s
 
 const TEXT_OID = 25;
 
-/** Of columns of text. Only the first has a name. */
+/** Describes a row of text columns. Only the first can be named, as postgres_fdw reads columns by position. */
 export function rowDescription(columns: number, firstName = ""): Buffer {
   const type = Buffer.concat([int32(0), int16(0), int32(TEXT_OID), int16(-1), int32(-1), int16(0)]);
   const fields = Array.from({ length: columns }, (_, index) => [cstring(index ? "" : firstName), type]);
   return message("T", int16(columns), ...fields.flat());
 }
 
-export function dataRow(values: readonly string[]): Buffer {
-  const cells = values.flatMap((value) => [int32(Buffer.byteLength(value)), Buffer.from(value)]);
-  return message("D", int16(values.length), ...cells);
+/** A count and then that many text values, as both a row and a Bind hold them. */
+export function textValues(values: readonly (string | null)[]): Buffer[] {
+  const cell = (value: string) => [int32(Buffer.byteLength(value)), Buffer.from(value)];
+  return [int16(values.length), ...values.flatMap((value) => (value === null ? int32(-1) : cell(value)))];
 }
+
+export const dataRow = (values: readonly string[]): Buffer => message("D", ...textValues(values));
 
 /** Reads a message's body field by field. */
 export class FieldReader {
@@ -70,23 +73,22 @@ export class FieldReader {
   cstring(): string {
     const end = this.body.indexOf(0, this.at);
     if (end < 0) throw new ProtocolError("A string in the message has no end");
-    return this.bytes(end + 1 - this.at)
-      .toString()
-      .slice(0, -1);
+    const bytes = this.bytes(end + 1 - this.at);
+    return bytes.toString("utf8", 0, bytes.length - 1);
   }
 
-  /** A count, then that many items. */
+  /** Reads a count, and then that many items. */
   list<T>(item: () => T): T[] {
     return Array.from({ length: this.int16() }, item);
   }
 
-  /** A length, then that many bytes, or null. */
-  value(): Buffer | null {
+  /** Reads a length, and then that many bytes of text. The length -1 stands for null. */
+  text(): string | null {
     const length = this.int32();
-    return length === -1 ? null : this.bytes(length);
+    return length === -1 ? null : this.bytes(length).toString();
   }
 
-  /** A start-up packet's names and values. */
+  /** Reads the names and values of a start-up packet. */
   parameters(): Map<string, string> {
     const parameters = new Map<string, string>();
     for (let name = this.cstring(); name; name = this.cstring()) parameters.set(name, this.cstring());

@@ -22,7 +22,7 @@ export function readColumns(whole: Buffer): { name: string; typeOid: number; typ
 
 export function readTextRow(whole: Buffer): (string | null)[] {
   const fields = fieldsOf(whole);
-  return fields.list(() => fields.value()?.toString() ?? null);
+  return fields.list(() => fields.text());
 }
 
 /** The fields of an error or a notice, each led by its letter. Latin-1 keeps the bytes of any client encoding. */

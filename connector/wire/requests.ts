@@ -1,5 +1,5 @@
 // The messages that a client writes.
-import { cstring, int16, int32, message } from "./messages.ts";
+import { cstring, int16, int32, message, textValues } from "./messages.ts";
 
 export const SYNC = message("S");
 export const FLUSH = message("H");
@@ -10,17 +10,14 @@ export function parse(name: string, sql: string, parameterTypes: readonly number
   return message("P", cstring(name), cstring(sql), int16(parameterTypes.length), ...parameterTypes.map(int32));
 }
 
-/** Parameters and results are text. */
+/** Binds values in the text format, and asks for results in it too. */
 export function bind(portal: string, statement: string, values: readonly (string | null)[] = []): Buffer {
-  const cells = values.flatMap((value) =>
-    value === null ? [int32(-1)] : [int32(Buffer.byteLength(value)), Buffer.from(value)],
-  );
-  return message("B", cstring(portal), cstring(statement), int16(0), int16(values.length), ...cells, int16(0));
+  return message("B", cstring(portal), cstring(statement), int16(0), ...textValues(values), int16(0));
 }
 
 export const execute = (portal: string, mostRows = 0): Buffer => message("E", cstring(portal), int32(mostRows));
 
-/** Of a statement (S) or a portal (P). */
+/** Describes a statement (S) or a portal (P). */
 export const describe = (kind: "S" | "P", name: string): Buffer => message("D", cstring(kind + name));
 
 export const close = (kind: "S" | "P", name: string): Buffer => message("C", cstring(kind + name));

@@ -122,9 +122,7 @@ test("a predicate in Gluent's grammar is refused, or becomes SQL that holds its 
 test("large requests wait for a slot, and one that fails or is left open gives its slot up", async () => {
   const sql = "SELECT count(*) FROM t WHERE name = ANY ($1)";
   const names = Array.from({ length: 2000 }, (_, at) => `n${at}`.padEnd(at < 10 ? 0 : 600, "x"));
-  const slots = await Promise.all(
-    [1, 2].map(() => service.engine.largeRequests.takeSlot(new AbortController().signal)),
-  );
+  const slots = await Promise.all([1, 2].map(() => service.engine.largeRequests.takeSlot()));
   const sessions = await Promise.all([1, 2, 3, 4, 5].map(() => sessionOn(site, "sh_h")));
   let answered = 0;
   const answers = sessions.map(async (session) => {

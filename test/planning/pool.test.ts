@@ -53,11 +53,11 @@ test("a thread that cannot start fails the task that waits for it", async () => 
   await expect(poolOf("absent.mjs").run({ task: "echo" })).rejects.toThrow("Planning cannot start");
 });
 
-test("a spare thread rehearses a task that another has run", async () => {
+test("a spare thread warms up on a task that another has run", async () => {
   const spared = poolOf("thread.mjs");
   spared.keepSpare(2);
   const counter = newFlags();
-  // Only a quick run is rehearsed, and on a busy machine some are not quick.
+  // Only a quick run is used for that, and on a busy machine some are not quick.
   let runs = 0;
   await vi.waitUntil(
     async () => {

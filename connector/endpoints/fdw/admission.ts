@@ -3,25 +3,18 @@ import { acceptedSecrets, secretsMatch } from "../../secret.ts";
 import type { Settings } from "../../settings.ts";
 import type { Parameters } from "./channel.ts";
 
-/** These read nothing, or read a channel, whose requests carry a proof of their own. */
+/** Statements that need no key: they read nothing, or read a channel, whose requests carry their own proof. */
 const NEEDS_NO_KEY =
   /^(?:FETCH|CLOSE|MOVE|START|BEGIN|COMMIT|ABORT|ROLLBACK|SAVEPOINT|RELEASE|SET|DEALLOCATE)\b|^(?:EXPLAIN |DECLARE \w+ CURSOR FOR\s)SELECT [\w, ]+ FROM tierline\.channel\b/;
 
-class NoKey extends Error {
-  readonly code = "42501";
+const NO_KEY =
+  "permission denied: the request lacks the connector's key. Read the hybrid view; if you did, run tierline adopt -x.";
 
-  constructor() {
-    super(
-      "permission denied: the request lacks the connector's key. Read the hybrid view; if you did, run tierline adopt -x.",
-    );
-  }
-}
-
-/** The passwords that open a connection. The secret itself is what a format 1 catalog sends. */
+/** The passwords that open a connection. They include the secret itself, which a catalog of format 1 sends. */
 export const acceptedPasswords = (settings: Settings): string[] =>
   acceptedSecrets(settings).flatMap((secret) => [credentialsOf(secret).password, secret]);
 
-/** Decides what one connection may ask. Once it has shown the secret or the key for rows, it is known to be PostgreSQL. */
+/** Decides what a connection may ask. One that has shown the secret or the key for rows is trusted from then on. */
 export class Admission {
   private isTrusted: boolean;
 
@@ -32,7 +25,7 @@ export class Admission {
     this.isTrusted = acceptedSecrets(settings).includes(password);
   }
 
-  /** Fails, or gives the statement without its keys, which must reach no plan, report or log. */
+  /** Checks a statement's keys, and gives it without them, so that they reach no plan, report or log. */
   admit(sql: string, parameters: Parameters = []): string {
     if (NEEDS_NO_KEY.test(sql)) return sql;
     if (!this.isTrusted) this.check(sql, parameters);
@@ -45,6 +38,6 @@ export class Admission {
     this.isTrusted = accepted.some(({ rowsKey }) => secretsMatch(rowsKey, parameters[rowsParameter - 1] ?? ""));
     if (this.isTrusted) return;
     if (!sql.startsWith("EXPLAIN ") || !accepted.some((known) => secretsMatch(known.estimatesKey, estimatesKey)))
-      throw new NoKey();
+      throw Object.assign(new Error(NO_KEY), { code: "42501" });
   }
 }

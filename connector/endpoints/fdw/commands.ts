@@ -12,8 +12,9 @@ import { sourceOf } from "./sources.ts";
 const PAGE_BYTES = 8192;
 
 /**
- * glibc gives PostgreSQL's memory back to the kernel after each FETCH, and faulting it in again takes a tenth of a long
- * read. It stops once the process has freed one larger block. So a long read names a column, once, with this many bytes.
+ * glibc returns PostgreSQL's memory to the kernel after each FETCH, until the process has once freed a larger block. So
+ * one FETCH of a long read names a column with this many bytes. On PostgreSQL 15, reading a million rows of six columns
+ * then took 4,700 page faults instead of 26,500, and 0.52 s of its CPU instead of 0.60 s (medians of 7).
  */
 const HEAP_KEEPING_BYTES = 2_000_000;
 const LONG_READ_FETCHES = 20;
@@ -21,18 +22,15 @@ const LONG_READ_FETCHES = 20;
 type Handler = (...groups: string[]) => Promise<string> | string;
 
 /**
- * The statements of one postgres_fdw connection. It writes each in one fixed form, which is all that these patterns
- * need to know. Cold rows never change, so a transaction only scopes its cursors.
+ * Runs the statements of one postgres_fdw connection. postgres_fdw writes each in one fixed form, so patterns are
+ * enough to read them. Cold rows never change, so a transaction only scopes its cursors.
  */
 export class Commands {
   inTransaction = false;
-  /** The transaction began while the service was stopping. */
-  private isLate = false;
+  private beganWhileDraining = false;
   private depth = 0;
-  /** Cursors' names start again in each. */
+  /** Counts transactions to give cursors unique ids, since their names start again in each transaction. */
   private transactions = 0;
-  /** Of the statement under way. */
-  private parameters: Parameters = [];
   /** Stops the planning of the statement under way. */
   private planning = new AbortController();
   private fetching: Cursor | undefined;
@@ -40,7 +38,6 @@ export class Commands {
 
   private readonly handlers: readonly (readonly [RegExp, Handler])[] = [
     [/^FETCH (\d+) FROM (\w+)$/i, (count, name) => this.fetch(this.cursor(name), Number(count))],
-    [/^DECLARE (\w+) CURSOR FOR\s(.*)$/is, (name, select) => this.declare(name, select)],
     [/^CLOSE (\w+)$/i, (name) => this.close(name)],
     [/^MOVE BACKWARD ALL IN (\w+)$/i, (name) => this.rewind(name)],
     [
@@ -56,7 +53,7 @@ export class Commands {
     [/^RELEASE SAVEPOINT s(\d+)$/i, (level) => this.moveTo(Number(level) - 1, "RELEASE")],
     [/^ROLLBACK TO SAVEPOINT s(\d+); RELEASE SAVEPOINT s\1$/i, (level) => this.rollBackTo(Number(level))],
     [/^(SET|DEALLOCATE) [^;]*$/i, (verb) => verb.toUpperCase()],
-    // ANALYZE. From version 16 it also asks for a row count to sample by; given none, it reads every row.
+    // ANALYZE sends these two. From version 16 it asks for a row count to sample by; given none, it reads every row.
     [/^SELECT pg_catalog\.pg_relation_size\('tierline\."?(\w+)"?'/, (version) => this.pages(version)],
     [/^SELECT reltuples, relkind FROM pg_catalog\.pg_class /, () => this.oneRow("SELECT 1", "-1", "f")],
   ];
@@ -67,13 +64,14 @@ export class Commands {
     private readonly send: Send,
   ) {}
 
-  get isAtWork(): boolean {
-    return this.inTransaction && !this.isLate;
+  get isBusy(): boolean {
+    return this.inTransaction && !this.beganWhileDraining;
   }
 
   async run(sql: string, parameters: Parameters = []): Promise<void> {
-    this.parameters = parameters;
     if (this.planning.signal.aborted) this.planning = new AbortController();
+    const [, name, select = ""] = /^DECLARE (\w+) CURSOR FOR\s(.*)$/is.exec(sql) ?? [];
+    if (name) return this.send(commandComplete(await this.declare(name, select, parameters)));
     for (const [pattern, handle] of this.handlers) {
       const match = pattern.exec(sql);
       if (match) return this.send(commandComplete(await handle(...match.slice(1))));
@@ -97,13 +95,13 @@ export class Commands {
     return this.cursors.get(name) ?? failRequest(`the cursor ${name} does not exist`);
   }
 
-  private async declare(name: string, select: string): Promise<string> {
+  private async declare(name: string, select: string, parameters: Parameters): Promise<string> {
     const { signal } = this.planning;
-    const request = await readRequest(select, this.parameters, signal);
+    const request = await readRequest(select, parameters, signal);
     signal.throwIfAborted();
     const cursor = { id: `${this.transactions}.${name}`, sql: abridge(select) };
     const source = sourceOf(this.engine, request, { caller: this.caller, cursor });
-    if (this.isLate && !source.isInner) throw new ShuttingDown();
+    if (this.beganWhileDraining && !source.feedsFallback) throw new ShuttingDown();
     this.cursors.get(name)?.close();
     this.cursors.set(name, new Cursor(source, this.depth));
     return "DECLARE CURSOR";
@@ -135,7 +133,7 @@ export class Commands {
 
   private begin(): string {
     this.inTransaction = true;
-    this.isLate = this.engine.drain.isOn;
+    this.beganWhileDraining = this.engine.drain.isOn;
     this.transactions++;
     return this.moveTo(1, "START TRANSACTION");
   }

@@ -54,7 +54,7 @@ interface Session {
   readonly commands: Commands;
 }
 
-/** One socket of the FDW endpoint. `signedIn` holds the statements of every connection, by the key that cancels them. */
+/** One connection to the FDW endpoint. `signedIn` finds any connection's commands by its cancel key. */
 export class Connection {
   private prepared = "";
   private bound: Parameters = [];
@@ -80,7 +80,7 @@ export class Connection {
     }
   }
 
-  /** Small replies that follow one another leave in one packet. */
+  /** Sends a reply. The socket is corked for a tick, so that small replies in a row leave in one packet. */
   private readonly send = async (bytes: Buffer, written?: () => void): Promise<void> => {
     const { socket } = this;
     if (socket.destroyed) throw new ConnectionClosed();
@@ -110,7 +110,7 @@ export class Connection {
     const admission = new Admission(settings, await authenticate(inbox, socket, acceptedPasswords(settings)));
 
     const commands = new Commands(this.engine, caller, this.send);
-    this.engine.drain.watch(socket, { caller, isBusy: () => commands.isAtWork });
+    this.engine.drain.watch(socket, { caller, isBusy: () => commands.isBusy });
     const key = randomBytes(8);
     signedIn.set(key.toString("hex"), commands);
     socket.on("close", () => {
@@ -138,7 +138,7 @@ export class Connection {
         await this.send(errorResponse("ERROR", sqlStateOf(error), messageOf(error)));
         failed = true;
       }
-      // postgres_fdw follows a DECLARE with its first FETCH at once, or else with a rollback.
+      // A large DECLARE holds its slot until the next Query, which is its first FETCH or a rollback, and comes at once.
       if (type === "Q") {
         this.releaseSlot?.();
         [this.releaseSlot, this.prepared, this.bound] = [undefined, "", []];
@@ -152,7 +152,7 @@ export class Connection {
 
   /** A large request stays in PostgreSQL's memory, unread, until it is its slot. */
   private async waitForSlot(): Promise<void> {
-    this.releaseSlot = await this.engine.largeRequests.takeSlot(new AbortController().signal);
+    this.releaseSlot = await this.engine.largeRequests.takeSlot();
   }
 
   /** postgres_fdw uses the extended protocol only to declare a cursor, unnamed and with parameters in text. */
@@ -185,6 +185,6 @@ export class Connection {
     fields.cstring();
     fields.cstring();
     if (fields.list(() => fields.int16()).some((format) => format !== 0)) failRequest("parameters must be text");
-    return fields.list(() => fields.value()?.toString() ?? null);
+    return fields.list(() => fields.text());
   }
 }

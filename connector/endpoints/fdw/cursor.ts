@@ -4,14 +4,14 @@ import type { Batch } from "../../rows/batch.ts";
 import { ByteSink } from "../../rows/byte-sink.ts";
 import { sliceEnd } from "../../rows/encode.ts";
 
-/** Enough for the next FETCH to be ready while PostgreSQL works through this one. */
+/** Reading this far ahead has the next FETCH's rows ready while PostgreSQL works through the last one's. */
 const READ_AHEAD_BYTES = 2 * 1024 * 1024;
 
 /** What a cursor reads. It can be opened again from the start. */
 export interface RowSource {
   readonly columns: number;
-  /** A scan for a statement that the connector has handed back. */
-  readonly isInner?: boolean;
+  /** The rows are a scan for a fallback under way, so a service that is stopping still serves them. */
+  readonly feedsFallback?: boolean;
   open(signal: AbortSignal): { batches: AsyncIterable<Batch>; recording?: Recording | undefined };
 }
 
@@ -31,14 +31,14 @@ export class Cursor {
   private readonly sink = new ByteSink();
   private readonly ready: Piece[] = [];
   private readonly recording: Recording | undefined;
-  private asked: (() => void) | undefined;
+  private endReaderWait: (() => void) | undefined;
   private readyBytes = 0;
   private outcome: { error?: unknown } | undefined;
   private waiting: (() => void)[] = [];
 
   constructor(
     readonly source: RowSource,
-    /** How many savepoints stood when it was declared. */
+    /** The level of savepoints at which the cursor was declared. */
     public depth: number,
   ) {
     const { batches, recording } = source.open(this.stop.signal);
@@ -49,9 +49,9 @@ export class Cursor {
     );
   }
 
-  /** Sends up to this many rows. Fewer mean the end, so a failure always throws. */
+  /** Sends up to `wanted` rows. PostgreSQL takes fewer rows for the end, so a failure must always throw. */
   async fetch(wanted: number, send: Send): Promise<number> {
-    this.asked?.();
+    this.endReaderWait?.();
     let sent = 0;
     while (sent < wanted) {
       if (this.outcome && "error" in this.outcome) throw this.outcome.error;
@@ -62,13 +62,13 @@ export class Cursor {
       }
       if (piece) sent += await this.sendFrom(piece, wanted - sent, send);
       else {
-        this.announce();
-        await this.change();
+        this.wakeWaiters();
+        await this.nextChange();
       }
     }
     // PostgreSQL waits for the whole FETCH, so more rows are encoded only once these have left.
-    setImmediate(() => this.announce());
-    this.asked = this.recording?.waitFor("reader");
+    setImmediate(() => this.wakeWaiters());
+    this.endReaderWait = this.recording?.waitFor("reader");
     return sent;
   }
 
@@ -78,7 +78,7 @@ export class Cursor {
     this.recording?.end(drained ? "done" : "closed");
     this.outcome = { error: reason };
     this.stop.abort(reason);
-    this.announce();
+    this.wakeWaiters();
   }
 
   private async sendFrom(piece: Piece, wanted: number, send: Send): Promise<number> {
@@ -105,9 +105,9 @@ export class Cursor {
         const bytes = this.sink.take();
         this.ready.push({ bytes, rows: to - from, offset: 0 });
         this.readyBytes += bytes.length;
-        this.announce();
+        this.wakeWaiters();
         const roomMade = this.recording?.waitFor("room");
-        while (this.readyBytes >= READ_AHEAD_BYTES && !this.outcome) await this.change();
+        while (this.readyBytes >= READ_AHEAD_BYTES && !this.outcome) await this.nextChange();
         roomMade?.();
         this.stop.signal.throwIfAborted();
       }
@@ -118,14 +118,14 @@ export class Cursor {
     if ("error" in outcome) this.recording?.end("failed", outcome.error);
     else this.recording?.waitFor("room");
     this.outcome ??= outcome;
-    this.announce();
+    this.wakeWaiters();
   }
 
-  private change(): Promise<void> {
+  private nextChange(): Promise<void> {
     return new Promise((resolve) => this.waiting.push(resolve));
   }
 
-  private announce(): void {
+  private wakeWaiters(): void {
     for (const resolve of this.waiting.splice(0)) resolve();
   }
 }

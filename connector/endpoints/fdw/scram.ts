@@ -8,9 +8,9 @@ import { type Inbox, MOST_STARTUP_BYTES } from "../../wire/inbox.ts";
 import { cstring, int32, message } from "../../wire/messages.ts";
 
 const [PLAIN, BOUND] = ["SCRAM-SHA-256", "SCRAM-SHA-256-PLUS"];
-/** The client takes the one that the certificate is signed with, which Node does not tell. */
+/** The client binds with the hash that signed the certificate. Node does not tell which that is, so each is tried. */
 const CERTIFICATE_HASHES = ["sha256", "sha384", "sha512"];
-/** Rounds slow the guessing of a weak password. The secret is 256 random bits, and each reader's session pays for them. */
+/** More rounds would protect only a weak password, and slow every sign-in. The secret is 256 random bits. */
 const ROUNDS = 1;
 const [OK, SASL, SASL_CONTINUE, SASL_FINAL] = [0, 10, 11, 12];
 
@@ -36,7 +36,7 @@ export async function authenticate(inbox: Inbox, socket: Socket, passwords: read
   const first = await answer();
   const mechanism = first.cstring();
   const [, header, clientFirst, clientNonce] =
-    /^((?:[ny]|p=tls-server-end-point),,)(n=[^,]*,r=([^,]+))$/.exec(first.value()?.toString() ?? "") ?? [];
+    /^((?:[ny]|p=tls-server-end-point),,)(n=[^,]*,r=([^,]+))$/.exec(first.text() ?? "") ?? [];
   const bound = header?.startsWith("p") ? certificate : undefined;
   // "y" says that the client was offered no binding, so someone between has struck the offer out.
   const isAllowed = bound || header === "n,," || (!certificate && header === "y,,");

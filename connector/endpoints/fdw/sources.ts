@@ -19,7 +19,7 @@ export function sourceOf(engine: Engine, sent: Request, origin: Pick<RequestStar
   if ("channel" in sent && sent.channel.has("ticket")) {
     const { channel } = sent;
     const scan = engine.scanTokens.find(channel.input("ticket")) ?? failRequest("the channel's ticket is not valid");
-    return { columns, isInner: true, open: (signal) => ({ batches: channel.project(scan(signal)) }) };
+    return { columns, feedsFallback: true, open: (signal) => ({ batches: channel.project(scan(signal)) }) };
   }
   const request = "channel" in sent ? withoutHeader(sent.channel.input("request")) : sent.statement.sql;
   return {

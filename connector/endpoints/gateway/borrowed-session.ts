@@ -10,20 +10,20 @@ import { describeRehearsal, MAY_REHEARSE, queryRehearsal, REHEARSED } from "./re
 import type { CallerSession, Description, Findings } from "./rewriter.ts";
 import { READABLE_SETTINGS, type Standing } from "./session-state.ts";
 
-/** Of the gateway's statement, portal and savepoint. The caller's unnamed ones are never used. */
+/** The name of the gateway's own statement, portal and savepoint, so that the caller's unnamed ones stay intact. */
 const NAME = "tierline: probe";
 const QUERY_CANCELED = "57014";
 const CANCELED = errorResponse("ERROR", QUERY_CANCELED, "canceling statement due to user request");
 
-const TIDY = [close("S", NAME), close("P", NAME)];
+const CLOSE_PROBE = [close("S", NAME), close("P", NAME)];
 const run = (sql: string, values?: readonly (string | null)[]): Buffer[] => [
   parse(NAME, sql),
   bind(NAME, NAME, values),
   execute(NAME),
-  ...TIDY,
+  ...CLOSE_PROBE,
 ];
-const SAVE = [...TIDY, ...run(`SAVEPOINT "${NAME}"`)];
-const RESTORE = [...TIDY, ...run(`ROLLBACK TO "${NAME}"`), ...run(`RELEASE "${NAME}"`), SYNC];
+const SAVE = [...CLOSE_PROBE, ...run(`SAVEPOINT "${NAME}"`)];
+const RESTORE = [...CLOSE_PROBE, ...run(`ROLLBACK TO "${NAME}"`), ...run(`RELEASE "${NAME}"`), SYNC];
 
 const rowsOf = ({ replies }: Answer) => replies.filter((reply) => typeOf(reply) === "D").map(readTextRow);
 
@@ -34,7 +34,7 @@ export function descriptionOf({ replies }: Answer): Description {
 
 /** Waits until the server has answered all that was sent. False if it is skipping to a Sync. */
 export async function settle(link: Link): Promise<boolean> {
-  return link.pending.current ? (await link.ask(TIDY)).complete : !link.pending.skipping;
+  return link.pending.current ? (await link.ask(CLOSE_PROBE)).complete : !link.pending.skipping;
 }
 
 /**
@@ -48,7 +48,7 @@ export class BorrowedSession implements CallerSession {
   private arrival: Promise<Standing | undefined> | undefined;
   private mayRehearse: Promise<boolean> | undefined;
   private readonly calls: Promise<unknown>[] = [];
-  private over = false;
+  private isReturned = false;
 
   constructor(
     private readonly link: Link,
@@ -59,7 +59,7 @@ export class BorrowedSession implements CallerSession {
     return this.link.canceled;
   }
 
-  /** Gives the work's result if the statement may be replaced. */
+  /** Lends the session to a rewriter's work, and gives its result if the statement may still be replaced. */
   async lendTo<T>(work: () => Promise<T | undefined>): Promise<T | undefined> {
     let refusal: Buffer | undefined;
     const result = await work().catch((error: unknown) => {
@@ -71,15 +71,15 @@ export class BorrowedSession implements CallerSession {
       }
       return undefined;
     });
-    this.over = true;
+    this.isReturned = true;
     await Promise.allSettled(this.calls);
     const usable = (result !== undefined || refusal || this.signal.aborted) && (await this.standing());
-    // Otherwise the statement has failed already, or is left to the server.
+    // If the session is not usable, the statement has failed already or is left to the server.
     if (usable) this.failure ??= this.signal.aborted ? CANCELED : refusal;
     return usable && !this.failure ? result : undefined;
   }
 
-  /** Undefined where nothing may be rewritten. */
+  /** Brings the server to the statement, and gives the transaction's state. Undefined if nothing may be rewritten. */
   standing(): Promise<Standing | undefined> {
     this.arrival ??= this.arrive().then(async (arrived) => {
       const { standing } = this.link.state;
@@ -103,20 +103,20 @@ export class BorrowedSession implements CallerSession {
   }
 
   parse(sql: string, parameterTypes: readonly number[]): Promise<Answer | undefined> {
-    const requests = [parse(NAME, sql, parameterTypes), describe("S", NAME), ...TIDY];
+    const requests = [parse(NAME, sql, parameterTypes), describe("S", NAME), ...CLOSE_PROBE];
     return this.attempt(requests, () => describeRehearsal(sql, parameterTypes));
   }
 
   private async isReadable(): Promise<boolean> {
     const { state } = this.link;
     if (!state.unreported) return state.readable;
-    // SHOW takes no snapshot.
+    // The settings are read with SHOW, because a SELECT would fix the transaction's snapshot too early.
     const shown = await this.unguarded([...READABLE_SETTINGS.keys()].flatMap((name) => run(`SHOW ${name}`)));
     return rowsOf(shown).join() === [...READABLE_SETTINGS.values()].join();
   }
 
   private async attempt(requests: readonly Buffer[], rehearsal: () => string): Promise<Answer | undefined> {
-    if (this.over) return undefined;
+    if (this.isReturned) return undefined;
     const call = this.standing().then((standing) => {
       if (!standing || this.failure || this.signal.aborted) return undefined;
       return standing === "pipeline" ? this.rehearsed(requests, rehearsal()) : this.guarded(requests, standing);
@@ -125,10 +125,10 @@ export class BorrowedSession implements CallerSession {
     return call;
   }
 
-  /** One round trip, whether it fails or not; calls made together share it. */
+  /** Runs requests so that their failure leaves the transaction intact. It takes one round trip, fail or not. */
   private async guarded(requests: readonly Buffer[], standing: Standing): Promise<Answer> {
     const { link } = this;
-    const [before, after] = standing === "block" ? [SAVE, RESTORE] : [TIDY, [...TIDY, SYNC]];
+    const [before, after] = standing === "block" ? [SAVE, RESTORE] : [CLOSE_PROBE, [...CLOSE_PROBE, SYNC]];
     const [answer, restored] = await Promise.all([link.ask([...before, ...requests, SYNC]), link.ask(after)]);
     if (restored.error || (answer.error && reportField(answer.error, "C") === QUERY_CANCELED))
       this.failure ??= answer.error ?? restored.error;
@@ -144,7 +144,7 @@ export class BorrowedSession implements CallerSession {
   }
 
   private async unguarded(requests: readonly Buffer[]): Promise<Answer> {
-    const answer = await this.link.ask([...TIDY, ...requests]);
+    const answer = await this.link.ask([...CLOSE_PROBE, ...requests]);
     this.failure ??= answer.error;
     return answer;
   }

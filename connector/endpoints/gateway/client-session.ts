@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type pg from "pg";
 import type { CallerSession, Description, ResultColumn } from "./rewriter.ts";
 
@@ -34,7 +35,7 @@ function describeOn(client: pg.Client, sql: string, parameterTypes: readonly num
 /** The session of a client that has no query in progress, for rewriting without the proxy. */
 export function clientSession(client: pg.Client): CallerSession {
   async function guarded<T>(work: () => Promise<T>): Promise<T | undefined> {
-    // A failed query is reported before the status that follows it; an empty one waits for that.
+    // pg reports a failed query before the transaction status that follows it, so an empty query waits for that.
     await client.query("");
     if (client.getTransactionStatus() !== "T") return work().catch(() => undefined);
     await client.query("SAVEPOINT tierline_probe");
@@ -42,15 +43,11 @@ export function clientSession(client: pg.Client): CallerSession {
     await client.query("ROLLBACK TO tierline_probe; RELEASE tierline_probe");
     return result;
   }
-  let last: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(work: () => Promise<T>): Promise<T | undefined> {
-    const call = last.then(() => guarded(work)).catch(() => undefined);
-    last = call;
-    return call;
-  }
+  const oneAtATime = pLimit(1);
+  const attempt = <T>(work: () => Promise<T>) => oneAtATime(() => guarded(work)).catch(() => undefined);
   return {
     query: (text, values = []) =>
-      inTurn(async () => (await client.query({ text, values: [...values], rowMode: "array", types: AS_TEXT })).rows),
-    describe: (sql, parameterTypes) => inTurn(() => describeOn(client, sql, parameterTypes)),
+      attempt(async () => (await client.query({ text, values: [...values], rowMode: "array", types: AS_TEXT })).rows),
+    describe: (sql, parameterTypes) => attempt(() => describeOn(client, sql, parameterTypes)),
   };
 }

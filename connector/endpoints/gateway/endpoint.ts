@@ -16,7 +16,7 @@ import type { Rewriter } from "./rewriter.ts";
 import { SignInRefused, signIn } from "./sign-in.ts";
 import { Upstream } from "./upstream.ts";
 
-/** As PostgreSQL's authentication_timeout. */
+/** The time allowed for signing in, which is the default of PostgreSQL's authentication_timeout. */
 const SIGN_IN_MS = 60_000;
 
 interface Gateway {
@@ -25,32 +25,26 @@ interface Gateway {
   readonly monitor: Monitor | undefined;
   readonly drain: Drain;
   readonly identity: TlsIdentity | undefined;
-  /** By the key that cancels their statements. */
+  /** The signed-in connections, by the key that cancels their statements. */
   readonly links: Map<string, Link>;
 }
 
-/** Stands before PostgreSQL, passes everything through, and replaces the statements that the rewriter answers. */
+/** A proxy for PostgreSQL that passes everything through, but for the statements that the rewriter replaces. */
 export function gatewayEndpoint(
   settings: Settings,
   rewriter: Rewriter,
   monitor?: Monitor,
   drain = new Drain(),
 ): Server {
-  const gateway: Gateway = {
-    settings,
-    rewriter,
-    monitor,
-    drain,
-    identity: loadTlsIdentity(settings),
-    links: new Map(),
-  };
+  const identity = loadTlsIdentity(settings);
+  const gateway: Gateway = { settings, rewriter, monitor, drain, identity, links: new Map() };
   return createServer({ noDelay: true, keepAlive: true, allowHalfOpen: true }, (socket) => {
-    void new Visit(gateway, socket).serve();
+    void new Handshake(gateway, socket).serve();
   });
 }
 
 /** One client's connection, from its first byte until it is signed in and the pumps take over. */
-class Visit {
+class Handshake {
   private server: Socket | undefined;
 
   constructor(
@@ -118,16 +112,11 @@ class Visit {
 
   private relay(client: Socket, server: Socket): void {
     const { links, rewriter, monitor, drain } = this.gateway;
-    const link: Link = new Link(
-      client,
-      server,
-      (bytes) => {
-        const key = bytes.toString("hex");
-        links.set(key, link);
-        server.on("close", () => links.delete(key));
-      },
-      monitor,
-    );
+    const link: Link = new Link(client, server, monitor, (bytes) => {
+      const key = bytes.toString("hex");
+      links.set(key, link);
+      server.on("close", () => links.delete(key));
+    });
     new Pump(server, client, link, this.refuse);
     const requests = new Pump(client, server, new Relay(link, rewriter, drain), this.refuse);
     drain.watch(server, { isBusy: () => requests.acting || !link.isIdle || client.writableLength > 0 });

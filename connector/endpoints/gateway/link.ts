@@ -7,7 +7,7 @@ import type { Action, Inspector } from "./pump.ts";
 import { SessionState } from "./session-state.ts";
 import { Tracer } from "./tracer.ts";
 
-/** Of all the replies to one of the gateway's own requests. */
+/** The most bytes that are kept of the replies to one of the gateway's own requests. */
 const MOST_ANSWER_BYTES = 64 * 1024 * 1024;
 
 /** Every reply but the two that are the client's whatever caused them: notifications and ParameterStatus. */
@@ -17,7 +17,7 @@ export interface Answer {
   /** False if a request failed or was skipped, or the replies were too large. */
   readonly complete: boolean;
   readonly replies: readonly Buffer[];
-  /** The last, if several requests failed. */
+  /** The error reply, or the last one if several requests failed. */
   readonly error: Buffer | undefined;
 }
 
@@ -33,11 +33,11 @@ export class Link implements Inspector {
   constructor(
     private readonly client: Socket,
     private readonly server: Socket,
-    private readonly onCancelKey: (key: Buffer) => void,
     readonly monitor: Monitor | undefined,
+    private readonly onCancelKey: (key: Buffer) => void,
   ) {
     this.tracer = new Tracer(monitor?.isRecording ? monitor.queries : undefined, this.pending);
-    // The start-up ends as a query does.
+    // The start-up ends with ReadyForQuery, so it is tracked as if it were a Query.
     this.pending.sent("Q");
     server.on("close", () => {
       this.cancellation.abort();
@@ -46,17 +46,17 @@ export class Link implements Inspector {
     });
   }
 
-  /** Aborted if the client asked to cancel while the server was idle or at the gateway's work, or has gone. */
+  /** Aborted if the client has gone, or canceled while the server was idle or running the gateway's own requests. */
   get canceled(): AbortSignal {
     return this.cancellation.signal;
   }
 
-  /** A cancel that came before a statement is not for that statement. */
+  /** Clears an earlier cancel, which must not stop the statement that comes after it. */
   forgetCancel(): void {
     if (this.canceled.aborted) this.cancellation = new AbortController();
   }
 
-  /** Between transactions, with nothing left to answer. */
+  /** Whether the session is between transactions, with nothing left to answer. */
   get isIdle(): boolean {
     return this.state.standing === "idle" && !this.pending.current && !this.pending.skipping;
   }
@@ -149,7 +149,7 @@ export class Link implements Inspector {
   }
 }
 
-/** An error that ends the connection is the client's, whoever caused it. So is a report too large to edit. */
+/** Whether the gateway may intercept a reply. Fatal errors, and reports too large to edit, go to the client. */
 function canTake(reply: Buffer): boolean {
   const type = typeOf(reply);
   if (type !== "E" && type !== "N") return true;

@@ -2,7 +2,7 @@ import { hasMonitorHint } from "../../monitor/query-recording.ts";
 import { EXPLAIN_AS_JSON, readPlan } from "../../rdbms/postgres/session/plan-steps.ts";
 import type { Rewriter } from "./rewriter.ts";
 
-/** Also notes the plan of a statement with a MONITOR hint. Planning it does not run it. */
+/** Wraps a rewriter so that it also records the plan of a statement with a MONITOR hint, without running it. */
 export const withMonitoredPlans = (rewriter: Rewriter): Rewriter => ({
   mayRewrite: (sql) => rewriter.mayRewrite(sql) || hasMonitorHint(sql),
   async rewrite(statement, session) {

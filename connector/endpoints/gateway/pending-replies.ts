@@ -9,18 +9,18 @@ export interface Watcher {
   take?(reply: Buffer): void;
   /** The client's statement that the message runs. */
   readonly trace?: Trace | undefined;
-  /** Not answered: it failed, the server skipped it, or the connection is gone. */
+  /** Called once at the end. `answered` is false if the request failed or was skipped, or the connection is gone. */
   end?(answered: boolean): void;
 }
 
 /** Sync, Query and FunctionCall: these end with ReadyForQuery, even after an error. */
 const awaitsReady = (type: string | undefined): boolean => type === "Q" || type === "S" || type === "F";
 
-/** Parse, Bind, Close, Describe and Execute. */
+/** The requests of the extended protocol: Parse, Bind, Close, Describe and Execute. */
 const isExtended = (type: string): boolean =>
   type === "P" || type === "B" || type === "C" || type === "D" || type === "E";
 
-/** The replies with which those succeed. */
+/** The replies that end a successful request of the extended protocol. */
 const endsExtended = (reply: string): boolean => "123TnCIs".includes(reply);
 
 /** CopyDone and CopyFail have no reply, but they mark where the server heeds a Sync again. */
@@ -49,8 +49,8 @@ export class PendingReplies {
   }
 
   /**
-   * The statement that the server is running, if that can be told. It holds its replies back until a Sync, so it may be
-   * at any request before one. A statement that was considered for a rewrite came after all others were answered.
+   * The statement that the server is running, if that can be told. The server holds replies back until a Sync, so it
+   * may be at any request before one. But a statement considered for a rewrite was sent with nothing else pending.
    */
   get running(): Trace | undefined {
     const traces = new Set<Trace>();
@@ -74,8 +74,8 @@ export class PendingReplies {
   }
 
   /**
-   * Whether a reply can belong to the current request. When a COPY fails there is no telling whether the server had
-   * read past a Sync, so that Sync is written off, and its ReadyForQuery may still come.
+   * Whether a reply can belong to the current request. When a COPY fails, the server may or may not have ignored a
+   * Sync. That Sync is no longer pending here, so its ReadyForQuery may come without a request to match.
    */
   fits(reply: string): boolean {
     const { current } = this;
@@ -84,7 +84,7 @@ export class PendingReplies {
     return current !== undefined && reply !== "Z";
   }
 
-  /** Of a reply that fits. */
+  /** Records a reply, which must be one that `fits`. */
   received(reply: string): void {
     const untilReady = awaitsReady(this.current);
     this.replied = true;
@@ -96,7 +96,7 @@ export class PendingReplies {
     }
   }
 
-  /** The connection is gone. */
+  /** Ends every pending request as unanswered, because the connection is gone. */
   abandon(): void {
     this.copying = false;
     this.skipUntil(undefined);
@@ -107,7 +107,7 @@ export class PendingReplies {
     this.skipping = !this.current;
   }
 
-  /** While it reads COPY data the server ignores Sync. */
+  /** Drops the Syncs sent behind a COPY, since the server ignores Sync while it reads COPY data. */
   private startCopy(): void {
     const start = this.first + 1;
     let end = start;

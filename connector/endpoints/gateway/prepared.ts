@@ -10,7 +10,7 @@ import type { Rewriter, Statement } from "./rewriter.ts";
 import { dependsOnSettings, type SessionState } from "./session-state.ts";
 import { Trace } from "./trace.ts";
 
-/** Per connection. Past it, the statements longest unused are forgotten, and run as written. */
+/** A connection keeps this much SQL. Past it, the statements longest unused are forgotten, and run as written. */
 const MOST_KEPT_CHARACTERS = 16 * 1024 * 1024;
 const ENTRY_OVERHEAD = 256;
 
@@ -23,17 +23,17 @@ interface Prepared {
   readonly name: string;
   readonly sql: string;
   readonly literalSettings: SessionState["literalSettings"];
-  /** The session's epoch when the server accepted it. */
+  /** The session's epoch when the server accepted the statement. */
   epoch?: number;
   parameterTypes?: readonly number[];
   hidden?: Statement & { readonly name: string };
 }
 
-/** Latin-1, so that names of different bytes stay different. */
+/** Reads a statement's name as Latin-1, so that names of different bytes stay different. */
 export const statementName = (bytes: Buffer, start: number, end: number): string =>
   bytes.toString("latin1", start, Math.min(end, start + NAME_BYTES));
 
-/** Of a Bind, in which it follows the list of formats. */
+/** The number of values in a Bind, which follows the list of formats that starts at `formats`. */
 function valueCount(request: Buffer, formats: number): number | undefined {
   const count = (at: number) => (at + 2 <= request.length ? request.readUInt16BE(at) : undefined);
   return count(formats + 2 + 2 * (count(formats) ?? 0));
@@ -42,12 +42,12 @@ function valueCount(request: Buffer, formats: number): number | undefined {
 const isSame = (left: Statement, right: Statement): boolean =>
   left.sql === right.sql && left.parameterTypes.join() === right.parameterTypes.join();
 
-/** The client's prepared statements that may read a hybrid view. One that is not here runs as written, which is safe. */
+/** The client's prepared statements that may read a hybrid view. Any other runs as written, which is safe. */
 export class PreparedStatements {
   /** Follows the messages that run the portal last bound, if its statement is known. */
   portalWatcher: Watcher | undefined;
   private readonly retired: string[] = [];
-  private made = 0;
+  private hiddenCount = 0;
   private readonly known = new LRUCache<string, Prepared>({
     maxSize: MOST_KEPT_CHARACTERS,
     sizeCalculation: ({ sql }) => sql.length + ENTRY_OVERHEAD,
@@ -67,7 +67,7 @@ export class PreparedStatements {
     return this.known.get(name);
   }
 
-  /** True if hidden statements now wait for `closeRetired`. */
+  /** Forgets a statement. True if replacements on the server now wait for `closeRetired`. */
   forget(name: string): boolean {
     this.known.delete(name);
     return this.retired.length > 0;
@@ -80,7 +80,7 @@ export class PreparedStatements {
     }
   }
 
-  /** Gives the watcher of the statement's Parse. */
+  /** Remembers a statement that the client is preparing, and gives the watcher for its Parse. */
   note(name: string, sql: string): Watcher {
     const { state } = this.link;
     const prepared: Prepared = { name, sql, literalSettings: state.literalSettings };
@@ -102,7 +102,7 @@ export class PreparedStatements {
     this.portalWatcher = { trace };
     const portalEnd = request.indexOf(0, HEADER_BYTES) + 1;
     const nameEnd = request.indexOf(0, portalEnd) + 1;
-    // The error for a wrong number of values names the statement.
+    // A Bind with the wrong number of values goes unchanged, so that the server's error names the client's statement.
     if (!replacement || valueCount(request, nameEnd) !== replacement.parameterTypes.length) return link.send(request);
     const name = this.hide(prepared, replacement);
     const renamed = message("B", request.subarray(HEADER_BYTES, portalEnd), cstring(name), request.subarray(nameEnd));
@@ -116,16 +116,16 @@ export class PreparedStatements {
     const { sql, parameterTypes } = prepared;
     const replacement = parameterTypes && (await this.rewriter.rewrite({ sql, parameterTypes }, session));
     if (!replacement || !(await session.standing())) return undefined;
-    // The replacement would read its literals anew.
+    // The original's literals were read under earlier settings, and a replacement would read them under the new ones.
     if (sql.includes("'") && !isDeepStrictEqual(prepared.literalSettings, this.link.state.literalSettings))
       return undefined;
-    if (!(await this.sweep(session))) return undefined;
+    if (!(await this.forgetDeallocated(session))) return undefined;
     return this.known.peek(prepared.name) === prepared ? replacement : undefined;
   }
 
   /**
-   * Describing the statement fails just where binding it would: it is gone, or its result has changed type. So that
-   * error goes to the client, and the server then skips the Bind.
+   * Checks that the statement still stands, by describing it. That fails just where binding it would: it is gone, or
+   * its result has changed type. So the error goes to the client, and the server then skips the Bind.
    */
   private async revalidate(prepared: Prepared): Promise<boolean> {
     const answer = await this.link.ask([message("D", Buffer.from(`S${prepared.name}\0`, "latin1"))], "EN");
@@ -138,8 +138,8 @@ export class PreparedStatements {
     return true;
   }
 
-  /** Learns what DEALLOCATE and DISCARD have left. Any statement may have run them, inside a function. */
-  private async sweep(session: BorrowedSession): Promise<boolean> {
+  /** Forgets the statements that DEALLOCATE or DISCARD removed. Any function may have run those unseen. */
+  private async forgetDeallocated(session: BorrowedSession): Promise<boolean> {
     const rows = await session.query(STILL_PREPARED);
     if (!rows) return false;
     const names = new Set(["", ...rows.map(([name]) => Buffer.from(name ?? "").toString("latin1"))]);
@@ -150,13 +150,13 @@ export class PreparedStatements {
     return true;
   }
 
-  /** Gives the name under which the replacement is prepared. */
+  /** Prepares the replacement under a hidden name, unless it is prepared already, and gives that name. */
   private hide(prepared: Prepared, replacement: Statement): string {
     const { link } = this;
     if (prepared.hidden && !isSame(prepared.hidden, replacement)) this.retire(prepared);
     this.closeRetired();
     if (prepared.hidden) return prepared.hidden.name;
-    const hidden = { ...replacement, name: `tierline: ${++this.made}` };
+    const hidden = { ...replacement, name: `tierline: ${++this.hiddenCount}` };
     prepared.hidden = hidden;
     link.send(parse(hidden.name, hidden.sql, hidden.parameterTypes), {
       takes: "1EN",

@@ -3,19 +3,19 @@ import { MOST_PROTOCOL_BYTES } from "../../wire/inbox.ts";
 import { ProtocolError } from "../../wire/messages.ts";
 import { HEADER_BYTES, typeOf } from "../../wire/replies.ts";
 
-/** Takes a message out of the stream. Nothing after it moves until the promise, if there is one, is kept. */
+/** Handles a message in place of passing it on. If it returns a promise, later messages wait for that. */
 export type Action = (message: Buffer) => Promise<void> | void;
 
 export interface Inspector {
   /** How many of a message's bytes must be in hand to inspect it. The rest streams. */
   needs(type: string, size: number): number;
-  /** Undefined lets the message pass. */
+  /** Gives the action that handles a message, or undefined to let the message pass. */
   inspect(type: string, bytes: Buffer, start: number, end: number): Action | undefined;
   /** Told when the target stops taking bytes, and when it takes them again. */
   stalled?(isStalled: boolean): void;
 }
 
-/** Carries messages one way, with back-pressure. Those that pass leave in the chunks they came in. */
+/** Carries messages one way, with back-pressure. Messages that pass unchanged are not copied. */
 export class Pump {
   /** An action is under way. */
   acting = false;

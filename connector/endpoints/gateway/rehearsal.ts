@@ -2,7 +2,7 @@
 import { fillParameters } from "../../../rewrite/postgres/parse.ts";
 import { quotePostgresText } from "../../../rewrite/quote.ts";
 
-/** Cannot fail itself, and gives a row if DO is open to the caller. */
+/** A query that cannot fail, and that gives a row if the caller may run a DO block. */
 export const MAY_REHEARSE = `
   SELECT FROM pg_catalog.pg_language
   WHERE lanname OPERATOR(pg_catalog.=) 'plpgsql' AND pg_catalog.has_language_privilege(oid, 'USAGE')`;

@@ -25,7 +25,7 @@ function stringEnd(bytes: Buffer, start: number, end: number): number {
 /** Inspects what a client sends. A malformed message passes, for the server to refuse. */
 export class Relay implements Inspector {
   private readonly prepared: PreparedStatements;
-  /** The text of the message just before, if that was a Parse. A Bind that follows one is taken to be for it. */
+  /** The SQL of the previous message, if it was a Parse. A Bind that follows is taken to be for that statement. */
   private parsed: string | undefined;
 
   constructor(

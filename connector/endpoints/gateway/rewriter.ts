@@ -14,11 +14,11 @@ export interface Description {
   readonly columns: readonly ResultColumn[];
 }
 
-/** The caller's own session, just before its statement runs: its role, search path, temporary tables and transaction. */
+/** The caller's session just before its statement runs: its role, search path, temporary tables and transaction. */
 export interface CallerSession {
-  /** Values go and come as text. Undefined if it fails, which leaves the caller's transaction as it was. */
+  /** Runs a query, with values as text. Gives undefined if it fails, and leaves the caller's transaction unharmed. */
   query(sql: string, values?: readonly (string | null)[]): Promise<(string | null)[][] | undefined>;
-  /** Parses without running. A parameter type of 0 is left to PostgreSQL. Undefined if it fails, likewise. */
+  /** Describes a statement without running it, and fails as `query` does. PostgreSQL infers parameters of type 0. */
   describe(sql: string, parameterTypes: readonly number[]): Promise<Description | undefined>;
   /** Aborted when the caller cancels its statement or goes away. */
   readonly signal?: AbortSignal;
@@ -31,7 +31,7 @@ export interface Statement {
 }
 
 export interface Rewriter {
-  /** Cheap, and false for nearly all text that reads no hybrid view. The text may hold several statements. */
+  /** A cheap test that is false for nearly all text that reads no hybrid view. The text may hold several statements. */
   mayRewrite(sql: string): boolean;
   /**
    * One statement's replacement, with the same parameters and result columns; or undefined to run it as written. The

@@ -6,15 +6,15 @@ await loadModule();
 
 export interface ScriptStatement {
   readonly sql: string;
-  /** Its place in the Query's text, from the end of the statement before. */
+  /** Where the statement starts in the Query's text, which is just after the end of the one before. */
   readonly start: number;
   readonly end: number;
-  /** Set for a transaction statement. */
+  /** The parsed statement, if it controls the transaction, as BEGIN and COMMIT do. */
   readonly control?: TransactionStmt | undefined;
   readonly forbidsCuts?: boolean;
 }
 
-/** COPY's data would have to pass while the gateway holds the client's stream; EXECUTE may be a COMMIT in disguise. */
+/** A Query is not cut if it has COPY FROM STDIN, whose data a cut would block, or EXECUTE, which may hide a COMMIT. */
 const forbidsCuts = (node: Node | undefined): boolean =>
   !!node && ("ExecuteStmt" in node || ("CopyStmt" in node && !!node.CopyStmt.is_from && !node.CopyStmt.filename));
 

@@ -9,18 +9,18 @@ const runTask = inThread<typeof Tasks>();
 export interface Cut {
   /** The statement runs in the Query's implicit transaction, which a cut must keep open. */
   readonly implicit: boolean;
-  /** A COMMIT comes before it. */
+  /** An earlier statement of the Query commits. */
   readonly afterCommit: boolean;
 }
 
-/** None if the text does not parse. */
+/** Splits a Query into its statements. Gives none if the text does not parse. */
 export async function splitScript(text: string): Promise<ScriptStatement[]> {
   if (/;\s*\S/.test(text)) return runTask("parseScript", text).catch(() => []);
   const sql = text.trimEnd().endsWith(";") ? text.slice(0, text.lastIndexOf(";")) : text;
   return [{ sql, start: 0, end: sql.length }];
 }
 
-/** The server reads the whole Query under the settings it starts with, but would read each piece under later ones. */
+/** Whether a Query may change how SQL is read. The change would affect later pieces, but not the uncut Query. */
 const mayChangeReading = (sql: string): boolean =>
   /client_encoding|standard_conforming_strings|backslash_quote|\bset\s+names\b|\breset\s+all\b/i.test(sql);
 
@@ -35,7 +35,7 @@ export function findCuts(
   const lastControl = statements.findLastIndex(({ control }) => control);
   let [inBlock, afterCommit] = [standing === "block", false];
   return statements.map((statement, index) => {
-    // A block stands in for the implicit transaction, and transaction statements would notice the difference.
+    // A cut replaces the implicit transaction with a block, which a later BEGIN or COMMIT would notice.
     const cut = inBlock || index > lastControl ? { implicit: !inBlock, afterCommit } : undefined;
     const { kind, chain = false } = statement.control ?? {};
     if (kind === "TRANS_STMT_BEGIN" || kind === "TRANS_STMT_START") inBlock = true;

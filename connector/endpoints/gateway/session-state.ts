@@ -1,18 +1,18 @@
 import { fieldsOf, HEADER_BYTES, typeOf } from "../../wire/replies.ts";
 
 /**
- * In a `pipeline`, statements have run since the last Sync, outside a transaction block or after one that may have
- * ended: a Sync would commit them, an error would undo them, and SAVEPOINT may be refused.
+ * Where the session stands in its transaction. In a `pipeline`, statements have run since the last Sync, outside a
+ * block or after one that may have ended: a Sync would commit them, an error undo them, and SAVEPOINT may be refused.
  */
 export type Standing = "idle" | "block" | "aborted" | "pipeline";
 
-/** Under other values a statement's bytes do not mean to the server what they mean to the rewriter. */
+/** The settings that a rewrite needs. Under others, the server and the rewriter would read a statement differently. */
 export const READABLE_SETTINGS = new Map([
   ["client_encoding", "UTF8"],
   ["standard_conforming_strings", "on"],
 ]);
 
-/** Whether those settings make a difference to a text. */
+/** Whether READABLE_SETTINGS matter to a text, as they do if it has a backslash or a character outside ASCII. */
 export const dependsOnSettings = (sql: string): boolean => /[\\\P{ASCII}]/u.test(sql);
 
 /** PostgreSQL reads a statement's dates and intervals once, under these settings as they are when it is prepared. */
@@ -25,7 +25,7 @@ export class SessionState {
   standing: Standing = "idle";
   /** Statements have run since the server last reported its settings, which it does just before ReadyForQuery. */
   unreported = false;
-  /** One of those statements was a SET or a RESET. */
+  /** One of the statements since the last report was a SET or a RESET. */
   unreportedSet = false;
   /** Changes when what was noted of prepared statements can no longer be trusted. */
   epoch = 0;
@@ -55,7 +55,7 @@ export class SessionState {
     }
   }
 
-  /** A reply to one of the client's own messages. */
+  /** Updates the state from a reply to one of the client's own messages. */
   replied(bytes: Buffer, start: number, end: number): void {
     const type = typeOf(bytes, start);
     if (type === "2" && this.standing === "idle") this.standing = "pipeline";

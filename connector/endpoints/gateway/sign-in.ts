@@ -4,7 +4,7 @@ import { UserError } from "../../errors.ts";
 import { Inbox } from "../../wire/inbox.ts";
 import { cstring, int32, message } from "../../wire/messages.ts";
 
-/** What PostgreSQL allows a password or a Kerberos token. */
+/** PostgreSQL's limit for a password or a Kerberos token. */
 const MOST_TOKEN_BYTES = 65_535;
 
 const AUTHENTICATION = { ok: 0, gssContinue: 8, sasl: 10, saslFinal: 12 } as const;
@@ -13,7 +13,7 @@ export class SignInRefused extends UserError {
   readonly code = "28000";
 }
 
-/** A binding proves which certificate the client saw, so it holds only if the gateway shows the server's. */
+/** Channel binding proves which certificate the client saw, so it works only if the gateway shows the server's. */
 function canBindChannel(client: Socket, server: Socket): boolean {
   if (!(client instanceof TLSSocket && server instanceof TLSSocket)) return false;
   const shown = client.getCertificate();
@@ -28,7 +28,7 @@ export async function signIn(client: Socket, server: Socket, needsProof: boolean
   const passAnswer = async () => {
     const { type, fields } = await fromClient.message(MOST_TOKEN_BYTES);
     const body = fields.bytes();
-    // "y" says that the client could bind. It is signed, and the server takes it for a downgrade.
+    // The signed flag "y" says that the client could bind, which the server would take for a downgrade attack.
     if (bindingWithheld && !proven && /^SCRAM-SHA-256\0.{4}y/s.test(body.toString("latin1"))) {
       throw new SignInRefused(
         "SCRAM channel binding cannot pass the gateway, whose certificate is not the server's",

@@ -15,7 +15,7 @@ const MISREAD = errorResponse(
   "The query changed client_encoding or standard_conforming_strings midway. Send that change as a query of its own.",
 );
 
-/** As PostgreSQL counts a position. */
+/** Counts code points, which is how PostgreSQL counts an error's position. */
 const characters = (text: string): number => [...text].length;
 
 /**
@@ -70,8 +70,8 @@ export class SimpleQuery {
   }
 
   /**
-   * A syntax error anywhere must keep a COMMIT from running, and the server's grammar may be older than ours. Parse
-   * refuses a text of several statements, but only once it has read them all.
+   * Checks the whole Query's syntax on the server, whose grammar may be older than ours: a syntax error anywhere must
+   * keep a COMMIT from running. Parse refuses a text of several statements, but only once it has read them all.
    */
   private async isSoundSyntax(): Promise<boolean> {
     if (this.syntaxChecked) return true;
@@ -94,11 +94,8 @@ export class SimpleQuery {
       const past = position - characters(replacement);
       return past > 0 ? past + characters(text.slice(0, start)) : undefined;
     };
-    return {
-      sql: replacement + text.slice(start, statements[end]?.start),
-      relocate: (report) => withPosition(report, move),
-      trace,
-    };
+    const sql = replacement + text.slice(start, statements[end]?.start);
+    return { sql, relocate: (report) => withPosition(report, move), trace };
   }
 
   private async runPiece(end: number, closing: "BEGIN" | "COMMIT" | undefined): Promise<void> {
@@ -134,7 +131,7 @@ export class SimpleQuery {
     if (this.inOwnBlock) this.rollBack();
   }
 
-  /** Its ReadyForQuery ends the client's Query. */
+  /** Rolls the gateway's own block back. The ReadyForQuery of this ROLLBACK ends the client's Query. */
   private rollBack(): void {
     this.link.send(query("ROLLBACK"), { takes: "C" });
   }

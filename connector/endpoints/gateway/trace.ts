@@ -1,7 +1,7 @@
 import type { QueryRecording } from "../../monitor/query-recording.ts";
 import type { Findings } from "./rewriter.ts";
 
-/** A client's statement on its way. Most never touch a cold row, and get no recording. */
+/** The timings of one client statement. Most statements never touch a cold row, and get no recording. */
 export class Trace {
   readonly started = performance.now();
   recording: QueryRecording | undefined;
@@ -15,7 +15,7 @@ export class Trace {
     readonly findings?: Findings,
   ) {}
 
-  /** The client asks for its portal's rows, or for more of them. */
+  /** Notes that the client asks for its portal's rows, which ends any wait for the client. */
   execute(): void {
     if (this.suspendedAt !== undefined) this.clientWaitMs += performance.now() - this.suspendedAt;
     this.suspendedAt = undefined;

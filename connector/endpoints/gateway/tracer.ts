@@ -13,7 +13,7 @@ export class Tracer {
   private unregister: (() => void) | undefined;
   /** The statement whose replies are passing, or whose portal is suspended. */
   private answering: Trace | undefined;
-  /** The latest that was given a request. No reply to it may ever come. */
+  /** The latest recording that a request was tied to. It is ended here, as the server may never reply to it. */
   private tied: QueryRecording | undefined;
   private waitingSince: number | undefined;
 
@@ -39,12 +39,13 @@ export class Tracer {
     this.tied?.end({ state: "closed" });
   }
 
-  /** A reply to one of the client's own messages. */
+  /** Updates the statement's trace from a reply to one of the client's own messages. */
   replied(type: string, bytes: Buffer, start: number, end: number): void {
     const trace = this.pending.watcher?.trace;
     // A suspended portal ends with its transaction.
     if (!trace) return void (type === "Z" && bytes[end - 1] === IDLE && this.finish("closed"));
-    this.follow(trace);
+    if (trace !== this.answering) this.finish("closed");
+    this.answering = trace;
     if (type === "D" && trace.rows++ === 0) trace.firstRowMs = performance.now() - trace.started;
     else if (type === "s") trace.suspendedAt = performance.now();
     else if (type === "E") {
@@ -57,12 +58,6 @@ export class Tracer {
     if (this.answering && this.waitingSince !== undefined)
       this.answering.clientWaitMs += now - Math.max(this.waitingSince, this.answering.started);
     this.waitingSince = isWaiting ? now : undefined;
-  }
-
-  private follow(trace: Trace): void {
-    if (trace === this.answering) return;
-    this.finish("closed");
-    this.answering = trace;
   }
 
   private record(trace: Trace): QueryRecording | undefined {

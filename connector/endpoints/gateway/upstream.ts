@@ -19,7 +19,7 @@ export class Upstream {
   constructor(settings: Settings) {
     const { host, port, database, ssl } = clientFor(requireRdbmsUrl(settings));
     [this.host, this.port, this.database] = [host, port, database];
-    // The connector's client certificate is left out: it would sign every client in as the connector.
+    // The connector's client certificate is left out, because it would sign every client in as the connector.
     if (ssl)
       this.tls = { ...(typeof ssl === "object" ? (ssl as ConnectionOptions) : {}), cert: undefined, key: undefined };
   }
@@ -58,10 +58,8 @@ export class Upstream {
     if ((await inbox.take(1)).toString() !== "S") throw new Error("the server does not offer TLS");
     inbox.release();
     const secure = connectTls({ ...this.tls, socket, host, servername: isIP(host) ? undefined : host });
-    await once(
-      secure.on("error", () => {}),
-      "secureConnect",
-    );
+    secure.on("error", () => {});
+    await once(secure, "secureConnect");
     return secure;
   }
 }

@@ -9,7 +9,7 @@ import { CSV } from "../../rows/text/csv.ts";
 
 interface Format {
   formatFor(rows: TableRows, runLengths: boolean): RowFormat;
-  /** 1 where it carries no run lengths. */
+  /** The most equal rows that one record can stand for: 1 in a format without run lengths. */
   readonly longestRun: number;
 }
 

@@ -4,12 +4,12 @@ import { inList } from "../../../rewrite/expressions/comparison.ts";
 import { literal } from "../../../rewrite/expressions/nodes.ts";
 import type { Conjunct } from "../../../rewrite/oracle/read.ts";
 import type { Expr } from "../../../rewrite/plan.ts";
+import type { Dialect } from "../../../rewrite/print/dialect.ts";
 import { pushFilter } from "../../../rewrite/push-filter.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { Location } from "../../requests/location.ts";
 import type { Recording } from "../../requests/profiles.ts";
-import type { Engine } from "../engine.ts";
 import { exactOrFail } from "./outputs.ts";
 import { columnNamed, type Relation } from "./relation.ts";
 import type { Semantics } from "./semantics.ts";
@@ -33,17 +33,17 @@ export function keyConditions(
   joinKeys: Location["joinKeys"] = {},
 ): Conjunct[] {
   return Object.entries(joinKeys).map(([name, keys]) => {
-    const column = columnNamed(relation.name, relation.columns, name);
+    const column = columnNamed(relation, name);
     const subject = `${displayName(column.name)} IN (${keys.length} join keys)`;
     const values = () => keys.map((key) => literal(column.type, key === null ? key : String(key)));
     return { subject, condition: exactOrFail(`apply ${subject}`, () => inList(semantics.valueOf(column), values())) };
   });
 }
 
-/** Records their verdicts, and fails for one that is not exact. */
-export function exactConditions({ backend }: Engine, conjuncts: readonly Conjunct[], { profile }: Recording): Expr[] {
+/** Gives the conditions to push down and records their verdicts. Fails if the backend cannot apply one exactly. */
+export function exactConditions(dialect: Dialect, conjuncts: readonly Conjunct[], { profile }: Recording): Expr[] {
   const verdicts = conjuncts.map(({ subject, condition }) =>
-    recordVerdict({ subject, ...pushFilter(condition, backend.dialect) }),
+    recordVerdict({ subject, ...pushFilter(condition, dialect) }),
   );
   profile.verdicts = [...profile.verdicts, ...verdicts];
   const inexact = verdicts.find(({ outcome }) => outcome !== "exact");

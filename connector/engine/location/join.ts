@@ -9,10 +9,10 @@ import type { Semantics } from "./semantics.ts";
 
 type JoinRequest = NonNullable<Location["join"]>;
 
-/** One of the tables, with its own filter as its `where`. */
+/** One of a join's tables. Its own filter is the `where` of its relation. */
 export type Member = JoinRequest["tables"][number] & { readonly relation: Relation };
 
-/** A filter chooses a table's rows before the join, which an outer join can tell from afterwards. */
+/** Moves a table's filter into a subquery, since an outer join gives other rows if the filter comes after it. */
 function filteredFirst(relation: Relation, alias: string): Relation {
   const { columns, from, where } = relation;
   if (where.length === 0) return relation;
@@ -38,7 +38,7 @@ export function joinRelation(
   );
   const columnOf = ({ alias, column }: AliasedColumn, among: readonly Member[]): RelationColumn => {
     const [member, another] = among.filter((one) => one.alias === alias);
-    if (member && !another) return columnNamed(member.relation.name, member.relation.columns, column);
+    if (member && !another) return columnNamed(member.relation, column);
     throw new UserError(
       `The alias ${displayName(alias)} does not name one of the tables joined so far`,
       "Correct the join",
@@ -47,8 +47,8 @@ export function joinRelation(
   const conditionOf = ({ on, alias }: Member, at: number): Expr => {
     if (on.length === 0)
       throw new UserError(`The join has no columns for ${displayName(alias)}`, 'Give them in its "on"');
-    const sofar = members.slice(0, at + 1);
-    return and(on.map(([left, right]) => semantics.equal(columnOf(left, sofar), columnOf(right, sofar))));
+    const joinedSoFar = members.slice(0, at + 1);
+    return and(on.map(([left, right]) => semantics.equal(columnOf(left, joinedSoFar), columnOf(right, joinedSoFar))));
   };
   const [{ relation: first }, ...rest] = members as [Member, ...Member[]];
   return {

@@ -20,7 +20,7 @@ export type OutputRequest = Pick<Location, "groupBy" | "measures"> & {
 
 type Measure = NonNullable<Location["measures"]>[number];
 
-/** Says what could not be done, where a builder refuses. */
+/** Builds an expression. If the builder refuses, the error tells the user `what` the backend cannot do. */
 export function exactOrFail<T>(what: string, build: () => T): T {
   const built = attempt(build);
   if (!(built instanceof Refusal)) return built;
@@ -35,7 +35,7 @@ function measureOf(
   if (of === undefined && aggregate !== "count") {
     throw new UserError(`The measure ${displayName(name)} has no column`, 'Give it a "column"');
   }
-  const column = of === undefined ? undefined : columnNamed(relation.name, relation.columns, of);
+  const column = of === undefined ? undefined : columnNamed(relation, of);
   return exactOrFail(`compute ${displayName(name)}`, () => {
     const operand = column && semantics.valueOf(column);
     if (column && operand && (aggregate === "min" || aggregate === "max")) {
@@ -47,13 +47,13 @@ function measureOf(
   });
 }
 
-/** `dimensions` is absent where the rows are not grouped. */
+/** The fields that a request asks for and, if its rows are grouped, the dimensions among them. */
 export function outputsOf(
   { columns, groupBy, measures }: OutputRequest,
   relation: Relation,
   semantics: Semantics,
 ): { fields: readonly Output[]; dimensions?: readonly Output[] } {
-  const named = (name: string) => columnNamed(relation.name, relation.columns, name);
+  const named = (name: string) => columnNamed(relation, name);
   if (!groupBy && !measures) return { fields: columns?.map(named) ?? relation.columns };
   const dimensions = (groupBy ?? []).map(named).map((column) =>
     exactOrFail(`group by ${displayName(column.name)}`, () => {

@@ -37,7 +37,7 @@ export interface TableRequest extends Bucket, OutputRequest, Pick<Location, Aske
 export interface TableRows {
   /** All the fields that the location file names. */
   readonly fields: readonly DeclaredColumn[];
-  /** Those that the batches hold, which are fewer where Oracle's plan needs fewer. */
+  /** The fields that the batches hold, which are fewer if Oracle's plan needs fewer. */
   readonly columns: readonly DeclaredColumn[];
   readonly batches: AsyncGenerator<Batch, void>;
 }
@@ -66,7 +66,8 @@ async function openRelation(engine: Engine, request: TableRequest, recording: Re
   for (const [index, member] of join.tables.entries()) {
     const relation = await open(member, `t${index + 1}`);
     const conjuncts = await readFilter(semanticsFor(relation), relation, member.filter);
-    members.push({ ...member, relation: { ...relation, where: exactConditions(engine, conjuncts, recording) } });
+    const where = exactConditions(engine.backend.dialect, conjuncts, recording);
+    members.push({ ...member, relation: { ...relation, where } });
   }
   const semantics = semanticsFor((members[0] as Member).relation);
   return { relation: exactOrFail("make the join", () => joinRelation(members, join.columns, semantics)), semantics };
@@ -90,7 +91,7 @@ export async function readTable(
     ...(await readFilter(semantics, relation, request.filter)),
     ...keyConditions(semantics, relation, request.joinKeys),
   ];
-  const where = [...relation.where, ...exactConditions(engine, stated, recording)];
+  const where = [...relation.where, ...exactConditions(engine.backend.dialect, stated, recording)];
 
   const { external, origin = { host: "", pids: [] }, runLengths } = request;
   const scan = external && {
@@ -124,7 +125,7 @@ export async function readTable(
       ...(divided === undefined && request.bucket > 0 ? [FALSE] : []),
     ],
     groupBy: keys?.map(({ expr }) => expr),
-    // No group is made of no rows, however many dimensions are left out.
+    // With every dimension left out, an aggregate over no rows would give one row, where the grouping gives none.
     having: dimensions?.length && keys?.length === 0 ? compare(">", count(undefined), integerLiteral(0)) : undefined,
   };
   const tables = new Map(relation.tables.map((table) => [table.version, table]));

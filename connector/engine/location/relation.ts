@@ -36,11 +36,7 @@ export function tableRelation(table: ColdTable, alias = "t"): Relation {
   return { name: manifest.table, rdbms: manifest.rdbms, columns, from, where: [], tables: [table], divided: alias };
 }
 
-export function columnNamed<Named extends { name: string }>(
-  name: TableName,
-  columns: readonly Named[],
-  wanted: string,
-): Named {
+export function columnNamed({ name, columns }: Relation, wanted: string): RelationColumn {
   const found = findColumn(columns, wanted);
   if (found) return found;
   throw noSuchColumn(name, columns, wanted);

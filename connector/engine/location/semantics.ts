@@ -27,7 +27,7 @@ export interface Semantics {
   equal(left: RelationColumn, right: RelationColumn): Expr;
 }
 
-/** PostgreSQL works out the parts that read no row. */
+/** Reads a filter in PostgreSQL's dialect. PostgreSQL itself evaluates the parts that depend on no row. */
 async function readPostgresFilter(engine: Engine, text: string, relation: Relation): Promise<Conjunct[]> {
   if (isOracleSite(engine.settings)) {
     throw new UserError(
@@ -35,7 +35,7 @@ async function readPostgresFilter(engine: Engine, text: string, relation: Relati
       'Write it for Oracle, with "dialect": "oracle"',
     );
   }
-  // The reader takes one table, so a join's columns pose as one's.
+  // TableFilter knows only single tables, so a join's columns are presented to it as those of one table.
   const byField = new Map(relation.columns.map((column, at) => [outputField(at), column]));
   const filter = new TableFilter(text, relation.name, {
     version: "",

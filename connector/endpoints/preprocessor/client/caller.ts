@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 
-/** Past the shells that lie between the database and this program. */
+/** This many ancestors reach past the shells that lie between the database and this program. */
 const MOST_ANCESTORS = 4;
 
 function readProc(pid: string, file: string): string {
@@ -13,7 +13,7 @@ function readProc(pid: string, file: string): string {
   }
 }
 
-/** The nearest first. Only Linux shows more than the parent. */
+/** The ids of this process's ancestors, nearest first. Only Linux shows more than the parent. */
 function ancestors(): string[] {
   const pids: string[] = [];
   let pid: string | undefined = String(process.ppid);
@@ -21,7 +21,7 @@ function ancestors(): string[] {
   return pids;
 }
 
-/** The PostgreSQL session that runs this program, also through a parallel worker. A label only, and only on Linux. */
+/** The pid of the PostgreSQL session behind this program or its parallel worker, to label profiles. Linux only. */
 export function findCaller(): string | undefined {
   for (const pid of ancestors()) {
     const title = readProc(pid, "cmdline");
@@ -30,5 +30,5 @@ export function findCaller(): string | undefined {
   return undefined;
 }
 
-/** What the connector finds an Oracle session by. */
+/** This machine's name and the ancestors' ids, by which the connector finds the calling Oracle session. */
 export const describeOrigin = (): string => [encodeURIComponent(hostname()), ...ancestors()].join(" ");

@@ -18,10 +18,10 @@ export const isExternalTable = (location: Buffer): boolean => peek(location).ext
 export function failureRecord(location: Buffer, cause: string): Buffer {
   const { format = "csv", columns = [], runLengths } = peek(location);
   if (format === "csv") return Buffer.from(`"${cause.replaceAll('"', "'")}`);
-  // A record starts with digits, and these are more than its length can have.
+  // An Oracle record starts with its length in digits, so the reader fails on this many other characters.
   if (format === "oracle") return Buffer.from(`######## ${cause}`);
   const count = Buffer.alloc(2);
-  // No row has -2 fields.
+  // The field count is one that the reader must refuse: a field too many for file_fdw, and otherwise -2.
   count.writeInt16BE(format === "file_fdw" ? 1 + columns.length + (runLengths ? 1 : 0) : -2);
   const text = Buffer.from(cause);
   return Buffer.concat([count, frameLength(text.length), text]);

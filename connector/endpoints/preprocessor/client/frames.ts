@@ -1,8 +1,8 @@
-// The endpoint answers in frames, each behind a 32-bit length: whole records, nothing for the end, or, under a negative
-// length, the cause of a failure. So a stream that breaks off never passes for a whole one, or leaves half a record.
+// The endpoint answers in frames, each behind a 32-bit length. A positive length leads whole records, zero marks the
+// end, and a negative one leads an error message. So a broken stream never passes for whole, or leaves half a record.
 export const ROWS_PATH = "/rows";
 export const CALLER_HEADER = "tierline-caller";
-/** The machine's name, then the ids of the processes above smart-connector, with blanks between. */
+/** This header holds the machine's name and the ids of smart-connector's ancestors, separated by blanks. */
 export const ORIGIN_HEADER = "tierline-origin";
 export const VERSION_HEADER = "tierline-version";
 export const LENGTH_BYTES = 4;

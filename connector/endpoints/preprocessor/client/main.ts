@@ -15,7 +15,7 @@ Writes the rows that a location file asks for to standard output. The file is JS
   --check   test that this user can read the connector's secret
 `;
 
-/** Blocks while the reader is busy, which is what holds the connector back. */
+/** Writes synchronously, so that a busy reader blocks this program and thereby slows the connector. */
 function writeAll(descriptor: number, bytes: Buffer): void {
   for (let at = 0; at < bytes.length; ) {
     try {
@@ -36,7 +36,7 @@ function read(what: string, path: string, nextStep: string): Buffer {
   throw new UserError(`The ${what} ${path} is over ${MOST_LOCATION_BYTES >> 20} MB`, nextStep);
 }
 
-/** The wrapper names the endpoint itself, as the database's OS user may not read the settings. */
+/** The wrapper script passes the address in variables, as the database's OS user may not read the settings. */
 async function findEndpoint(): Promise<Endpoint> {
   const secretAt = (path: string) =>
     read("connector's secret", path, "Check OFFLOAD_HOME, and that `tierline serve` has run with it").toString().trim();
@@ -61,7 +61,7 @@ async function findEndpoint(): Promise<Endpoint> {
 
 const readerLeft = (error: unknown): boolean => ["EPIPE", "ECONNRESET"].includes(codeOf(error) ?? "");
 
-/** Oracle runs the wrapper on any file that a user names, also one that the user has written. */
+/** Refuses a location file outside its folder: Oracle runs the wrapper on any file, even one that a user wrote. */
 function checkPlace(path: string): void {
   const folder = process.env.OFFLOAD_LOCATIONS;
   if (!folder || dirname(resolve(path)) === folder) return;
@@ -86,7 +86,7 @@ async function stream(path: string): Promise<void> {
     });
   } catch (error) {
     if (readerLeft(error)) return;
-    // A person who gets no rows needs nothing on standard output.
+    // A database needs a failure record. A person at a terminal who got no rows needs only the error message.
     if (started || caller || version || isExternalTable(location))
       tryWrite(1, failureRecord(location, messageOf(error)));
     throw error;
@@ -97,11 +97,11 @@ function tryWrite(descriptor: number, bytes: Buffer): void {
   try {
     writeAll(descriptor, bytes);
   } catch {
-    // The exit code still tells.
+    // The exit code still reports the failure.
   }
 }
 
-/** Gives the exit code. */
+/** Runs the smart-connector program, and gives its exit code. */
 export async function smartConnector(args: readonly string[]): Promise<number> {
   const [path] = args;
   try {

@@ -1,4 +1,4 @@
-// Plain sockets and one reused buffer: node:http takes longer to load and allocates for every read.
+// This client uses a plain socket and one reused buffer: node:http takes longer to load and allocates for every read.
 import { connect } from "node:net";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import { LENGTH_BYTES, ROWS_PATH } from "./frames.ts";
@@ -8,7 +8,7 @@ export interface Endpoint {
   readonly host: string;
   readonly port: number;
   readonly secret: string;
-  /** The connector's own, in PEM, where it has TLS. */
+  /** The connector's certificate in PEM, if it uses TLS. */
   readonly certificate?: Buffer | undefined;
 }
 
@@ -30,7 +30,7 @@ function unreached(error: Error, address: string): UserError {
     : new UserError(`The connector is not running at ${address} (${code})`, "Start it with `tierline serve`");
 }
 
-/** Sends a location file and passes on each run of whole records, which lasts only until `onRecords` returns. */
+/** Sends a location file and passes on the records. Each buffer is valid only until `onRecords` returns. */
 export async function requestRows(
   { host, port, secret, certificate }: Endpoint,
   location: Buffer,
@@ -43,7 +43,7 @@ export async function requestRows(
   let filled = 0;
   let inBody = false;
 
-  /** Handles what has arrived whole, and says whether that was the end. */
+  /** Handles the frames that have fully arrived. True if the last of them marked the end. */
   function consume(): boolean {
     let at = 0;
     if (!inBody) {
@@ -91,9 +91,7 @@ export async function requestRows(
     const brokeOff = () =>
       new UserError(`The connector at ${address} stopped before the last row`, "See its log, then run the query again");
     socket.on("close", () => reject(brokeOff()));
-    socket.on("error", (error) => {
-      reject(isSent ? brokeOff() : unreached(error, address));
-    });
+    socket.on("error", (error) => reject(isSent ? brokeOff() : unreached(error, address)));
     const all = { ...headers, authorization: `Bearer ${secret}`, "content-length": location.length };
     const lines = Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${value}\r\n`));
     socket.once(tls ? "secureConnect" : "connect", () => {
