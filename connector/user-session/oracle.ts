@@ -17,7 +17,7 @@ const NUMBERS = ["NUMBER", "BINARY_FLOAT", "BINARY_DOUBLE"];
 
 const withoutTerminator = (sql: string) => (BLOCK.test(sql) ? sql : sql.replace(/[\s;]+$/, ""));
 
-function explained(error: unknown): Error {
+function toUserError(error: unknown): Error {
   const [first = "", ...more] = messageOf(error)
     .split("\n")
     .filter((line) => !line.startsWith("Help: "));
@@ -57,7 +57,7 @@ async function* run(session: OracleSession, given: string): AsyncGenerator<Page,
     }
     if (empty) yield { columns, rows: [] };
   } catch (error) {
-    throw explained(error);
+    throw toUserError(error);
   }
 }
 

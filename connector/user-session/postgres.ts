@@ -24,7 +24,7 @@ function kindOf(type: number): ResultColumn["kind"] {
   return type === BOOL ? "boolean" : "text";
 }
 
-function explained(error: Error): Error {
+function toUserError(error: Error): Error {
   if (!(error instanceof pg.DatabaseError)) return error;
   const cause = messageOf(error).replace(/\.$/, "");
   if (codeOf(error) === CANNOT_CONNECT && cause.includes('"tierline"')) {
@@ -58,7 +58,7 @@ function run(client: pg.Client, text: string): AsyncIterable<Page> {
       send(result.fields);
       pages.push(null);
     })
-    .on("error", (error) => pages.destroy(explained(error)));
+    .on("error", (error) => pages.destroy(toUserError(error)));
   return pages;
 }
 
@@ -75,7 +75,7 @@ export async function openPostgresUserSession(settings: Settings): Promise<UserS
   // This setting stops the statement if this program is interrupted. A server on Windows refuses it.
   await client.query("SET client_connection_check_interval = '1s'").catch(() => {});
   let outcome: OwnOutcome | undefined;
-  const fail = (error: Error) => Promise.reject(explained(error));
+  const fail = (error: Error) => Promise.reject(toUserError(error));
   const commit = async () => {
     await outcome?.commit?.().catch(fail);
     outcome = undefined;

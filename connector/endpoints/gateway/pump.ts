@@ -15,7 +15,7 @@ export interface Inspector {
   stalled?(isStalled: boolean): void;
 }
 
-/** Carries messages one way, with back-pressure. Messages that pass unchanged are not copied. */
+/** Carries messages one way, with back-pressure. Messages that pass are written in the chunks that they came in. */
 export class Pump {
   /** An action is under way. */
   acting = false;

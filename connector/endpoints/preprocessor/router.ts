@@ -44,9 +44,9 @@ async function* records(batches: AsyncIterable<Batch>, longestRun: number, recor
   }
 }
 
-type Asked = (Location | FragmentLocation) & Pick<TableRequest, "origin">;
+type RowRequest = (Location | FragmentLocation) & Pick<TableRequest, "origin">;
 
-async function openRows(engine: Engine, location: Asked, recording: Recording, signal: AbortSignal) {
+async function openRows(engine: Engine, location: RowRequest, recording: Recording, signal: AbortSignal) {
   if ("fragment" in location)
     return { ...(await readFragmentBucket(engine, location, recording, signal)), format: FILE_FDW };
   const rows = await readTable(engine, location, recording, signal);
@@ -55,7 +55,7 @@ async function openRows(engine: Engine, location: Asked, recording: Recording, s
 
 async function sendRows(
   engine: Engine,
-  location: Asked,
+  location: RowRequest,
   recording: Recording,
   response: Response,
   signal: AbortSignal,

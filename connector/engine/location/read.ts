@@ -25,9 +25,9 @@ import { exactOrFail, type OutputRequest, outputsOf } from "./outputs.ts";
 import { type Relation, tableRelation } from "./relation.ts";
 import { type Semantics, semanticsOf } from "./semantics.ts";
 
-type Asked = "table" | "version" | "filter" | "dialect" | "binds" | "userenv" | "joinKeys" | "join" | "external";
+type LocationKey = "table" | "version" | "filter" | "dialect" | "binds" | "userenv" | "joinKeys" | "join" | "external";
 
-export interface TableRequest extends Bucket, OutputRequest, Pick<Location, Asked> {
+export interface TableRequest extends Bucket, OutputRequest, Pick<Location, LocationKey> {
   /** The reader takes run lengths, so the backend may group equal rows. */
   readonly runLengths: boolean;
   /** Where the request came from, which names the caller of an `external` table. */
@@ -42,10 +42,10 @@ export interface TableRows {
   readonly batches: AsyncGenerator<Batch, void>;
 }
 
-type Named = Pick<TableRequest, "table" | "version">;
+type TableReference = Pick<TableRequest, "table" | "version">;
 
 /** A file that Tierline wrote spells the name as the manifest does, and so needs no look-up in the RDBMS. */
-async function namedTable({ tables, catalog }: Engine, { table, version }: Named): Promise<ColdTable> {
+async function namedTable({ tables, catalog }: Engine, { table, version }: TableReference): Promise<ColdTable> {
   const current = async () => tables.get(await catalog.currentVersion(table));
   if (version === undefined) return current();
   const found = await tables.get(version);
@@ -55,7 +55,7 @@ async function namedTable({ tables, catalog }: Engine, { table, version }: Named
 }
 
 async function openRelation(engine: Engine, request: TableRequest, recording: Recording) {
-  const open = async (named: Named, alias?: string) => tableRelation(await namedTable(engine, named), alias);
+  const open = async (named: TableReference, alias?: string) => tableRelation(await namedTable(engine, named), alias);
   const semanticsFor = ({ rdbms }: Relation): Semantics => semanticsOf(engine, request.dialect ?? rdbms, request);
   const { join } = request;
   if (!join) {
@@ -73,7 +73,7 @@ async function openRelation(engine: Engine, request: TableRequest, recording: Re
   return { relation: exactOrFail("make the join", () => joinRelation(members, join.columns, semantics)), semantics };
 }
 
-async function* finishing(batches: AsyncGenerator<Batch, void>, { finish }: Demand): AsyncGenerator<Batch, void> {
+async function* thenFinish(batches: AsyncGenerator<Batch, void>, { finish }: Demand): AsyncGenerator<Batch, void> {
   yield* batches;
   await finish?.();
 }
@@ -134,5 +134,5 @@ export async function readTable(
     divided: divided === undefined ? undefined : { ...request, alias: divided },
   });
   const counted = grouped ? { ...plan, types: plan.types.slice(0, -1), runLengths: true } : plan;
-  return { fields, columns, batches: finishing(engine.run(counted, recording, signal), demand) };
+  return { fields, columns, batches: thenFinish(engine.run(counted, recording, signal), demand) };
 }

@@ -20,7 +20,7 @@ function refusal(status: string, address: string): UserError {
     : new UserError(`${address} answered "${status}"`, "Check that OFFLOAD_HTTP_PORT is the connector's port");
 }
 
-function unreached(error: Error, address: string): UserError {
+function unreachable(error: Error, address: string): UserError {
   const code = codeOf(error) ?? messageOf(error);
   return /CERT|SSL|SIGN/.test(code)
     ? new UserError(
@@ -91,7 +91,7 @@ export async function requestRows(
     const brokeOff = () =>
       new UserError(`The connector at ${address} stopped before the last row`, "See its log, then run the query again");
     socket.on("close", () => reject(brokeOff()));
-    socket.on("error", (error) => reject(isSent ? brokeOff() : unreached(error, address)));
+    socket.on("error", (error) => reject(isSent ? brokeOff() : unreachable(error, address)));
     const all = { ...headers, authorization: `Bearer ${secret}`, "content-length": location.length };
     const lines = Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${value}\r\n`));
     socket.once(tls ? "secureConnect" : "connect", () => {
