@@ -11,7 +11,7 @@ import { certificatePath } from "../connector/tls.ts";
 
 const ANSWER_TIMEOUT_MS = 5000;
 
-/** Gives the response once its headers have come. Unlike fetch, it lets a body stay open for as long as a statement runs. */
+/** Calls the running connector. Unlike fetch, it lets the response stay open for as long as a statement runs. */
 export async function callService(
   settings: Settings,
   method: string,

@@ -1,6 +1,7 @@
 import type { Script } from "../connector/rdbms/hybrid.ts";
+import type { Batch } from "../connector/rows/batch.ts";
 import { formatCount } from "../report/figures.ts";
-import type { Context } from "./context.ts";
+import type { Output } from "./context.ts";
 
 /** Shows how far a step has come; `total` may be an estimate. */
 export type Progress = (done: number, total: number) => void;
@@ -8,25 +9,35 @@ export type Progress = (done: number, total: number) => void;
 export interface Step {
   readonly title: string;
   readonly locks?: readonly string[];
-  /** For --ddl-file. */
+  /** The statements that the step would run, which --ddl-file writes out. */
   ddl?(script: Script): Promise<string[]>;
-  /** Gives what came of it, in words. */
-  run(progress: Progress): Promise<string | undefined>;
+  /** Does the step, and may say what came of it, in words for the user. */
+  run(progress: Progress): Promise<string | undefined> | Promise<void>;
 }
 
-/** What a command would do. Making it changes nothing. */
+/** What a command would do. Planning changes nothing, so a dry run can print the plan. */
 export interface Plan {
-  readonly notes: readonly string[];
+  readonly notes?: readonly string[];
   readonly steps: readonly Step[];
   /** Printed when every step has run. */
   readonly outcome?: string;
+}
+
+/** Passes the batches on, and reports progress once each has been consumed. */
+export async function* withProgress(batches: AsyncIterable<Batch>, total: number, progress: Progress) {
+  let done = 0;
+  for await (const batch of batches) {
+    yield batch;
+    done += batch.rows;
+    progress(done, total);
+  }
 }
 
 const BAR_WIDTH = 30;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
-async function runWithBar(step: Step, stderr: Context["stderr"]): Promise<string | undefined> {
+async function runWithBar(step: Step, stderr: Output["stderr"]) {
   if (!stderr.isTTY) return step.run(() => {});
   let drawnAt = 0;
   try {
@@ -43,9 +54,9 @@ async function runWithBar(step: Step, stderr: Context["stderr"]): Promise<string
 }
 
 /** Prints a plan with its locks or, with `execute`, runs it. */
-export async function carryOut({ stdout, stderr }: Context, plan: Plan, execute: boolean | undefined): Promise<void> {
+export async function carryOut({ stdout, stderr }: Output, plan: Plan, execute: boolean | undefined): Promise<void> {
   const print = (line: string) => stdout.write(`${line}\n`);
-  for (const note of plan.notes) print(note);
+  for (const note of plan.notes ?? []) print(note);
   if (plan.steps.length === 0) return void print("Nothing to do.");
   for (const [index, step] of plan.steps.entries()) {
     print(`${index + 1}. ${step.title}`);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Context, Output, RunProgram } from "../context.ts";
 
-/** Adds a command's flags. Its action imports the work only when it runs, which keeps start-up short. */
+/** Adds a command to the program. Its action imports the command's code only when it runs, to keep start-up short. */
 export type DefineCommand = (
   program: Command,
   context: () => Context,

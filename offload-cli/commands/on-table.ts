@@ -1,4 +1,4 @@
-// The flags and the course of a command that works on one table.
+// The flags that commands on one table share, and how such a command is planned and run.
 import { type Command, Option } from "commander";
 import type { Context } from "../context.ts";
 import { carryOut, type Plan } from "../steps.ts";
@@ -11,17 +11,25 @@ export const executeOption = () => new Option("-x, --execute", "run the steps; w
 
 export const ddlFileOption = () => new Option("--ddl-file <path>", "Oracle: write the steps' DDL, for review");
 
-export const changing = (program: Command, name: string, description: string) =>
+export const changingTable = (program: Command, name: string, description: string) =>
   onTable(program, name, description).addOption(executeOption()).addOption(ddlFileOption());
 
 export async function withJob(context: Context, table: string, work: (job: Job) => Promise<void>): Promise<void> {
   await (await import("../tiering/job.ts")).withJob(context.settings, table, work);
 }
 
-export const planned = (
+export interface TableOptions {
+  readonly table: string;
+  readonly execute?: boolean;
+  readonly maxRuntime?: number;
+  readonly ddlFile?: string;
+}
+
+/** Prints a command's plan or, with -x, runs it. */
+export const planAndRun = (
   context: Context,
   command: string,
-  options: { table: string; execute?: boolean; maxRuntime?: number; ddlFile?: string },
+  options: TableOptions,
   makePlan: (job: Job) => Promise<Plan>,
 ) =>
   withJob(context, options.table, async (job) => {
@@ -29,7 +37,7 @@ export const planned = (
     const plan = async () => {
       const made = await makePlan(job);
       if (options.ddlFile)
-        await (await import("../tiering/ddl-file.ts")).writeDdlFile(context, job, made, options.ddlFile);
+        await (await import("../tiering/ddl-file.ts")).writeDdlFile(context, job.rdbms.script, made, options.ddlFile);
       return { ...made, steps: [...upgrade, ...made.steps] };
     };
     if (!options.execute) return carryOut(context, await plan(), false);

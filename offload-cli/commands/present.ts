@@ -5,7 +5,7 @@ import type { PreprocessorOptions } from "../present/preprocessor.ts";
 import type { SourceOptions } from "../present/source.ts";
 import type { DefineCommand } from "./define.ts";
 import { forceOption, joinOption, summaryOptions } from "./derived.ts";
-import { ddlFileOption, executeOption, planned } from "./on-table.ts";
+import { ddlFileOption, executeOption, planAndRun, type TableOptions } from "./on-table.ts";
 
 const matching = (pattern: RegExp, advice: string) => (text: string) => {
   if (pattern.test(text)) return text;
@@ -38,9 +38,10 @@ const viewOptions = () => [
   new Option("--run-lengths <when>", "send equal rows once, with a count").choices(["auto", "on", "off"]),
 ];
 
-type PresentOptions = SourceOptions &
+type PresentOptions = TableOptions &
+  SourceOptions &
   PreprocessorOptions &
-  SummaryOptions & { preprocessor?: true; presentJoin?: string[]; force?: true; execute?: true };
+  SummaryOptions & { preprocessor?: true; presentJoin?: string[]; force?: true };
 
 export const definePresent: DefineCommand = (program, context) => {
   const [forSource, forView, forSummary] = [sourceOptions(), viewOptions(), summaryOptions()];
@@ -70,20 +71,20 @@ export const definePresent: DefineCommand = (program, context) => {
     const { presentJoin } = options;
     if (presentJoin || forSummary.some((option) => option.attributeName() in options)) {
       const { planJoin, planSummary } = await import("../derived/plan.ts");
-      return planned(context(), "present", options, (job) =>
+      return planAndRun(context(), "present", options, (job) =>
         presentJoin ? planJoin(job, presentJoin, options) : planSummary(job, options),
       );
     }
     if (options.preprocessor) {
       const { planPreprocessor } = await import("../present/preprocessor.ts");
-      return planned(context(), "present", options, (job) => planPreprocessor(job, options));
+      return planAndRun(context(), "present", options, (job) => planPreprocessor(job, options));
     }
     const stray = forView.find((option) => option.attributeName() in options);
     if (stray) throw new UserError(`${stray.long} shapes a parallel view`, "Add --preprocessor, or leave it out");
     if (options.targetName)
       throw new UserError("--target-name names a parallel view or a summary", "Name the data with -t");
     const source = (await import("../present/source.ts")).sourceOf(options);
-    await planned(context(), "present", options, async (job) =>
+    await planAndRun(context(), "present", options, async (job) =>
       (await import("../present/present.ts")).planPresent(job, source),
     );
   });

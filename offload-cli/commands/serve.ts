@@ -3,7 +3,7 @@ import { logTo } from "../../connector/monitor/log.ts";
 import { requireRdbmsUrl, wholeSetting } from "../../connector/settings.ts";
 import type { DefineCommand } from "./define.ts";
 
-/** Less than the 30 seconds after which Kubernetes kills a process. */
+/** How long running statements get to end after SIGTERM: less than the 30 seconds after which Kubernetes kills. */
 const DRAIN_SECONDS = 25;
 
 export const defineServe: DefineCommand = (program, context) => {

@@ -5,7 +5,7 @@ import type { ReclaimOptions } from "../reclaim/reclaim.ts";
 import type { DefineCommand } from "./define.ts";
 import { forceOption, joinOption } from "./derived.ts";
 import { seconds, size, whole } from "./flag-values.ts";
-import { changing, onTable, planned, withJob } from "./on-table.ts";
+import { changingTable, onTable, planAndRun, type TableOptions, withJob } from "./on-table.ts";
 
 function offloadType(text: string): string {
   if (/^(FULL|INCREMENTAL)$/i.test(text)) return text.toUpperCase();
@@ -23,7 +23,7 @@ function addExclusive(command: Command, options: readonly Option[]): Command {
 
 export const defineOffload: DefineCommand = (program, context) => {
   const command = addExclusive(
-    changing(program, "offload", "Copy a table's cold rows to the backend and make its hybrid view").optionsGroup(
+    changingTable(program, "offload", "Copy a table's cold rows to the backend and make its hybrid view").optionsGroup(
       "Which rows are cold:",
     ),
     [
@@ -39,7 +39,7 @@ export const defineOffload: DefineCommand = (program, context) => {
     .option("--offload-key <column>", "the column that the boundary is on (default: the partition key)")
     .option(
       "--offload-type <FULL|INCREMENTAL>",
-      "FULL: all rows (100-0) or, with rows chosen, a copy of the hot rows too (100-10)",
+      "FULL: all rows (full) or, with rows chosen, a copy of the hot rows too (mirrored); INCREMENTAL: only the chosen rows (split)",
       offloadType,
     )
     .optionsGroup("The files' layout:")
@@ -68,8 +68,8 @@ export const defineOffload: DefineCommand = (program, context) => {
     .optionsGroup("A stored join:")
     .addOption(join.conflicts(others))
     .addOption(forceOption())
-    .action((options: OffloadOptions & { offloadJoin?: string[]; force?: true }) =>
-      planned(context(), "offload", options, async (job) => {
+    .action((options: TableOptions & OffloadOptions & { offloadJoin?: string[]; force?: true }) =>
+      planAndRun(context(), "offload", options, async (job) => {
         if (!options.offloadJoin) return (await import("../offload/offload.ts")).planOffload(job, options);
         const { planJoin } = await import("../derived/plan.ts");
         return planJoin(job, options.offloadJoin, { force: options.force, materialize: true });
@@ -78,10 +78,10 @@ export const defineOffload: DefineCommand = (program, context) => {
 };
 
 export const defineReclaim: DefineCommand = (program, context) => {
-  changing(program, "reclaim", "Verify the cold rows again, then remove them from the source table")
+  changingTable(program, "reclaim", "Verify the cold rows again, then remove them from the source table")
     .option("--accept-weaker-constraints", "go on although unique and foreign keys will stop covering the cold rows")
-    .action((options: ReclaimOptions) =>
-      planned(context(), "reclaim", options, async (job) =>
+    .action((options: TableOptions & ReclaimOptions) =>
+      planAndRun(context(), "reclaim", options, async (job) =>
         (await import("../reclaim/reclaim.ts")).planReclaim(job, options),
       ),
     );
@@ -89,7 +89,7 @@ export const defineReclaim: DefineCommand = (program, context) => {
 
 export const defineRecall: DefineCommand = (program, context) => {
   addExclusive(
-    changing(program, "recall", "Bring cold rows back: a range, or all of them with the hybrid objects dropped"),
+    changingTable(program, "recall", "Bring cold rows back: a range, or all of them with the hybrid objects dropped"),
     [
       new Option("--newer-than-date <YYYY-MM-DD>", "only rows whose key is on or after this date"),
       new Option("--from-value <value>", "only rows whose key is this value or above"),
@@ -101,8 +101,8 @@ export const defineRecall: DefineCommand = (program, context) => {
     .addOption(
       new Option("--prefer <tier>", "whose rows to keep where the tiers differ").choices(["source", "backend"]),
     )
-    .action((options: RecallOptions) =>
-      planned(context(), "recall", options, async (job) =>
+    .action((options: TableOptions & RecallOptions) =>
+      planAndRun(context(), "recall", options, async (job) =>
         (await import("../recall/recall.ts")).planRecall(job, options),
       ),
     );

@@ -8,7 +8,7 @@ import type { ExportOptions } from "../upkeep/export.ts";
 import type { HistoryOptions } from "../upkeep/history.ts";
 import type { DefineCommand } from "./define.ts";
 import { repeated, whole } from "./flag-values.ts";
-import { changing, executeOption, planned } from "./on-table.ts";
+import { changingTable, executeOption, planAndRun, type TableOptions } from "./on-table.ts";
 
 async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<unknown>): Promise<void> {
   const rdbms = await (await import("../../connector/open/rdbms.ts")).openRdbms(settings);
@@ -17,7 +17,7 @@ async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<
 
 type SitePlan = (settings: Settings, rdbms: Rdbms, options: { finish?: true; takeBackend?: true }) => Promise<Plan>;
 
-/** A command on the whole installation. Only the owner of the files may upgrade, so `adopt` plans that step itself. */
+/** Defines a command on the whole installation. `adopt` upgrades later, since it must first own the data folder. */
 const siteWide = (command: Command, context: () => Context, makePlan: SitePlan) =>
   command.addOption(executeOption()).action((options: { execute?: true; finish?: true }) => {
     const given = context();
@@ -36,7 +36,11 @@ export const defineUpkeep: DefineCommand = (program, context) => {
     return withRdbms(given, async (rdbms) => given.stdout.write(`${await work(rdbms)}\n`));
   };
 
-  changing(program, "schema-sync", "Follow a change of the source table's columns, and recreate the views that read it")
+  changingTable(
+    program,
+    "schema-sync",
+    "Follow a change of the source table's columns, and recreate the views that read it",
+  )
     .addOption(
       new Option("--before", "make way for a migration that drops or retypes columns").conflicts([
         "using",
@@ -51,14 +55,14 @@ export const defineUpkeep: DefineCommand = (program, context) => {
     )
     .option("--renamed <old=new>", "a renamed column, where the database cannot tell; once for each", repeated)
     .option("--dropped <column>", "a dropped column, likewise", repeated)
-    .action((options: SchemaSyncOptions) =>
-      planned(context(), "schema-sync", options, async (job) =>
+    .action((options: TableOptions & SchemaSyncOptions) =>
+      planAndRun(context(), "schema-sync", options, async (job) =>
         (await import("../schema-sync/schema-sync.ts")).planSchemaSync(job, options),
       ),
     );
 
-  changing(program, "compact", "Merge the small files that frequent offloads leave").action((options) =>
-    planned(context(), "compact", options, async (job) => (await import("../upkeep/compact.ts")).planCompact(job)),
+  changingTable(program, "compact", "Merge the small files that frequent offloads leave").action((options) =>
+    planAndRun(context(), "compact", options, async (job) => (await import("../upkeep/compact.ts")).planCompact(job)),
   );
 
   siteWide(
@@ -84,7 +88,7 @@ export const defineUpkeep: DefineCommand = (program, context) => {
     ),
     context,
     async (settings, rdbms, { finish = false }) =>
-      (await import("../upkeep/rotate-secret.ts")).planRotation(settings, rdbms, finish),
+      (await import("../upkeep/rotate-secret.ts")).planRotation(settings, rdbms.catalog, finish),
   );
 
   command("history", "List the commands that have run, newest first")

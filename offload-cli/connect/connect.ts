@@ -31,11 +31,7 @@ async function tryConnector(settings: Settings): Promise<string> {
 }
 
 /** Prints each check as it ends, and fails if any did. */
-export async function connect(
-  { settings, stdout }: Context,
-  execute: boolean | undefined,
-  runProgram: RunProgram,
-): Promise<void> {
+export async function connect({ settings, stdout }: Context, execute: boolean | undefined, runProgram: RunProgram) {
   const failed: string[] = [];
   const print = ({ subject, outcome, detail }: Check) => {
     if (outcome === "failed") failed.push(subject);
@@ -52,7 +48,7 @@ export async function connect(
     print(await check("Backend", () => tryBackend(settings)));
     print(await check("Connector", () => tryConnector(settings)));
     if (execute && rdbms?.setUp.selfTest && failed.length === 0) {
-      await installWrapper(settings, rdbms);
+      await installWrapper(settings, rdbms.setUp);
       for await (const one of rdbms.setUp.selfTest(toolsFor(settings, runProgram))) print(one);
     }
   } finally {

@@ -10,7 +10,7 @@ export interface InstallOptions {
   readonly tablespace: string;
 }
 
-/** It needs no connection, as the user that it makes does not exist yet. */
+/** Prints the script without connecting, because the user that the script creates does not exist yet. */
 export function printInstallScript({ settings, stdout }: Context, { schemas, tablespace }: InstallOptions): void {
   const user = isOracleSite(settings) && loginOf(settings).user;
   if (!user) {

@@ -13,11 +13,11 @@ const run = promisify(execFile);
 
 /** A throwaway PostgreSQL on loopback. */
 export interface Cluster {
-  /** Of its superuser, in the database `postgres`. */
+  /** The URL by which its superuser connects to the database `postgres`. */
   readonly url: string;
   readonly port: number;
   restart(mode: "fast" | "immediate"): Promise<void>;
-  /** Also removes its files. */
+  /** Stops the server and removes its files. */
   stop(): Promise<void>;
 }
 
@@ -57,7 +57,7 @@ export async function freePort(wanted = 0): Promise<number> {
   return port;
 }
 
-/** PostgreSQL refuses to run as root. */
+/** The OS account to run the server as, where this process is root, since PostgreSQL refuses to run as root. */
 async function serverAccount(): Promise<{ uid: number; gid: number } | undefined> {
   if (process.getuid?.() !== 0) return undefined;
   const id = async (flag: string) => Number((await run("id", [flag, "postgres"])).stdout);
@@ -81,7 +81,7 @@ async function startIn(folder: string, settings: Readonly<Record<string, string>
   const data = join(folder, "data");
   const password = randomBytes(12).toString("hex");
   const account = await serverAccount();
-  // postgres_fdw looks for certificates in the home folder, and fails where it may not.
+  // HOME is set because postgres_fdw looks for certificates there, and fails if it may not read the folder.
   const options = { ...account, cwd: folder, env: { ...process.env, HOME: folder } };
   const program = (name: string, ...args: string[]) => run(postgresProgram(name), args, options);
   const control = (...args: string[]) => program("pg_ctl", "-D", data, "-l", join(folder, "log"), "-w", ...args);

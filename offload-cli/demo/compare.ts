@@ -35,7 +35,7 @@ async function answerIn(pages: AsyncIterable<Page>): Promise<string[]> {
   return answer;
 }
 
-/** The first run warms the session, and is not counted. */
+/** Gives a statement's answer and its median time. The first run warms the session, and is not counted. */
 async function timed(settings: Settings, sql: string, preprocessor?: Preprocessor) {
   const session = await openUserSession(settings);
   const times: number[] = [];
@@ -53,19 +53,17 @@ async function timed(settings: Settings, sql: string, preprocessor?: Preprocesso
   return { answer: answer.sort(), ms: times.sort((a, b) => a - b)[TIMED_RUNS >> 1] as number };
 }
 
-/** Prints the example's line and writes its report. Gives whether the answers are the same. */
+/** Prints the example's line, writes its report, and says whether the table and the view gave the same answer. */
 async function compare(
   { settings, stdout }: Context,
   reports: string,
   { name, sql }: Example,
   preprocessor?: Preprocessor,
-): Promise<boolean> {
+) {
   const table = await timed(settings, sql.replaceAll("sh_h.", "sh."));
   const hybrid = await timed(preprocessor ? settings : throughGateway(settings), sql, preprocessor);
-  const reported = await measure(settings, sql, async (pages) => void (await answerIn(pages)), {
-    preprocessor,
-    reported: true,
-  });
+  const drain = async (pages: AsyncIterable<Page>) => void (await answerIn(pages));
+  const reported = await measure(settings, sql, drain, { preprocessor, reported: true });
   if (reported.failure) throw reported.failure;
   const profile = await reported.profile();
   await writeFile(join(reports, `${name}.html`), queryReport(profile));

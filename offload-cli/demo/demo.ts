@@ -8,7 +8,6 @@ import { loadSettings, type Settings } from "../../connector/settings.ts";
 import { formatCount } from "../../report/figures.ts";
 import { quoteShell } from "../../rewrite/quote.ts";
 import type { Context, Output, RunProgram } from "../context.ts";
-
 import { freePort, startCluster } from "./cluster.ts";
 import { compareExamples, throughGateway } from "./compare.ts";
 import { COLD_BEFORE, salesHistorySql } from "./sales-history.ts";
@@ -21,28 +20,18 @@ export interface DemoOptions {
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-const COMMANDS = [
-  ["offload", "-t", "sh.sales", "--older-than-date", COLD_BEFORE, "-x"],
-  ["offload", "-t", "sh.costs", "--older-than-date", COLD_BEFORE, "-x"],
-];
-
 /** None of the user's own settings reach the demo, so it cannot touch a real database or data folder. */
 async function configure(home: string, url: string): Promise<Settings> {
   // The database's OS user runs smart-connector from here.
   await chmod(home, 0o711);
   const lines = [`OFFLOAD_RDBMS=${url}\n`];
-  for (const door of ["HTTP", "FDW", "GATEWAY"]) lines.push(`OFFLOAD_${door}_PORT=${await freePort()}\n`);
+  for (const endpoint of ["HTTP", "FDW", "GATEWAY"]) lines.push(`OFFLOAD_${endpoint}_PORT=${await freePort()}\n`);
   await mkdir(join(home, "conf"));
   await writeFile(join(home, "conf", "offload.env"), lines.join(""), { mode: 0o600 });
   return loadSettings({ OFFLOAD_HOME: home });
 }
 
-async function prepare(
-  { settings, stdout, stderr }: Context,
-  url: string,
-  rows: number,
-  runProgram: RunProgram,
-): Promise<void> {
+async function prepare({ settings, stdout, stderr }: Context, url: string, rows: number, runProgram: RunProgram) {
   stdout.write(`Generating a sales history of ${formatCount(rows, "sale")}\n`);
   const session = await openSession(url);
   try {
@@ -51,10 +40,11 @@ async function prepare(
   } finally {
     await session.end();
   }
-  for (const args of COMMANDS) {
-    stdout.write(`\n$ tierline ${args.map((arg) => (arg.includes(" ") ? quoteShell(arg) : arg)).join(" ")}\n`);
+  for (const table of ["sh.sales", "sh.costs"]) {
+    const args = ["offload", "-t", table, "--older-than-date", COLD_BEFORE, "-x"];
+    stdout.write(`\n$ tierline ${args.join(" ")}\n`);
     const code = await runProgram(args, { env: settings.environment, stdout, stderr });
-    if (code !== 0) throw new Error(`tierline ${args[0]} failed`);
+    if (code !== 0) throw new Error("tierline offload failed");
   }
 }
 

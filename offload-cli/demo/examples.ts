@@ -1,6 +1,6 @@
 export interface Example {
   readonly name: string;
-  /** It reads the hybrid views in sh_h. */
+  /** The query, on the hybrid views in sh_h. The demo also runs it on the tables in sh. */
   readonly sql: string;
 }
 

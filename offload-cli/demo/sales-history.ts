@@ -94,7 +94,7 @@ const costs = (schema: string): string => `
   ANALYZE ${schema}.costs;`;
 
 interface SalesHistory {
-  /** Of sales. Costs has a row for each product, day and channel that sold. */
+  /** The number of sales. The costs table gets a row for each product, day and channel that had a sale. */
   readonly rows: number;
   readonly schema?: string;
   readonly withCosts?: boolean;

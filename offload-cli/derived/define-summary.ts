@@ -6,11 +6,11 @@ import type { Job } from "../tiering/job.ts";
 import { baseOf } from "./bases.ts";
 
 export interface SummaryOptions {
-  readonly aggregateBy?: string | undefined;
-  readonly measures?: string | undefined;
-  readonly numericFns?: string | undefined;
-  readonly dateFns?: string | undefined;
-  readonly stringFns?: string | undefined;
+  readonly aggregateBy?: string;
+  readonly measures?: string;
+  readonly numericFns?: string;
+  readonly dateFns?: string;
+  readonly stringFns?: string;
 }
 
 const FOR_NUMBERS = ["avg", "min", "max", "count", "sum"] as const;
@@ -49,7 +49,7 @@ export async function defineSummary(job: Job, options: SummaryOptions): Promise<
       (functions[type.kind] ?? ["count" as const]).map((one) => ({ function: one, column: name })),
     ),
   ];
-  // The RDBMS folds the prefixes, so that the names need no quotes.
+  // The prefixes are put in the database's own letter case, so that the measures' names need no quotes.
   const wanted = measures.map(({ function: one, column }) =>
     column === undefined ? rdbms.names.parseNames("count_star").join() : `${rdbms.names.parseNames(one)}_${column}`,
   );

@@ -3,12 +3,12 @@
 import { UserError } from "../../connector/errors.ts";
 import type { Join } from "../../rewrite/plan.ts";
 
-/** Names are as written, with their quotes: the RDBMS folds them. */
+/** One table of a join. Names keep their quotes here, because only the database's adapter knows how to fold them. */
 export interface JoinEntry {
   readonly table: string;
   readonly alias: string | undefined;
   readonly join: { readonly kind: Join["join"]; readonly other: string } | undefined;
-  /** One side where both tables have the column, or else two. */
+  /** Each clause is one name, of a column that both tables have, or the two sides of an equality. */
   readonly joinClauses: readonly (readonly string[])[];
   readonly filterClauses: readonly string[];
   readonly project: readonly { readonly column: string; readonly as: string | undefined }[];
@@ -24,7 +24,7 @@ const KEYWORDS = ["table", "alias", ...JOINS.keys(), "join-clauses", "filter-cla
 
 const QUOTED = /'[^']*'|"[^"]*"/g;
 
-/** The same length of text, in which what is quoted can be taken for nothing else. */
+/** Blanks out quoted text and keeps its length, so that nothing in quotes is mistaken for syntax. */
 const masked = (text: string): string => text.replace(QUOTED, (quoted) => "_".repeat(quoted.length));
 
 /** Splits where the separator is outside quotes and brackets. */
@@ -49,7 +49,7 @@ function problem(text: string, cause: string): UserError {
   );
 }
 
-/** Each keyword's text between its parentheses. */
+/** Maps each keyword of an entry to the text between its parentheses. */
 function clausesOf(text: string): Map<string, string> {
   const plain = masked(text);
   if (/['"]/.test(plain)) throw problem(text, "has a quote that is not closed");
@@ -108,7 +108,7 @@ export function parseJoinEntry(text: string): JoinEntry {
   };
 }
 
-/** Takes the qualifiers for which `isOwn` holds off a condition's columns. */
+/** Removes the qualifiers for which `isOwn` is true from the columns in a condition. */
 export const unqualified = (condition: string, isOwn: (qualifier: string) => boolean): string =>
   condition.replace(/'[^']*'|((?:"[^"]+")+|[\p{L}_][\p{L}\p{N}_$#]*)(\.(?=["\p{L}_]))?/gu, (token, name, dot) =>
     dot && isOwn(name) ? "" : token,

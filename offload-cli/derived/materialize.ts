@@ -5,13 +5,12 @@ import { type Materialization, Materializations } from "../../connector/catalog/
 import { planBackend } from "../../connector/engine/backend-plan.ts";
 import { Engine } from "../../connector/engine/engine.ts";
 import { UserError } from "../../connector/errors.ts";
-import { formatBytes, formatCount } from "../../report/figures.ts";
+import { formatBytes, formatCount, total } from "../../report/figures.ts";
 import { required } from "../../rewrite/postgres/syntax.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
 import type { Progress } from "../steps.ts";
 import type { Job } from "../tiering/job.ts";
-import { sum } from "../tiering/wording.ts";
 import { type PlannedRecipe, planRecipe } from "./recipe.ts";
 
 export async function withRecipe<T>(
@@ -27,9 +26,9 @@ export async function withRecipe<T>(
   }
 }
 
-/** What is stored for a definition: the one for its tables' current versions, if there is one, and the others. */
-export async function storedFor({ rdbms, folder }: Job, derived: Derived) {
-  // Listed first, so that none is newer than the versions that it is judged by.
+/** Finds the stored results of a join or summary: the one for its tables' current versions, and the outdated. */
+export async function storedFor({ rdbms, folder }: Pick<Job, "rdbms" | "folder">, derived: Derived) {
+  // The results are listed before the versions are read, so that a newer result is never taken for an outdated one.
   const all = await new Materializations(folder).madeFor(derived.id);
   const versions: (string | undefined)[] = [];
   for (const table of baseTablesOf(derived)) versions.push((await rdbms.catalog.find(table))?.version);
@@ -74,9 +73,9 @@ async function store(job: Job, derived: Derived, recipe: PlannedRecipe, { backen
 /** Stores a join or summary for its tables' current versions, unless that is done, and retires the others. */
 export async function materialize(job: Job, derived: Derived, progress: Progress): Promise<string> {
   const materializations = new Materializations(job.folder);
-  // Meanwhile another command may switch one of the tables, or drop the definition.
+  // This repeats because another command may publish one of the tables, or drop the definition, in the meantime.
   for (;;) {
-    // As it is now, since schema-sync may have renamed its columns.
+    // The definition is read again, since schema-sync may have renamed its columns.
     const defined = (await job.rdbms.derived.list()).find(({ id }) => id === derived.id);
     if (!defined) break;
     const { current, outdated } = await storedFor(job, derived);
@@ -84,8 +83,8 @@ export async function materialize(job: Job, derived: Derived, progress: Progress
     await materializations.sweep((id) => job.backend.drop?.(id));
     if (current) {
       const { files } = current.set;
-      const size = formatBytes(sum(files.map(({ bytes }) => bytes)));
-      return `${formatCount(sum(files.map(({ rows }) => rows)), "row")} stored and counted; ${size}`;
+      const size = formatBytes(total(files, "bytes"));
+      return `${formatCount(total(files, "rows"), "row")} stored and counted; ${size}`;
     }
     await withRecipe(job, defined, (recipe, engine) => store(job, defined, recipe, engine, progress));
   }
@@ -93,7 +92,7 @@ export async function materialize(job: Job, derived: Derived, progress: Progress
   return "Another command has replaced or dropped it";
 }
 
-export async function unmaterialize({ folder, backend }: Job, derived: Derived): Promise<void> {
+export async function unmaterialize({ folder, backend }: Pick<Job, "folder" | "backend">, derived: Derived) {
   const materializations = new Materializations(folder);
   await materializations.retire(await materializations.madeFor(derived.id));
   await materializations.sweep((id) => backend.drop?.(id));

@@ -18,7 +18,7 @@ interface Choices {
   readonly materialize?: boolean | undefined;
 }
 
-/** Fails before anything changes where the backend cannot store it. Gives what it would leave out. */
+/** Fails, before anything changes, if the backend cannot store the result. Otherwise lists the measures left out. */
 function checkStorable(job: Job, derived: Derived): Promise<readonly string[]> {
   return withRecipe(job, derived, async ({ omitted }) => omitted).catch((error: unknown) => {
     if (!(error instanceof Refusal)) throw error;
@@ -45,13 +45,12 @@ async function planDerived(job: Job, wanted: Pick<Derived, "name" | "definition"
   const derived = old && !choices.force ? old : fresh;
   const omitted = derived.materialized ? await checkStorable(job, derived) : [];
   const define: Step = {
-    title: `${old ? "Replace" : "Create"} ${describeDerived(job, derived)}`,
+    title: `${old ? "Replace" : "Create"} ${describeDerived(rdbms.names, derived)}`,
     locks: [rdbms.locks.publish],
     ddl: (script) => script.presentDerived(derived),
     async run() {
       await rdbms.derived.present(derived);
       if (old && old !== derived) await unmaterialize(job, old);
-      return undefined;
     },
   };
   const view = displayTable(rdbms.names.hybridName(derived.name));
@@ -63,19 +62,19 @@ async function planDerived(job: Job, wanted: Pick<Derived, "name" | "definition"
   };
 }
 
-/** `-t` names the join. */
+/** Plans a join, whose name is given by `-t`. */
 export const planJoin = async (job: Job, entries: readonly string[], choices: Choices): Promise<Plan> =>
   planDerived(job, { name: job.table, definition: await defineJoin(job, entries) }, choices);
 
-/** `-t` names the table, and `--target-name` the summary. */
+/** Plans a summary of the table that `-t` names. Its own name is given by `--target-name`. */
 export async function planSummary(
   job: Job,
   options: SummaryOptions & Choices & { readonly targetName?: string | undefined },
 ): Promise<Plan> {
   const { rdbms, table } = job;
   const definition = await defineSummary(job, options);
-  const fallback = { ...table, name: `${table.name}${rdbms.names.parseNames("_agg")}` };
-  const given = tableNamed(job, options.targetName ?? quoteTable(fallback));
+  const defaultName = { ...table, name: `${table.name}${rdbms.names.parseNames("_agg")}` };
+  const given = tableNamed(job, options.targetName ?? quoteTable(defaultName));
   const name = given.schema === rdbms.names.hybridName(table).schema ? { ...given, schema: table.schema } : given;
   await rdbms.catalog.claim(name);
   return planDerived(job, { name, definition }, options);

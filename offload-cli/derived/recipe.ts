@@ -1,4 +1,4 @@
-// Puts a definition in the plan's terms, for the versions that its tables have now.
+// Turns the definition of a join or summary into a backend query on its tables' current versions.
 import {
   type AliasedColumn,
   baseTablesOf,
@@ -26,7 +26,7 @@ import { baseOf } from "./bases.ts";
 
 export interface PlannedRecipe extends Recipe {
   readonly tables: readonly ColdTable[];
-  /** By the result's fields. */
+  /** The layout of the stored files, which names the result's fields and not the tables' columns. */
   readonly layout: Layout;
   /** Measures that the backend cannot compute exactly, in words. */
   readonly omitted: readonly string[];
@@ -103,7 +103,7 @@ function layoutOf({ select, fields, shape }: Recipe, first: ColdTable, layout: L
   return { partitionBy: shape.kind === "join" ? partitionBy : [], sortBy: layout.sortBy.flatMap(stored) };
 }
 
-/** Refuses what the backend cannot compute exactly. */
+/** Plans the query, and throws a Refusal if the backend cannot compute it exactly. */
 export async function planRecipe(job: Job, engine: Engine, derived: Derived): Promise<PlannedRecipe> {
   const tables: ColdTable[] = [];
   const layouts: Layout[] = [];

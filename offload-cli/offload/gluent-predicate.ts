@@ -15,7 +15,7 @@ const TOKEN = new RegExp(
   "gis",
 );
 
-/** `column` is a reserved word, so no SQL condition calls it. */
+/** Tells Gluent's grammar from SQL: `column` is a reserved word, so no SQL condition contains `column(`. */
 export const isGluentPredicate = (text: string): boolean =>
   /\bcolumn\(/i.test(text.replace(/'[^']*'|"[^"]*"/g, "")) || /^[\s(]*string\("/i.test(text);
 
@@ -47,7 +47,7 @@ export function gluentToSql(
     if (column) return quoteName(resolve(column).name);
     if (string !== undefined) return quoteText(string.replace(/\\(["\\])/g, "$1"));
     if (!datetime) return numeric ?? comparison ?? word;
-    // An untyped value takes its column's type, and a date would lose the time of day.
+    // An untyped literal takes its column's type, so beside a date column it would lose its time of day.
     const other = comparedWith(index);
     const timed = datetime.includes(":") && other && resolve(other).type.kind === "date";
     return `${timed ? "TIMESTAMP " : ""}${quoteText(datetime)}`;

@@ -6,19 +6,23 @@ import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { isDated } from "../tiering/boundary.ts";
 import { findColumn, findColumns, findOneColumn } from "../tiering/columns.ts";
-import type { Job } from "../tiering/job.ts";
+import type { SourceJob } from "../tiering/job.ts";
 import type { OffloadOptions } from "./options.ts";
 
 const DEFAULT_BUCKETS = 4;
 
 const isNumber = ({ type }: SourceColumn) => type.kind === "integer" || type.kind === "decimal";
 
-const isNone = (list: string) => list.toUpperCase() === "NONE";
+/** The columns that a layout flag lists, or the usual ones if the flag is not given. */
+function chooseNames(job: SourceJob, list: string | undefined, usual: readonly string[]): readonly string[] {
+  if (list === undefined) return usual;
+  return list.toUpperCase() === "NONE" ? [] : findColumns(job, list).map(({ name }) => name);
+}
 
-/** A number's width is the power of ten that gives up to a hundred ranges, and at least 100,000. */
-async function defaultGranularity(source: Source, column: SourceColumn): Promise<string> {
+/** For a number, the default width is the power of ten that gives up to a hundred ranges, and at least 100,000. */
+async function defaultGranularity(keys: Source["keys"], column: SourceColumn): Promise<string> {
   if (!isNumber(column)) return isDated(column.type) ? "M" : "1";
-  const digits = /\d+/.exec((await source.keys.greatest(column.name)) ?? "")?.[0].length ?? 0;
+  const digits = /\d+/.exec((await keys.greatest(column.name)) ?? "")?.[0].length ?? 0;
   return `1${"0".repeat(Math.min(17, Math.max(5, digits - 2)))}`;
 }
 
@@ -31,19 +35,9 @@ function checkGranularity({ name, type, declared }: SourceColumn, granularity: s
     throw new UserError(`${shown} cannot have the granularity "${granularity}"`, `Use ${advice}`);
 }
 
-async function choosePartitions(
-  job: Job,
-  source: Source,
-  usual: Layout,
-  options: OffloadOptions,
-): Promise<PartitionColumn[]> {
-  const list = options.partitionColumns;
-  const columns =
-    list === undefined
-      ? usual.partitionBy.map(({ column }) => findColumn(job, source, column))
-      : isNone(list)
-        ? []
-        : findColumns(job, source, list);
+async function choosePartitions(job: SourceJob, usual: Layout, options: OffloadOptions): Promise<PartitionColumn[]> {
+  const usualNames = usual.partitionBy.map(({ column }) => column);
+  const columns = chooseNames(job, options.partitionColumns, usualNames).map((name) => findColumn(job, name));
   const given = options.partitionGranularity?.toUpperCase().split(",");
   if (given && given.length !== columns.length) {
     throw new UserError(
@@ -54,22 +48,17 @@ async function choosePartitions(
   const partitionBy: PartitionColumn[] = [];
   for (const [index, column] of columns.entries()) {
     const inUse = usual.partitionBy.find((partition) => partition.column === column.name)?.granularity;
-    const granularity = given?.[index]?.trim() ?? (inUse || (await defaultGranularity(source, column)));
+    const granularity = given?.[index]?.trim() ?? (inUse || (await defaultGranularity(job.source.keys, column)));
     checkGranularity(column, granularity);
     partitionBy.push({ column: column.name, granularity });
   }
   return partitionBy;
 }
 
-function chooseHash(
-  job: Job,
-  source: Source,
-  usual: Layout,
-  { numBuckets, bucketHashColumn }: OffloadOptions,
-): Layout["hash"] {
-  const named = bucketHashColumn === undefined ? undefined : findOneColumn(job, source, bucketHashColumn).name;
+function chooseHash(job: SourceJob, usual: Layout, { numBuckets, bucketHashColumn }: OffloadOptions): Layout["hash"] {
+  const named = bucketHashColumn === undefined ? undefined : findOneColumn(job, bucketHashColumn).name;
   const buckets = typeof numBuckets === "number" ? numBuckets : (usual.hash?.buckets ?? (named ? DEFAULT_BUCKETS : 1));
-  const column = named ?? usual.hash?.column ?? source.primaryKey[0] ?? source.columns[0]?.name;
+  const column = named ?? usual.hash?.column ?? job.source.primaryKey[0] ?? job.source.columns[0]?.name;
   return buckets > 1 && column !== undefined ? { column, buckets } : undefined;
 }
 
@@ -84,8 +73,7 @@ export function describeLayout({ partitionBy, sortBy, hash }: Layout): string {
 
 /** The first run settles the layout. A later one may repeat its flags, but not change them. */
 export async function chooseLayout(
-  job: Job,
-  source: Source,
+  job: SourceJob,
   key: SourceColumn | undefined,
   inUse: Layout | undefined,
   options: OffloadOptions,
@@ -93,20 +81,12 @@ export async function chooseLayout(
   const byKey = key && (isDated(key.type) || isNumber(key) || options.partitionGranularity !== undefined);
   const usual = inUse ?? {
     partitionBy: byKey ? [{ column: key.name, granularity: "" }] : [],
-    sortBy: key
-      ? [key.name]
-      : source.primaryKey.filter((name) => findColumn(job, source, name).type.kind !== "verbatim"),
+    sortBy: key ? [key.name] : job.source.primaryKey.filter((name) => findColumn(job, name).type.kind !== "verbatim"),
   };
-  const { sortColumns } = options;
-  const hash = chooseHash(job, source, usual, options);
+  const hash = chooseHash(job, usual, options);
   const layout: Layout = {
-    partitionBy: await choosePartitions(job, source, usual, options),
-    sortBy:
-      sortColumns === undefined
-        ? usual.sortBy
-        : isNone(sortColumns)
-          ? []
-          : findColumns(job, source, sortColumns).map(({ name }) => name),
+    partitionBy: await choosePartitions(job, usual, options),
+    sortBy: chooseNames(job, options.sortColumns, usual.sortBy),
     ...(hash && { hash }),
   };
   if (!inUse || isDeepStrictEqual(layout, inUse)) return layout;

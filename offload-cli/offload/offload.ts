@@ -1,9 +1,8 @@
 import type { Chunk, ColdRows, Layout } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
 import { ALL_ROWS, NO_ROWS, type Selection } from "../../connector/rdbms/source.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
-import { formatBytes, formatCount } from "../../report/figures.ts";
-import { displayName, displayTable } from "../../rewrite/quote.ts";
+import { formatBytes, formatCount, total } from "../../report/figures.ts";
+import { displayName } from "../../rewrite/quote.ts";
 import { withRefresh } from "../derived/upkeep.ts";
 import { wrapperSteps } from "../present/wrapper.ts";
 import type { Plan, Progress, Step } from "../steps.ts";
@@ -11,31 +10,39 @@ import { storedColumns } from "../tiering/chunks.ts";
 import { checkColumns, firstColumns } from "../tiering/columns.ts";
 import { copyChunk } from "../tiering/copy-chunk.ts";
 import { mendGuard } from "../tiering/guard-step.ts";
-import { type Job, nextVersion, offloadedVersion, type Version, withCold } from "../tiering/job.ts";
+import {
+  type Job,
+  nextVersion,
+  offloadedVersion,
+  openSource,
+  type SourceJob,
+  type Version,
+  withContent,
+} from "../tiering/job.ts";
 import { mendHybrid, publishDraft } from "../tiering/publish.ts";
-import { describeRows, describeSelection, sum } from "../tiering/wording.ts";
+import { describeRows, describeSelection } from "../tiering/wording.ts";
 import { compactionSteps } from "../upkeep/compact.ts";
 import { chooseLayout, describeLayout } from "./layout.ts";
 import type { OffloadOptions } from "./options.ts";
 import { planStages } from "./stages.ts";
 import { findTarget, type Target } from "./target.ts";
 
-/** What the next version is made from: the current one, or one with no rows. */
-async function startingPoint(job: Job, source: Source, current: Version | undefined, layout: Layout): Promise<Version> {
+/** The version that this run builds on: the current one or, for a first offload, an empty one. */
+async function startingPoint(job: SourceJob, current: Version | undefined, layout: Layout): Promise<Version> {
   if (current) {
     const columns = current.columns.map((column, index) => ({
       ...column,
-      nullable: column.nullable || source.columns[index]?.nullable === true,
+      nullable: column.nullable || job.source.columns[index]?.nullable === true,
     }));
     return { ...current, columns };
   }
-  const { rows, bytes } = await source.size();
+  const { rows, bytes } = await job.source.size();
   return nextVersion({
     tableId: job.tableId,
     table: job.table,
     rdbms: job.rdbms.kind,
     backend: job.settings.backend,
-    columns: firstColumns(source),
+    columns: firstColumns(job.source),
     distinct: {},
     sourceRowBytes: rows > 0 ? bytes / rows : undefined,
     content: { kind: "offloaded", cold: NO_ROWS, layout, chunks: [] },
@@ -46,16 +53,15 @@ function describeCopy({ checksum, files, types }: Chunk, { columns }: Version): 
   const widened = columns
     .filter(({ field, type }) => types[field]?.kind !== type.kind)
     .map(({ name }) => displayName(name));
-  const size = `${formatCount(files.length, "file")}, ${formatBytes(sum(files.map(({ bytes }) => bytes)))}`;
+  const size = `${formatCount(files.length, "file")}, ${formatBytes(total(files, "bytes"))}`;
   const verbatim = widened.length > 0 ? `; carried verbatim, without pushdown: ${widened.join(", ")}` : "";
   return `${formatCount(checksum.rows, "row")} copied and verified; ${size}${verbatim}`;
 }
 
-/** The steps of one run. Each starts from the version that the one before it switched to. */
+/** The steps of one run. Each starts from the version that the step before it published. */
 class Run {
   constructor(
-    private readonly job: Job,
-    private readonly source: Source,
+    private readonly job: SourceJob,
     private readonly target: Target,
     private readonly options: OffloadOptions,
     private version: Version,
@@ -64,18 +70,18 @@ class Run {
   chunkStep(selection: Selection): Step {
     const { guard, read, publish } = this.job.rdbms.locks;
     return {
-      title: `Guard, copy and verify ${describeSelection(selection)}, then switch the view`,
+      title: `Guard, copy and verify ${describeSelection(selection)}, then publish them`,
       locks: [guard, read, publish],
       ddl: async (script) => [
         ...(await script.guard(this.job.table, selection.rows)),
-        ...(await script.publish(withCold(this.version, selection.rows))),
+        ...(await script.publish(withContent(this.version, { cold: selection.rows }))),
       ],
       run: async (progress) => {
-        await this.source.guard.set(selection.rows);
+        await this.job.source.guard.set(selection.rows);
         try {
           return await this.offload(selection, progress);
         } catch (error) {
-          // If this fails too, as on a lost connection, the next run or recall --lift-guard does it.
+          // If the guard cannot be put back, as on a lost connection, the next run or recall --lift-guard does it.
           await this.putGuardBack(selection).catch(() => {});
           throw error;
         }
@@ -89,7 +95,7 @@ class Run {
       return {
         title: "Stop keeping a copy of the hot rows",
         locks: [publish],
-        run: async () => void (await this.keepHotCopy(undefined, async () => {})),
+        run: () => this.keepHotCopy(),
       };
     }
     return {
@@ -105,19 +111,14 @@ class Run {
 
   private copy(selection: Selection, progress: Progress) {
     const { offloadTransportParallelism: readers, maxRowsPerSecond: rowsPerSecond } = this.options;
-    const openSnapshot = () => this.source.snapshot(selection, readers);
-    return copyChunk(
-      this.job,
-      this.source,
-      { version: this.version, selection, rowsPerSecond, openSnapshot },
-      progress,
-    );
+    const openSnapshot = () => this.job.source.snapshot(selection, readers);
+    return copyChunk(this.job, { version: this.version, selection, rowsPerSecond, openSnapshot }, progress);
   }
 
   private async offload(selection: Selection, progress: Progress): Promise<string> {
     const before = this.version;
     const { chunk, discard } = await this.copy(selection, progress);
-    const { faults, changes } = await this.source.guard.inspect();
+    const { faults, changes } = await this.job.source.guard.inspect();
     const [disturbance] = [...faults, ...changes];
     if (disturbance) {
       await discard();
@@ -138,14 +139,14 @@ class Run {
       },
     });
     const publish = async (version: Version) => {
-      await this.source.checkSameTypes?.();
+      await this.job.source.checkSameTypes?.();
       await this.job.rdbms.hybrid.publish(version);
     };
     this.version = await publishDraft(this.job, draft, last ? "fresh" : "kept", discard, publish);
     return describeCopy(chunk, before);
   }
 
-  private async keepHotCopy(hotCopy: Chunk | undefined, discard: () => Promise<void>): Promise<void> {
+  private async keepHotCopy(hotCopy?: Chunk, discard?: () => Promise<void>): Promise<void> {
     const { hotCopy: _, ...content } = this.version.content;
     const draft = nextVersion({ ...this.version, content: { ...content, ...(hotCopy && { hotCopy }) } });
     this.version = await publishDraft(this.job, draft, "kept", discard);
@@ -153,51 +154,50 @@ class Run {
 
   private async putGuardBack({ except }: Selection): Promise<void> {
     const { rdbms, table } = this.job;
-    const switched = (await rdbms.catalog.find(table))?.version;
-    if (switched === undefined) await rdbms.hybrid.drop(table);
-    else if (switched === this.version.version) await this.source.guard.set(except);
+    const published = (await rdbms.catalog.find(table))?.version;
+    if (published === undefined) await rdbms.hybrid.drop(table);
+    else if (published === this.version.version) await this.job.source.guard.set(except);
   }
 }
 
-const shareOf = ({ cold, hotCopy }: Target) => (cold.all ? "100-0" : hotCopy ? "100-10" : "90-10");
+const layoutName = ({ cold, hotCopy }: Target) => (cold.all ? "full" : hotCopy ? "mirrored" : "split");
 
-async function checkSource(job: Job, source: Source, current: Version | undefined): Promise<void> {
-  if (source.rowSecurity) {
+async function checkSource(job: SourceJob, current: Version | undefined): Promise<void> {
+  if (job.source.rowSecurity) {
     throw new UserError(
       `${job.shown} has row-level security, which a hybrid view cannot apply`,
       "Disable it, or leave the table where it is",
     );
   }
-  if (source.columns.length === 0) throw new UserError(`${job.shown} has no columns`, "Name another table");
-  if (current) checkColumns(job, source, current.columns, "exactly");
-  else source.checkStorable?.();
+  if (job.source.columns.length === 0) throw new UserError(`${job.shown} has no columns`, "Name another table");
+  if (current) checkColumns(job, current.columns, "exactly");
+  else job.source.checkStorable?.();
   await job.rdbms.hybrid.checkPublishable(job.table);
 }
 
-export async function planOffload(job: Job, options: OffloadOptions): Promise<Plan> {
-  const current = offloadedVersion(job);
-  const source = await job.rdbms.sources.open(job.table, job.tableId);
-  await checkSource(job, source, current);
-  const target = await findTarget(job, source, current?.content, options);
-  const layout = await chooseLayout(job, source, target.key, current?.content.layout, options);
+export async function planOffload(claimed: Job, options: OffloadOptions): Promise<Plan> {
+  const current = offloadedVersion(claimed);
+  const job = await openSource(claimed);
+  await checkSource(job, current);
+  const target = await findTarget(job, current?.content, options);
+  const layout = await chooseLayout(job, target.key, current?.content.layout, options);
   const before: ColdRows = current?.content.cold ?? NO_ROWS;
-  const stages = await planStages(source, before, target, options);
+  const stages = await planStages(job.source, before, target, options);
   if (!current && stages.length === 0) return { notes: target.notes, steps: [] };
 
-  const run = new Run(job, source, target, options, await startingPoint(job, source, current, layout));
+  const run = new Run(job, target, options, await startingPoint(job, current, layout));
   const steps = stages.map((rows, index) => run.chunkStep({ rows, except: stages[index - 1] ?? before }));
-  if (stages.length === 0) steps.push(...(await mendGuard(job, source, before)));
+  if (stages.length === 0) steps.push(...(await mendGuard(job, before)));
   if (current && stages.length === 0) steps.push(...(await mendHybrid(job, current)));
   if (target.hotCopy || (current?.content.hotCopy && stages.length === 0)) steps.push(run.hotCopyStep());
-  if (current && stages.length > 0) steps.push(...compactionSteps(job, source, current.content.chunks, "nightly"));
-  const view = displayTable(job.rdbms.names.hybridName(job.table));
+  if (current && stages.length > 0) steps.push(...compactionSteps(job, current.content.chunks, "nightly"));
   return withRefresh(job, {
     notes: [
-      `Offload ${job.shown}, ${shareOf(target)}: ${describeRows(target.cold)} are to be cold, and read-only.`,
+      `Offload ${job.shown} (${layoutName(target)}): ${describeRows(target.cold)} are to be cold, and read-only.`,
       ...target.notes,
       `Files are ${describeLayout(layout)}.`,
     ],
     steps: [...(await wrapperSteps(job)), ...steps],
-    outcome: `Read it through ${view}, with tierline serve running. Free the source rows with tierline reclaim -t ${job.shown}`,
+    outcome: `Read it through ${job.shownView}, with tierline serve running. Free the source rows with tierline reclaim -t ${job.shown}`,
   });
 }

@@ -1,6 +1,4 @@
 export interface OffloadOptions {
-  readonly table: string;
-  readonly execute?: boolean;
   readonly offloadKey?: string;
   readonly olderThanDate?: string;
   readonly olderThanDays?: number;
@@ -13,7 +11,7 @@ export interface OffloadOptions {
   readonly sortColumns?: string;
   readonly numBuckets?: number | "AUTO";
   readonly bucketHashColumn?: string;
-  /** In bytes of the source. */
+  /** The size is in bytes of the source table, not of the files. */
   readonly maxOffloadChunkSize: number;
   readonly maxOffloadChunkCount: number;
   readonly offloadTransportParallelism: number;

@@ -5,8 +5,8 @@ import { withBoundary } from "../tiering/job.ts";
 import type { OffloadOptions } from "./options.ts";
 import type { Target } from "./target.ts";
 
-/** Boundaries on the way to the target, so that each chunk is of whole partitions or of an indexed range of keys. */
-async function cuts(
+/** Finds the boundaries between chunks, so that each chunk is whole partitions or an indexed range of keys. */
+async function chunkBoundaries(
   source: Source,
   column: string,
   before: ColdRows,
@@ -35,7 +35,7 @@ async function cuts(
   return found;
 }
 
-/** What is cold after each chunk, oldest first. */
+/** Lists which rows are cold after each chunk, oldest first. */
 export async function planStages(
   source: Source,
   before: ColdRows,
@@ -44,7 +44,7 @@ export async function planStages(
 ): Promise<ColdRows[]> {
   if (isDeepStrictEqual(before, cold)) return [];
   if (!key || (!cold.all && cold.boundary?.below === before.boundary?.below)) return [cold];
-  const boundaries = (await cuts(source, key.name, before, cold, options)).filter(
+  const boundaries = (await chunkBoundaries(source, key.name, before, cold, options)).filter(
     (below) => below !== cold.boundary?.below,
   );
   return [...boundaries.map((below) => withBoundary(before, key.name, below)), cold];

@@ -5,7 +5,7 @@ import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
 import { chooseKey, isAbove, isOrdered, readDate, requireKey, roundDown } from "../tiering/boundary.ts";
 import { findColumn } from "../tiering/columns.ts";
-import { type Job, withBoundary } from "../tiering/job.ts";
+import { type SourceJob, withBoundary } from "../tiering/job.ts";
 import { gluentToSql, isGluentPredicate } from "./gluent-predicate.ts";
 import type { OffloadOptions } from "./options.ts";
 
@@ -13,7 +13,7 @@ import type { OffloadOptions } from "./options.ts";
 export interface Target {
   readonly cold: ColdRows;
   readonly key: SourceColumn | undefined;
-  /** 100-10. */
+  /** Whether the table is mirrored: the backend also keeps a copy of the hot rows. */
   readonly hotCopy: boolean;
   readonly notes: readonly string[];
 }
@@ -28,20 +28,15 @@ interface Choice {
 async function chooseBelow(source: Source, key: SourceColumn, value: string): Promise<Choice> {
   const below = await roundDown(source, key.name, value);
   if (below === undefined) return { note: `No whole partition lies below ${value}.` };
-  const rounded = await isAbove(source, key.name, value, below);
+  const rounded = await isAbove(source.keys, key.name, value, below);
   return {
     below,
     ...(rounded && { note: `The boundary rounds down from ${value} to ${below}, to take whole partitions.` }),
   };
 }
 
-async function choosePartitions(
-  job: Job,
-  source: Source,
-  key: SourceColumn | undefined,
-  list: string,
-): Promise<Choice> {
-  const all = await source.partitions();
+async function choosePartitions(job: SourceJob, key: SourceColumn | undefined, list: string): Promise<Choice> {
+  const all = await job.source.partitions();
   const named = job.rdbms.names.parseNames(list).map((name): Partition => {
     const [partition, other] = all.filter((candidate) => candidate.name.name === name);
     if (!partition) throw new UserError(`${job.shown} has no partition ${displayName(name)}`, "Check its name");
@@ -52,64 +47,58 @@ async function choosePartitions(
   const predicates: string[] = [];
   for (const { name, range, predicate } of named) {
     if (range?.topLevel && range.column === key?.name && isOrdered(key.type)) bounds.push(range.below);
-    else if (predicate) predicates.push(await source.keys.predicate(predicate));
+    else if (predicate) predicates.push(await job.source.keys.predicate(predicate));
     else
       throw new UserError(
         `${displayTable(name)} is a hash partition, or has no bound of its own`,
         "Choose rows by --offload-key or --offload-predicate",
       );
   }
-  return { below: key && (await source.keys.order(key.name, bounds)).at(-1), predicates };
+  return { below: key && (await job.source.keys.order(key.name, bounds)).at(-1), predicates };
 }
 
 async function choose(
-  job: Job,
-  source: Source,
+  job: SourceJob,
   key: SourceColumn | undefined,
   options: OffloadOptions,
 ): Promise<Choice | undefined> {
   const { olderThanDays, lessThanValue, partitionNames, offloadPredicate: text } = options;
-  const date = olderThanDays === undefined ? options.olderThanDate : await source.keys.dateBefore(olderThanDays);
+  const date = olderThanDays === undefined ? options.olderThanDate : await job.source.keys.dateBefore(olderThanDays);
   const value = date ?? lessThanValue;
   if (value !== undefined) {
     const column = requireKey(job, key);
     const read =
-      date === undefined ? source.keys.read(column.name, value) : readDate(source, column, date, "--less-than-value");
-    return chooseBelow(source, column, await read);
+      date === undefined
+        ? job.source.keys.read(column.name, value)
+        : readDate(job.source.keys, column, date, "--less-than-value");
+    return chooseBelow(job.source, column, await read);
   }
-  if (partitionNames !== undefined) return choosePartitions(job, source, key, partitionNames);
+  if (partitionNames !== undefined) return choosePartitions(job, key, partitionNames);
   if (text === undefined) return undefined;
-  const sql = isGluentPredicate(text)
-    ? gluentToSql(text, source.columns, (name) => findColumn(job, source, name))
-    : text;
-  return { predicates: [await source.keys.predicate(sql)] };
+  const sql = isGluentPredicate(text) ? gluentToSql(text, job.source.columns, (name) => findColumn(job, name)) : text;
+  return { predicates: [await job.source.keys.predicate(sql)] };
 }
 
-/** With no rows chosen. Offloading all of a table stops every write to it, so a 90-10 table must ask for that. */
-function wholeTarget(
-  job: Job,
-  current: Offloaded | undefined,
-  type: OffloadOptions["offloadType"],
-): Pick<Target, "cold" | "hotCopy"> {
+/** The target when no flag chooses rows. A full offload stops all writes, so a split table must ask for it. */
+function wholeTarget(shown: string, current: Offloaded | undefined, type: OffloadOptions["offloadType"]) {
   if (current?.hotCopy && !current.unfinished && !type) return { cold: current.cold, hotCopy: true };
   if (type === "FULL" || (!type && (!current || current.cold.all || current.unfinished)))
     return { cold: ALL_ROWS, hotCopy: false };
   throw new UserError(
-    `No rows of ${job.shown} are chosen`,
+    `No rows of ${shown} are chosen`,
     "Choose them, as with --older-than-date, or offload all and stop all writes with --offload-type FULL",
   );
 }
 
 export async function findTarget(
-  job: Job,
-  source: Source,
+  job: SourceJob,
   current: Offloaded | undefined,
   options: OffloadOptions,
 ): Promise<Target> {
   const before = current?.cold ?? NO_ROWS;
-  const key = chooseKey(job, source, before.boundary?.column, options.offloadKey);
-  const choice = await choose(job, source, key, options);
-  if (!choice) return { ...wholeTarget(job, current, options.offloadType), key, notes: [] };
+  const key = chooseKey(job, before.boundary?.column, options.offloadKey);
+  const choice = await choose(job, key, options);
+  if (!choice) return { ...wholeTarget(job.shown, current, options.offloadType), key, notes: [] };
   if (before.all) {
     throw new UserError(
       `All of ${job.shown} is offloaded`,
@@ -119,7 +108,7 @@ export async function findTarget(
   const notes = choice.note ? [choice.note] : [];
   let cold: ColdRows = { ...before, predicates: [...new Set([...before.predicates, ...(choice.predicates ?? [])])] };
   if (key && choice.below !== undefined) {
-    if (await isAbove(source, key.name, choice.below, before.boundary?.below))
+    if (await isAbove(job.source.keys, key.name, choice.below, before.boundary?.below))
       cold = withBoundary(cold, key.name, choice.below);
     else notes.push(`The boundary is at ${before.boundary?.below} already.`);
   }

@@ -2,21 +2,21 @@ import type { Description } from "../../connector/backends/backend.ts";
 import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Manifest, Presented, PresentedSource } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { formatCount } from "../../report/figures.ts";
-import { displayName, displayTable } from "../../rewrite/quote.ts";
+import { formatCount, total } from "../../report/figures.ts";
+import { displayName } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
 import type { Plan } from "../steps.ts";
 import type { Job } from "../tiering/job.ts";
 import { analyse } from "../tiering/publish.ts";
-import { sum } from "../tiering/wording.ts";
 import { wrapperSteps } from "./wrapper.ts";
 
-async function columnsOf({ rdbms }: Job, described: Description["columns"]): Promise<Column[]> {
+async function columnsOf(
+  rdbms: Pick<Job["rdbms"], "sources" | "names">,
+  described: Description["columns"],
+): Promise<Column[]> {
   const collation = await rdbms.sources.defaultCollation();
-  const names = rdbms.names.columnNames(
-    described.map(({ name }) => name),
-    true,
-  );
+  const wanted = described.map(({ name }) => name);
+  const names = rdbms.names.columnNames(wanted, true);
   return described.map(({ field, type, json }, index) => ({
     name: names[index] ?? field,
     field,
@@ -39,11 +39,12 @@ async function publish(job: Job, draft: Manifest<Presented>): Promise<string> {
   await job.rdbms.hybrid.publish(manifest);
   await job.folder.confirmManifest(manifest.version);
   await statistics.install?.();
-  return formatCount(sum(sets.flatMap(({ files }) => files.map(({ rows }) => rows))), "row");
+  const files = sets.flatMap((set) => set.files);
+  return formatCount(total(files, "rows"), "row");
 }
 
 export async function planPresent(job: Job, given: PresentedSource): Promise<Plan> {
-  const { rdbms, table, shown } = job;
+  const { rdbms, table, shown, shownView: view } = job;
   if (job.entry && job.manifest?.content.kind !== "presented") {
     throw new UserError(`${shown} is an offloaded table`, "Present the data under another name");
   }
@@ -56,11 +57,10 @@ export async function planPresent(job: Job, given: PresentedSource): Promise<Pla
     createdAt: new Date().toISOString(),
     rdbms: rdbms.kind,
     backend: job.settings.backend,
-    columns: await columnsOf(job, described),
+    columns: await columnsOf(rdbms, described),
     distinct: {},
     content: { kind: "presented", source },
   };
-  const view = displayTable(rdbms.names.hybridName(table));
   return {
     notes: [`Columns of ${[source.table, source.path].filter(Boolean).join(" in ")}:`, ...listColumns(draft.columns)],
     steps: [

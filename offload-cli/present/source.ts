@@ -35,7 +35,7 @@ function formatOf({ from = "", format, backendTable }: SourceOptions): Format {
   );
 }
 
-/** A name that exists is that file, whatever characters it has. */
+/** Resolves --from. A name that exists is taken as a file, even if it has a glob's characters. */
 function locate(from: string): Pick<PresentedSource, "path" | "glob"> {
   if (/^\w+:\/\//.test(from)) throw new UserError(`${from} is not a local path`, "Copy or mount it on this machine");
   const found = statSync(from, { throwIfNoEntry: false });

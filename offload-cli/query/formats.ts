@@ -9,7 +9,7 @@ export type Printer = (pages: AsyncIterable<Page>) => AsyncGenerator<string | Ui
 /** One long value should not push every other row's columns off the screen. It is still printed whole. */
 const MAX_PADDING = 60;
 
-/** The first page sets the widths. */
+/** Prints an aligned table. The widths come from the first page, so that rows can be printed as they arrive. */
 async function* table(pages: AsyncIterable<Page>): AsyncGenerator<string> {
   let widths: number[] | undefined;
   let count = 0;
@@ -42,11 +42,11 @@ async function* csv(pages: AsyncIterable<Page>): AsyncGenerator<Uint8Array> {
 function jsonValue(text: string | null, { kind }: ResultColumn): string {
   if (text === null) return "null";
   if (kind === "boolean") return String(text === "t");
-  // A number keeps the RDBMS's digits. NaN and Infinity are no JSON numbers.
+  // A number is printed with the database's own digits. NaN and Infinity are not JSON numbers, so they are quoted.
   return kind === "json" || (kind === "number" && /\d$/.test(text)) ? text : JSON.stringify(text);
 }
 
-/** A repeated key would hide a column from most readers. */
+/** Numbers repeated column names, because most JSON readers keep only one value for a key. */
 function distinctKeys(columns: readonly ResultColumn[]): string[] {
   const keys = new Set<string>();
   for (const { name } of columns) {

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { messageOf, UserError } from "../../connector/errors.ts";
 import { hasMonitorHint } from "../../connector/monitor/query-recording.ts";
 import type { StatementEnd, StatementStart } from "../../connector/monitor/routes.ts";
@@ -8,12 +7,12 @@ import type { Page, Preprocessor, UserSession } from "../../connector/user-sessi
 import type { QueryProfile } from "../../report/profile.ts";
 import { askService, callService } from "../service-client.ts";
 
-/** `analyze` runs the statement for its plan alone. */
+/** Consumes the statement's rows. With `analyze`, the statement runs only for its plan. */
 type Reader = ((pages: AsyncIterable<Page>) => Promise<void>) | "analyze";
 
 interface MeasureOptions {
   readonly preprocessor?: Preprocessor | undefined;
-  /** A report is wanted, so the plan and the backend's profile are worth their cost. */
+  /** Whether a report is wanted. Only then are the plan and the backend's profile collected, since they cost time. */
   readonly reported?: boolean;
 }
 
@@ -24,12 +23,7 @@ interface Measured extends StatementEnd {
   profile(): Promise<QueryProfile>;
 }
 
-async function run(
-  session: UserSession,
-  sql: string,
-  read: Reader,
-  options: MeasureOptions,
-): Promise<Omit<Measured, "profile">> {
+async function run(session: UserSession, sql: string, read: Reader, options: MeasureOptions) {
   const rewrite = await session.rewrite?.(sql, options.preprocessor);
   const text = rewrite?.sql ?? sql;
   const watched =
@@ -55,7 +49,7 @@ async function run(
   const failure = await (read === "analyze" ? analyze() : read(counted())).catch((error: unknown) => error);
   const elapsedMs = performance.now() - started;
   const ending = failure ? ({ state: "failed", error: messageOf(failure) } as const) : undefined;
-  return { state: "done", elapsedMs, rewrite, plan: watched?.(), ...seen, ...ending, failure };
+  return { state: "done" as const, elapsedMs, rewrite, plan: watched?.(), ...seen, ...ending, failure };
 }
 
 /** Runs one statement in a session of its own, so that every request from that session is the statement's. */
@@ -67,15 +61,15 @@ export async function measure(
 ): Promise<Measured> {
   const session = await openUserSession(settings);
   const start: StatementStart = { caller: session.caller, sql, monitored: options.reported ?? false };
-  // A statement that reads no cold rows needs no connector.
+  // A connector that is down is no error here, because a statement that reads no cold rows does not need it.
   const announced = callService(settings, "POST", "/queries", start);
-  const held: IncomingMessage | undefined = await announced.catch(() => undefined);
+  const held = await announced.catch(() => undefined);
   try {
     const { failure, ...end } = await run(session, sql, read, options);
     const profile = announced.then(({ headers }) =>
       askService<QueryProfile>(settings, "PUT", headers.location ?? "", end),
     );
-    // Closing ends the requests of a statement whose reader has left.
+    // The session closes alongside, because that ends the requests of a statement whose reader has left early.
     await Promise.allSettled([profile, session.close()]);
     return { ...end, failure, profile: () => profile };
   } catch (error) {

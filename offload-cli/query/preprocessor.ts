@@ -5,7 +5,7 @@ import type { Preprocessor } from "../../connector/user-session/user-session.ts"
 import { bucketsOf } from "../present/buckets.ts";
 import { hasWrapper, installWrapper, wrapperPath } from "../present/wrapper.ts";
 
-/** The first use installs the program that the database calls. */
+/** Gives what a statement needs to read through the preprocessor, and installs the wrapper script on first use. */
 export async function preparePreprocessor(settings: Settings, numBuckets: string | undefined): Promise<Preprocessor> {
   if (isOracleSite(settings)) {
     throw new UserError("Oracle reads every cold row through the preprocessor already", "Leave out --preprocessor");
@@ -13,7 +13,7 @@ export async function preparePreprocessor(settings: Settings, numBuckets: string
   const buckets = bucketsOf(numBuckets);
   if (!(await hasWrapper(settings))) {
     const rdbms = await openRdbms(settings);
-    await installWrapper(settings, rdbms).finally(() => rdbms.close());
+    await installWrapper(settings, rdbms.setUp).finally(() => rdbms.close());
   }
   return { wrapper: wrapperPath(settings), buckets };
 }

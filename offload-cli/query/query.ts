@@ -18,9 +18,9 @@ export interface QueryOptions extends ReportFiles {
   readonly numBuckets?: string;
 }
 
-async function print({ stdout }: Context, printer: Printer, pages: AsyncIterable<Page>): Promise<void> {
+async function print({ stdout }: Pick<Context, "stdout">, printer: Printer, pages: AsyncIterable<Page>): Promise<void> {
   let failure: unknown;
-  // A source that throws would have the pipeline destroy stdout, with rows still in its buffer.
+  // The failure is held back, because pipeline would otherwise destroy stdout with rows still in its buffer.
   async function* untilFailure() {
     try {
       yield* printer(pages);

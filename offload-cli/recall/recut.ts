@@ -5,16 +5,16 @@ import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums, compareChecksums, subtractChecksums } from "../../connector/rows/checksum.ts";
 import type { Progress } from "../steps.ts";
 import { isAbove } from "../tiering/boundary.ts";
-import { readFiles, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
-import { type Copy, copyChunk } from "../tiering/copy-chunk.ts";
-import { type Job, nextVersion, type Version } from "../tiering/job.ts";
+import { readFiles, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
+import { type Copy, copyChunk, discardAll } from "../tiering/copy-chunk.ts";
+import { type SourceJob, type Version, withContent } from "../tiering/job.ts";
 import { publishDraft } from "../tiering/publish.ts";
-import { describeChunk, describeDifference, sum } from "../tiering/wording.ts";
+import { describeChunk, describeDifference } from "../tiering/wording.ts";
 
 /** The chunks, in order, as a lower boundary divides them. */
 interface Division {
   readonly staying: readonly Chunk[];
-  /** These hold rows of both kinds. */
+  /** The chunks that hold both rows that stay cold and rows that are recalled. */
   readonly mixed: readonly Chunk[];
   readonly leaving: readonly Chunk[];
 }
@@ -29,26 +29,20 @@ export async function divide(
   const above = await source.keys.order(column, bounds, below);
   const first = chunks.findIndex(({ rows }) => rows.all || (rows.boundary && above.includes(rows.boundary.below)));
   const cut = chunks[first]?.except.boundary?.below;
-  const straddler = (await isAbove(source, column, below, cut)) ? first : -1;
+  const straddler = (await isAbove(source.keys, column, below, cut)) ? first : -1;
   // The rows of a predicate stay cold, and may lie in any chunk from before it was added.
   const lastPredicate = chunks.findLastIndex(({ rows, except }) => rows.predicates.length > except.predicates.length);
   const end = Math.max(first, straddler + 1, lastPredicate + 1);
   return { staying: chunks.slice(0, first), mixed: chunks.slice(first, end), leaving: chunks.slice(end) };
 }
 
-/** Proves that the stage holds these chunks, and that the source holds no other rows of their ranges. */
-async function checkStage(
-  job: Job,
-  source: Source,
-  stage: Stage,
-  version: Version,
-  chunks: readonly Chunk[],
-): Promise<void> {
+/** Proves that the staging table holds these chunks, and that the source holds no other rows of their ranges. */
+async function checkStage(job: SourceJob, stage: Stage, version: Version, chunks: readonly Chunk[]): Promise<void> {
   for (const chunk of chunks) {
     const columns = storedColumns(version.columns, chunk);
     const inSource = addChecksums(
-      await source.checksum({ selection: chunk }, columns),
-      await reclaimedOf(source, columns, chunk),
+      await job.source.checksum({ selection: chunk }, columns),
+      await reclaimedOf(job.source, columns, chunk),
     );
     for (const [tier, found] of Object.entries({ backend: await stage.checksum(chunk, columns), source: inSource })) {
       const difference = describeDifference(found, chunk.checksum, columns);
@@ -62,10 +56,9 @@ async function checkStage(
   }
 }
 
-/** Switches to a version in which the mixed chunks are replaced by two: the rows that stay cold, and the rest. */
+/** Publishes a version in which the mixed chunks are replaced by two: the rows that stay cold, and the rest. */
 export async function recut(
-  job: Job,
-  source: Source,
+  job: SourceJob,
   version: Version,
   division: Division,
   parts: readonly Selection[],
@@ -73,25 +66,22 @@ export async function recut(
 ): Promise<Version> {
   const { staying, mixed, leaving } = division;
   const copies: Copy[] = [];
-  const discard = async () => void (await Promise.all(copies.map((copy) => copy.discard())));
-  const stage = await source.stage(version.columns, readFiles(job, version.columns, mixed));
+  const discard = () => discardAll(copies);
+  const stage = await job.source.stage(version.columns, readFiles(job, version.columns, mixed));
   try {
-    await checkStage(job, source, stage, version, mixed);
-    for (const selection of parts) {
+    await checkStage(job, stage, version, mixed);
+    for (const selection of parts)
       copies.push(
-        await copyChunk(job, source, { version, selection, openSnapshot: () => stage.snapshot(selection) }, progress),
+        await copyChunk(job, { version, selection, openSnapshot: () => stage.snapshot(selection) }, progress),
       );
-    }
     const whole = await stage.checksum({ rows: ALL_ROWS, except: NO_ROWS }, version.columns);
-    if (
-      compareChecksums(copies.map(({ chunk }) => chunk.checksum).reduce(addChecksums), whole) ||
-      whole.rows !== sum(mixed.map(({ checksum }) => checksum.rows))
-    ) {
+    const copied = copies.map(({ chunk }) => chunk.checksum).reduce(addChecksums);
+    if (compareChecksums(copied, whole) || whole.rows !== rowsIn(mixed)) {
       throw new UserError("The parts of a split chunk do not add up to it", "Recall the whole table");
     }
     for (const { chunk } of copies) {
-      const remaining = await source.checksum({ selection: chunk }, version.columns);
-      await source.reclaimer.move((mover) => mover.record(chunk.id, subtractChecksums(chunk.checksum, remaining)));
+      const remaining = await job.source.checksum({ selection: chunk }, version.columns);
+      await job.source.reclaimer.move((mover) => mover.record(chunk.id, subtractChecksums(chunk.checksum, remaining)));
     }
   } catch (error) {
     await discard();
@@ -100,5 +90,5 @@ export async function recut(
     await stage.close();
   }
   const chunks = [...staying, ...copies.map(({ chunk }) => chunk), ...leaving];
-  return publishDraft(job, nextVersion({ ...version, content: { ...version.content, chunks } }), "kept", discard);
+  return publishDraft(job, withContent(version, { chunks }), "kept", discard);
 }

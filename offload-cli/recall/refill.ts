@@ -1,51 +1,45 @@
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums, compareChecksums, emptyChecksum } from "../../connector/rows/checksum.ts";
 import { formatCount } from "../../report/figures.ts";
 import type { Column } from "../../rewrite/types.ts";
-import type { Progress } from "../steps.ts";
+import { type Progress, withProgress } from "../steps.ts";
 import { readFiles, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
-import type { Job } from "../tiering/job.ts";
+import type { SourceJob } from "../tiering/job.ts";
 import { describeChunk, describeDifference } from "../tiering/wording.ts";
 
-/** Which tier's rows to keep where the source has been changed past the guard. */
+/** Which tier's rows to keep where someone has changed the source's cold rows in spite of the guard. */
 export type Preference = "source" | "backend" | undefined;
 
-export interface Recall {
-  readonly job: Job;
-  readonly source: Source;
+export interface Recall extends SourceJob {
   readonly prefer: Preference;
   readonly fireTriggers: boolean;
 }
 
-/** Disabling a trigger would also keep it from the application's rows, so that choice is the user's. */
-export async function checkTriggers({ job, source, fireTriggers }: Recall): Promise<void> {
+/** Fails if INSERT triggers would fire. Tierline does not disable them, as the application's rows need them. */
+export async function checkTriggers({ shown, source, fireTriggers }: Recall): Promise<void> {
   const triggers = fireTriggers ? [] : ((await source.reclaimer.insertTriggers?.()) ?? []);
   if (triggers.length === 0) return;
   throw new UserError(
-    `Rows cannot be put back into ${job.shown} unnoticed: ${triggers.join("; ")}`,
+    `Rows cannot be put back into ${shown} unnoticed: ${triggers.join("; ")}`,
     "Give --fire-triggers if they do no harm to old rows, or disable them until the recall has ended",
   );
 }
 
-async function checkDeletable({ job, source }: Recall, chunk: Chunk): Promise<void> {
+async function checkDeletable({ shown, source }: Recall, chunk: Chunk): Promise<void> {
   const { obstacles } = await source.reclaimer.consequences(chunk.rows);
   if (obstacles.length === 0) return;
   throw new UserError(
-    `What ${job.shown} still has of ${describeChunk(chunk)} cannot be replaced safely: ${obstacles.join("; ")}`,
+    `What ${shown} still has of ${describeChunk(chunk)} cannot be replaced safely: ${obstacles.join("; ")}`,
     "Drop or disable these until the recall has ended",
   );
 }
 
-/** Makes the source hold a chunk's rows again, in one transaction. They stay guarded, and read from the backend. */
-export async function refill(
-  recall: Recall,
-  tableColumns: readonly Column[],
-  chunk: Chunk,
-  progress: Progress,
-): Promise<string> {
-  const { job, source, prefer } = recall;
+/**
+ * Puts a chunk's rows back, in one transaction. Until the next version they stay guarded, and read from the backend.
+ */
+export async function refill(job: Recall, tableColumns: readonly Column[], chunk: Chunk, progress: Progress) {
+  const { source, prefer } = job;
   const columns = storedColumns(tableColumns, chunk);
   const slice = { selection: chunk };
   const remaining = await source.checksum(slice, columns);
@@ -67,23 +61,15 @@ export async function refill(
         : "Save the source's rows of that range elsewhere, and replace them with --prefer backend",
     );
   }
-  async function* read() {
-    let done = 0;
-    for await (const batch of readFiles(job, columns, [chunk])) {
-      yield batch;
-      done += batch.rows;
-      progress(done, chunk.checksum.rows);
-    }
-  }
-  await checkTriggers(recall);
-  // The backend cannot tell which rows a partial reclaim left, so those go first and all come back.
-  if (remaining.rows > 0) await checkDeletable(recall, chunk);
+  await checkTriggers(job);
+  // The backend cannot tell which rows a partial reclaim left, so those are deleted and the whole chunk comes back.
+  if (remaining.rows > 0) await checkDeletable(job, chunk);
   await source.reclaimer.move(
     async (mover) => {
       if (remaining.rows > 0 && compareChecksums(await mover.delete(slice, columns), remaining)) {
         throw new UserError(`The source's rows of ${describeChunk(chunk)} are being changed`, "Run the command again");
       }
-      await mover.insert(columns, read());
+      await mover.insert(columns, withProgress(readFiles(job, columns, [chunk]), chunk.checksum.rows, progress));
       const found = await source.checksum(slice, columns);
       const fault = describeDifference(found, chunk.checksum, columns);
       if (fault) {
@@ -91,7 +77,7 @@ export async function refill(
         throw new UserError(
           `The recall of ${describeChunk(chunk)} was rolled back, as it gave ${fault}`,
           (await source.reclaimer.generationRemedy?.(differing.map(({ name }) => name))) ??
-            `${recall.fireTriggers ? "Disable any trigger that changes rows, or check" : "Check"} the backend's files with tierline validate -t ${job.shown}`,
+            `${job.fireTriggers ? "Disable any trigger that changes rows, or check" : "Check"} the backend's files with tierline validate -t ${job.shown}`,
         );
       }
       await mover.record(chunk.id, emptyChecksum(columns));

@@ -2,20 +2,17 @@ import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
 import type { Mover, Segment } from "../../connector/rdbms/reclaim.ts";
 import type { Slice } from "../../connector/rdbms/source.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
-import type { Checksum } from "../../connector/rows/checksum.ts";
-import { addChecksums } from "../../connector/rows/checksum.ts";
+import { addChecksums, type Checksum } from "../../connector/rows/checksum.ts";
 import { formatBytes, formatCount } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Plan, Progress, Step } from "../steps.ts";
-import { backendFault, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
+import { backendFault, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
 import { checkColumns } from "../tiering/columns.ts";
 import { mendGuard } from "../tiering/guard-step.ts";
-import { type Job, requireVersion, type Version } from "../tiering/job.ts";
-import { describeChunk, describeDifference, describeRows, describeSelection, sum } from "../tiering/wording.ts";
+import { type Job, openSource, requireVersion, type SourceJob, type Version } from "../tiering/job.ts";
+import { describeChunk, describeDifference, describeRows, describeSelection } from "../tiering/wording.ts";
 
 export interface ReclaimOptions {
-  readonly table: string;
   readonly execute?: boolean;
   readonly acceptWeakerConstraints?: boolean;
 }
@@ -27,26 +24,23 @@ interface Verified {
   readonly checksum: Checksum;
 }
 
-const rowsIn = (parts: readonly Verified[]) => sum(parts.map(({ checksum }) => checksum.rows));
-
 class Run {
-  /** By the segment's name. */
+  /** The rows verified so far, by the name of the table or partition that holds them. */
   private readonly verified = new Map<string, Verified[]>();
 
   constructor(
-    private readonly job: Job,
-    private readonly source: Source,
+    private readonly job: SourceJob,
     private readonly version: Version,
   ) {}
 
-  /** The slices that remain and the ledger must add up to the chunk, and so must the backend's files. */
+  /** The rows still in the source plus the reclaimed checksum must equal the chunk, and so must the backend's files. */
   verifyStep(chunk: Chunk): Step {
-    const { job, source } = this;
+    const { job } = this;
     const columns = storedColumns(this.version.columns, chunk);
     const sourceFault = async (progress: Progress) => {
-      let total = await reclaimedOf(source, columns, chunk);
-      for (const slice of await source.reclaimer.slices(chunk)) {
-        const checksum = await source.checksum(slice, columns);
+      let total = await reclaimedOf(job.source, columns, chunk);
+      for (const slice of await job.source.reclaimer.slices(chunk)) {
+        const checksum = await job.source.checksum(slice, columns);
         if (checksum.rows > 0) this.verifiedIn(slice.place.segment).push({ chunk, slice, checksum });
         total = addChecksums(total, checksum);
         progress(total.rows, chunk.checksum.rows);
@@ -99,8 +93,8 @@ class Run {
     let done = 0;
     for (const part of parts) {
       const columns = storedColumns(this.version.columns, part.chunk);
-      await this.source.reclaimer.move(async (mover) =>
-        this.account(mover, part, await mover.delete(part.slice, columns)),
+      await this.job.source.reclaimer.move(async (mover) =>
+        this.recordRemoval(mover, part, await mover.delete(part.slice, columns)),
       );
       done += part.checksum.rows;
       progress(done, total);
@@ -108,23 +102,23 @@ class Run {
   }
 
   private release(segment: Segment, parts: readonly Verified[]): Promise<void> {
-    return this.source.reclaimer.move(async (mover) => {
+    return this.job.source.reclaimer.move(async (mover) => {
       if ((await mover.freeze(segment)) !== rowsIn(parts))
         throw this.changed(segment.name, "rows that are not in the backend");
       for (const part of parts) {
         const columns = storedColumns(this.version.columns, part.chunk);
-        await this.account(mover, part, await this.source.checksum(part.slice, columns));
+        await this.recordRemoval(mover, part, await this.job.source.checksum(part.slice, columns));
       }
       await mover.release(segment);
     });
   }
 
-  /** Enters what is being removed in the ledger, if it is just what was verified. */
-  private async account(mover: Mover, { chunk, slice, checksum }: Verified, removed: Checksum): Promise<void> {
+  /** Adds the removed rows to the chunk's reclaimed checksum, and fails unless they are exactly the verified rows. */
+  private async recordRemoval(mover: Mover, { chunk, slice, checksum }: Verified, removed: Checksum) {
     const { columns } = this.version;
     const difference = describeDifference(removed, checksum, columns);
     if (difference) throw this.changed(slice.place.segment, difference);
-    await mover.record(chunk.id, addChecksums(await reclaimedOf(this.source, columns, chunk), removed));
+    await mover.record(chunk.id, addChecksums(await reclaimedOf(this.job.source, columns, chunk), removed));
   }
 
   private changed(segment: Segment["name"], difference: string): UserError {
@@ -143,13 +137,13 @@ const SPACE = {
 const listed = (heading: string, items: readonly string[]) =>
   items.length > 0 ? [heading, ...items.map((item) => `  ${item}`)] : [];
 
-export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Plan> {
-  const version = requireVersion(job);
-  await job.rdbms.setUp.checkProven?.(job.table);
+export async function planReclaim(claimed: Job, options: ReclaimOptions): Promise<Plan> {
+  const version = requireVersion(claimed);
+  await claimed.rdbms.setUp.checkProven?.(claimed.table);
   const { cold, chunks } = version.content;
-  const source = await job.rdbms.sources.open(job.table, job.tableId);
-  checkColumns(job, source, version.columns, "exactly");
-  if (source.rowSecurity) {
+  const job = await openSource(claimed);
+  checkColumns(job, version.columns, "exactly");
+  if (job.source.rowSecurity) {
     throw new UserError(
       `${job.shown} now has row-level security, so its hybrid view refuses readers`,
       "Disable it, or recall the table",
@@ -157,20 +151,20 @@ export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Pl
   }
   const pending: Chunk[] = [];
   for (const chunk of chunks) {
-    if ((await reclaimedOf(source, version.columns, chunk)).rows < chunk.checksum.rows) pending.push(chunk);
+    if ((await reclaimedOf(job.source, version.columns, chunk)).rows < chunk.checksum.rows) pending.push(chunk);
   }
-  const segments = await source.reclaimer.segments(cold);
+  const segments = await job.source.reclaimer.segments(cold);
   const heading = `Reclaim ${job.shown}: ${describeRows(cold)}.`;
   if (pending.length + segments.length === 0) return { notes: [heading], steps: [] };
 
-  const { obstacles, weakerConstraints, readers } = await source.reclaimer.consequences(cold);
+  const { obstacles, weakerConstraints, readers } = await job.source.reclaimer.consequences(cold);
   if (obstacles.length > 0) {
     throw new UserError(
       `The cold rows of ${job.shown} cannot be deleted safely: ${obstacles.join("; ")}`,
       "Drop or disable these first, or leave the rows in both tiers",
     );
   }
-  const stale = (await source.reclaimer.staleGeneratedColumns?.(cold)) ?? [];
+  const stale = (await job.source.reclaimer.staleGeneratedColumns?.(cold)) ?? [];
   if (stale.length > 0) {
     throw new UserError(
       `In ${job.shown}, ${stale.join("; ")}`,
@@ -184,20 +178,20 @@ export async function planReclaim(job: Job, options: ReclaimOptions): Promise<Pl
     );
   }
   const bytes = (deleted: boolean) =>
-    formatBytes(sum(segments.map(({ method, bytes }) => ((method === "delete") === deleted ? bytes : 0))));
+    formatBytes(segments.reduce((sum, one) => sum + ((one.method === "delete") === deleted ? one.bytes : 0), 0));
   const unmatched = `An UPDATE or DELETE on ${job.shown} will no longer match these rows, and raise no error: recall them first.`;
-  const run = new Run(job, source, version);
+  const run = new Run(job, version);
   return {
     notes: [
       heading,
       ...listed("These will stop covering the cold rows, which needs --accept-weaker-constraints:", weakerConstraints),
       ...listed("These read the source table, and will see only the hot rows:", readers),
-      // Where all rows are cold, the guard refuses the statement itself.
+      // Where all rows are cold, the guard refuses every UPDATE and DELETE, so the warning does not apply.
       ...(cold.all ? [] : [unmatched]),
       `Space: ${bytes(false)} ${SPACE[job.rdbms.kind].returned}; about ${bytes(true)} ${SPACE[job.rdbms.kind].reusable}.`,
     ],
     steps: [
-      ...(await mendGuard(job, source, cold)),
+      ...(await mendGuard(job, cold)),
       ...pending.map((chunk) => run.verifyStep(chunk)),
       ...segments.map((segment) => run.removeStep(segment)),
     ],

@@ -19,7 +19,7 @@ export async function checkWritable({ report, profile }: ReportFiles): Promise<v
   for (const path of [report, profile]) if (path) await access(dirname(path), constants.W_OK).catch(cannotWrite(path));
 }
 
-/** For its owner alone, since reports hold statements' literals and tables' boundaries. */
+/** Writes a file that only its owner can read, since reports hold statements' literals and tables' boundaries. */
 const writePrivate = (path: string, text: string): Promise<void> =>
   writeFile(path, text, { mode: 0o600 }).catch(cannotWrite(path));
 
@@ -33,9 +33,9 @@ export interface Output<Format extends string> {
   readonly output?: string;
 }
 
-/** Prints it, or writes it to the file. Without a format, the file's ending chooses one. */
+/** Prints the subject, or writes it to the --output file. Without --format, the file's ending chooses the format. */
 export async function deliver<Subject>(
-  { stdout }: Context,
+  { stdout }: Pick<Context, "stdout">,
   subject: Subject,
   formats: Readonly<Record<string, (subject: Subject) => string>>,
   { format, output }: Output<string>,

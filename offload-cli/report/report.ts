@@ -16,7 +16,7 @@ export interface ReportOptions extends Output<keyof typeof FORMATS> {
   readonly session?: string;
 }
 
-/** The service also knows the running and the latest queries. While it is down, the recorded ones can still be read. */
+/** Asks the connector, which also knows the running queries. While it is down, the recorded ones are read from disk. */
 export async function report(context: Context, id: string | undefined, options: ReportOptions): Promise<void> {
   const { settings } = context;
   const archive = new Archive(settings);

@@ -7,12 +7,12 @@ import { asJson } from "../../report/text/json.ts";
 import type { Context } from "../context.ts";
 import { deliver, type Output } from "./files.ts";
 
-/** A spreadsheet would run such text as a formula. */
-const inert = (text: string): string => (/^[=+\-@\t\r]/.test(text) ? `'${text}` : text);
+/** Puts a quote before text that a spreadsheet would otherwise run as a formula. */
+const withoutFormula = (text: string): string => (/^[=+\-@\t\r]/.test(text) ? `'${text}` : text);
 
 function statusCsv({ tables }: Status): string {
   const rows = tables.map((table) =>
-    STATUS_FIELDS.map((field) => (table[field] === undefined ? null : inert(String(table[field])))),
+    STATUS_FIELDS.map((field) => (table[field] === undefined ? null : withoutFormula(String(table[field])))),
   );
   return csvLines([[...STATUS_FIELDS], ...rows], new ByteSink()).toString();
 }

@@ -1,13 +1,12 @@
-// Gives one chunk the new columns. Its ledger entry is made under a new id, so nothing is in force before the switch.
+// Gives one chunk the new columns. The chunk gets a new id, so its reclaimed checksum counts only once it is published.
 import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import type { Checksum } from "../../connector/rows/checksum.ts";
-import { subtractChecksums } from "../../connector/rows/checksum.ts";
+import { type Checksum, subtractChecksums } from "../../connector/rows/checksum.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
 import type { Progress } from "../steps.ts";
-import { readFiles, reclaimedOf, storedColumns, summedAs } from "../tiering/chunks.ts";
+import { checksumForm, readFiles, reclaimedOf, recordReclaimed, storedColumns } from "../tiering/chunks.ts";
 import { type Copy, copyChunk } from "../tiering/copy-chunk.ts";
 import type { Version } from "../tiering/job.ts";
 import { describeChunk } from "../tiering/wording.ts";
@@ -23,7 +22,7 @@ function mismatch(chunk: Chunk, difference: string): UserError {
   );
 }
 
-/** A checksum over other columns can be compared only column by column. */
+/** Compares column by column, because the checksums of whole rows differ once the columns have changed. */
 function compare(chunk: Chunk, found: Checksum, expected: Checksum, columns: readonly Column[]): void {
   if (found.rows !== expected.rows) throw mismatch(chunk, "another number of rows");
   const other = columns.filter(({ field }) => found.columns[field] !== expected.columns[field]);
@@ -31,16 +30,12 @@ function compare(chunk: Chunk, found: Checksum, expected: Checksum, columns: rea
     throw mismatch(chunk, `other values in ${other.map(({ name }) => displayName(name)).join(", ")}`);
 }
 
-/** What the source no longer has of a chunk. */
+/** The checksum of the chunk's rows that are no longer in the source table. */
 const missingOf = async ({ source }: Sync, columns: readonly Column[], chunk: Chunk): Promise<Checksum> =>
   subtractChecksums(chunk.checksum, await source.checksum({ selection: chunk }, storedColumns(columns, chunk)));
 
-const record = async ({ source }: Sync, { id }: Chunk, reclaimed: Checksum): Promise<void> =>
-  reclaimed.rows > 0 ? source.reclaimer.move((mover) => mover.record(id, reclaimed)) : undefined;
-
-/** Keeps the files. They are summed anew if a column has gone, since one sum is over whole rows. */
+/** Keeps a chunk's files. If a column was dropped they are checksummed again, since one checksum covers whole rows. */
 export async function keepFiles(sync: Sync, { columns, work }: Drift, old: Chunk): Promise<Copy> {
-  const { job, source } = sync;
   const stored = storedColumns(columns, old);
   const remaining = <T>(byField: Readonly<Record<string, T>>) =>
     Object.fromEntries(Object.entries(byField).filter(([field]) => columns.some((column) => column.field === field)));
@@ -49,42 +44,32 @@ export async function keepFiles(sync: Sync, { columns, work }: Drift, old: Chunk
     id: newId(),
     types: remaining(old.types),
     files: old.files.map((file) => ({ ...file, bounds: remaining(file.bounds) })),
-    checksum: work === "sum" ? await job.rdbms.sources.checksum(readFiles(job, stored, [old]), stored) : old.checksum,
+    checksum: work === "sum" ? await sync.rdbms.sources.checksum(readFiles(sync, stored, [old]), stored) : old.checksum,
   };
   const missing = await missingOf(sync, columns, chunk);
-  compare(old, missing, await reclaimedOf(source, columns, old), columns);
-  await record(sync, chunk, missing);
+  compare(old, missing, await reclaimedOf(sync.source, columns, old), columns);
+  await recordReclaimed(sync.source, chunk.id, missing);
   return { chunk, discard: async () => {} };
 }
 
-export const copyFromSource = (
-  { job, source }: Sync,
-  version: Version,
-  { rows, except }: Chunk,
-  progress: Progress,
-) => {
+export function copyFromSource(sync: Sync, version: Version, { rows, except }: Chunk, progress: Progress) {
   const selection = { rows, except };
-  return copyChunk(
-    job,
-    source,
-    { version, selection, openSnapshot: () => source.snapshot(selection, READERS) },
-    progress,
-  );
-};
+  const openSnapshot = () => sync.source.snapshot(selection, READERS);
+  return copyChunk(sync, { version, selection, openSnapshot }, progress);
+}
 
 async function copyConverted(sync: Sync, drift: Drift, draft: Version, old: Chunk, progress: Progress): Promise<Copy> {
-  const { job, source, migration, version } = sync;
+  const { migration, version } = sync;
   const selection = { rows: old.rows, except: old.except };
   const earlier = version.columns.flatMap((column) => {
     const name = drift.names.get(column.name);
     return name === undefined ? [] : { ...column, name, nameInVersion: column.name };
   });
-  const stage = await migration.convert(earlier, readFiles(job, earlier, [old]), drift.values);
+  const stage = await migration.convert(earlier, readFiles(sync, earlier, [old]), drift.values);
   try {
     if (!(await stage.holdsSourceRows(selection))) throw mismatch(old, "other values");
     return await copyChunk(
-      job,
-      source,
+      sync,
       { version: draft, selection, openSnapshot: () => stage.snapshot(selection) },
       progress,
     );
@@ -94,15 +79,10 @@ async function copyConverted(sync: Sync, drift: Drift, draft: Version, old: Chun
 }
 
 /** Writes new files: from the source where it has all the rows, else from the old files, converted by the RDBMS. */
-export async function rewriteFiles(
-  sync: Sync,
-  drift: Drift,
-  draft: Version,
-  old: Chunk,
-  progress: Progress,
-): Promise<Copy> {
+export async function rewriteFiles(sync: Sync, drift: Drift, draft: Version, old: Chunk, progress: Progress) {
   const reclaimed = await reclaimedOf(sync.source, draft.columns, old);
-  // Where other chunks must be converted, this one proves that they are converted as the source was.
+  // If other chunks need converting, an unreclaimed one is converted too, which checks the conversion against the
+  // source.
   const converting = reclaimed.rows > 0 || (sync.reclaimed && drift.converted.length > 0);
   const copy = await (converting
     ? copyConverted(sync, drift, draft, old, progress)
@@ -110,12 +90,13 @@ export async function rewriteFiles(
   try {
     const { chunk } = copy;
     const unchanged = draft.columns.filter(
-      ({ field }) => !drift.converted.includes(field) && summedAs(old.types[field]) === summedAs(chunk.types[field]),
+      ({ field }) =>
+        !drift.converted.includes(field) && checksumForm(old.types[field]) === checksumForm(chunk.types[field]),
     );
     compare(old, chunk.checksum, old.checksum, unchanged);
     const missing = converting ? await missingOf(sync, draft.columns, chunk) : reclaimed;
     compare(old, missing, reclaimed, []);
-    await record(sync, chunk, missing);
+    await recordReclaimed(sync.source, chunk.id, missing);
     return copy;
   } catch (error) {
     await copy.discard();

@@ -8,13 +8,13 @@ import { type Hints, matchColumns, readUsing, type Sync } from "./hints.ts";
 
 export interface Drift {
   readonly columns: readonly Column[];
-  /** Each column's new name, by its old. A dropped one is absent. */
+  /** Maps each column's old name to its new one. A dropped column is left out. */
   readonly names: ReadonlyMap<string, string>;
-  /** By new name: SQL for each value that the files lack. */
+  /** For each new or retyped column, by its new name: the SQL that gives its value in the cold rows. */
   readonly values: ReadonlyMap<string, string>;
   /** The fields whose stored values must be converted. */
   readonly converted: readonly string[];
-  /** What it takes of each chunk: nothing, a comparison with the source, new checksums, or new files. */
+  /** What each chunk needs: nothing, a comparison with the source, new checksums, or new files. */
   readonly work: "none" | "compare" | "sum" | "rewrite";
   readonly notes: readonly string[];
 }

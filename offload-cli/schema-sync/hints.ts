@@ -1,19 +1,16 @@
-// What the user says of a migration, where the database cannot.
+// Reads what the user says about a migration (--using, --renamed, --dropped), where the database cannot tell.
 
 import { columnOf } from "../../connector/catalog/named-column.ts";
 import { UserError } from "../../connector/errors.ts";
 import type { Migration } from "../../connector/rdbms/schema-change.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { findOneColumn } from "../tiering/columns.ts";
-import type { Job, Version } from "../tiering/job.ts";
+import type { SourceJob, Version } from "../tiering/job.ts";
 
-export interface Sync {
-  readonly job: Job;
-  readonly source: Source;
+export interface Sync extends SourceJob {
   readonly migration: Migration;
   readonly version: Version;
-  /** Whether any row is in the backend alone. If none is, the source says what each has become. */
+  /** Whether any row has been reclaimed. If none has, the source table itself shows each row's new values. */
   readonly reclaimed: boolean;
 }
 
@@ -30,18 +27,17 @@ const pairsOf = (entries: readonly string[], form: string): [string, string][] =
     throw new UserError(`"${entry}" cannot be read`, `Write it as ${form}`);
   });
 
-export const readUsing = ({ job, source }: Sync, { using = [] }: Hints): Map<string, string> =>
-  new Map(
-    pairsOf(using, "--using column=expression").map(([name, sql]) => [findOneColumn(job, source, name).name, sql]),
-  );
+export const readUsing = (job: Sync, { using = [] }: Hints): Map<string, string> =>
+  new Map(pairsOf(using, "--using column=expression").map(([name, sql]) => [findOneColumn(job, name).name, sql]));
 
-/** Each column's new name, by its old. A dropped one is absent. */
-export function matchColumns({ job, source, migration, version }: Sync, hints: Hints): Map<string, string> {
+/** Maps each column's old name to its new one. A dropped column is left out. */
+export function matchColumns(job: Sync, hints: Hints): Map<string, string> {
+  const { source, migration, version } = job;
   const oldName = (text: string) => columnOf(version, job.rdbms.names.parseNames(text).join()).name;
   const renames = pairsOf(hints.renamed ?? [], "--renamed old=new");
   const said = new Map<string, string | undefined>([
     ...(hints.dropped ?? []).map((name) => [oldName(name), undefined] as const),
-    ...renames.map(([old, now]) => [oldName(old), findOneColumn(job, source, now).name] as const),
+    ...renames.map(([old, now]) => [oldName(old), findOneColumn(job, now).name] as const),
   ]);
   if (migration.names && said.size > 0) {
     throw new UserError("This database knows which column is which", "Leave --renamed and --dropped out");

@@ -1,4 +1,4 @@
-// All that names a column, under the new names.
+// Carries new column names into the boundary, the predicates, the file layout, and the joins and summaries.
 import type { Derived } from "../../connector/catalog/derived.ts";
 import type { Chunk, ColdRows, Layout } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
@@ -17,13 +17,13 @@ function changeOf({ version }: Sync, { columns }: Drift, name: string): { old: C
 }
 
 async function renameRows(sync: Sync, drift: Drift, { all, boundary, predicates }: ColdRows): Promise<ColdRows> {
-  const { job, source, migration } = sync;
+  const { shown, source, migration } = sync;
   const deciding = (name: string) => {
     const change = changeOf(sync, drift, name);
     if (change && change.old.collate === change.now.collate && migration.widening(change.old, change.now))
       return change;
     throw new UserError(
-      `Column ${displayName(name)} decides which rows of ${job.shown} are cold, so it can only be renamed or widened`,
+      `Column ${displayName(name)} decides which rows of ${shown} are cold, so it can only be renamed or widened`,
       "Put it back as it was, or get the cold rows with tierline export",
     );
   };
@@ -76,13 +76,14 @@ export async function renameVersion(sync: Sync, drift: Drift): Promise<Version> 
 }
 
 /** A join's columns and a summary's measures keep the names that they were given. */
-async function renameDefinition({ job, migration }: Sync, { names }: Drift, derived: Derived): Promise<Derived> {
+async function renameDefinition(sync: Sync, { names }: Drift, derived: Derived): Promise<Derived> {
   const rename = (name: string) => {
-    // Where definitions do not switch with the views, a run that died may have renamed this one already.
-    const now = names.get(name) ?? (migration.names ? undefined : [...names.values()].find((known) => known === name));
+    // Where DDL is not atomic, a killed run may have renamed this definition's columns already.
+    const now =
+      names.get(name) ?? (sync.migration.names ? undefined : [...names.values()].find((known) => known === name));
     if (now !== undefined) return now;
     throw new UserError(
-      `Column ${displayName(name)} was dropped, and ${describeDerived(job, derived)} uses it`,
+      `Column ${displayName(name)} was dropped, and ${describeDerived(sync.rdbms.names, derived)} uses it`,
       `Drop that with tierline recall -t ${displayTable(derived.name)} -x`,
     );
   };
@@ -91,12 +92,12 @@ async function renameDefinition({ job, migration }: Sync, { names }: Drift, deri
     const measures = definition.measures.map((one) => (one.column ? { ...one, column: rename(one.column) } : one));
     return { ...derived, definition: { ...definition, dimensions: definition.dimensions.map(rename), measures } };
   }
-  const own = definition.tables.filter(({ table }) => sameTable(table, job.table)).map(({ alias }) => alias);
+  const own = definition.tables.filter(({ table }) => sameTable(table, sync.table)).map(({ alias }) => alias);
   const inOwn = <T extends { alias: string; column: string }>(one: T): T =>
     own.includes(one.alias) ? { ...one, column: rename(one.column) } : one;
   const tables = [];
   for (const table of definition.tables) {
-    const filter = table.filter && own.includes(table.alias) && (await migration.renameIn(table.filter, rename));
+    const filter = table.filter && own.includes(table.alias) && (await sync.migration.renameIn(table.filter, rename));
     tables.push({ ...table, on: table.on.map(([a, b]) => [inOwn(a), inOwn(b)] as const), ...(filter && { filter }) });
   }
   return { ...derived, definition: { ...definition, tables, columns: definition.columns.map(inOwn) } };
@@ -104,6 +105,6 @@ async function renameDefinition({ job, migration }: Sync, { names }: Drift, deri
 
 export async function renameDerived(sync: Sync, drift: Drift): Promise<Derived[]> {
   const renamed = [];
-  for (const derived of await standingOn(sync.job)) renamed.push(await renameDefinition(sync, drift, derived));
+  for (const derived of await standingOn(sync)) renamed.push(await renameDefinition(sync, drift, derived));
   return renamed;
 }

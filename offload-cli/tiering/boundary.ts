@@ -4,20 +4,19 @@ import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import type { SqlType } from "../../rewrite/types.ts";
 import { findColumn, findOneColumn } from "./columns.ts";
-import type { Job } from "./job.ts";
+import type { Job, SourceJob } from "./job.ts";
 
 export const isDated = ({ kind }: SqlType): boolean => ["date", "timestamp", "timestamptz"].includes(kind);
 
 export const isOrdered = ({ kind }: SqlType): boolean => !["verbatim", "boolean", "bytes"].includes(kind);
 
-/** The column that a boundary is on: the one in use, else the one given, else the partition key. */
+/** Chooses the offload key: the column already in use, else the one that the user gave, else the partition key. */
 export function chooseKey(
-  job: Job,
-  source: Source,
+  job: SourceJob,
   inUse: string | undefined,
   given: string | undefined,
 ): SourceColumn | undefined {
-  const named = given === undefined ? undefined : findOneColumn(job, source, given);
+  const named = given === undefined ? undefined : findOneColumn(job, given);
   if (named && inUse !== undefined && named.name !== inUse) {
     throw new UserError(
       `${job.shown} is offloaded by ${displayName(inUse)}, not by ${displayName(named.name)}`,
@@ -30,26 +29,26 @@ export function chooseKey(
       "Use a date, time, number, text or uuid column, or --offload-predicate",
     );
   }
-  const name = inUse ?? named?.name ?? source.partitionKey;
-  const key = name === undefined ? undefined : findColumn(job, source, name);
+  const name = inUse ?? named?.name ?? job.source.partitionKey;
+  const key = name === undefined ? undefined : findColumn(job, name);
   return key && isOrdered(key.type) ? key : undefined;
 }
 
-export function requireKey(job: Job, key: SourceColumn | undefined): SourceColumn {
+export function requireKey({ shown }: Pick<Job, "shown">, key: SourceColumn | undefined): SourceColumn {
   if (key) return key;
-  throw new UserError(`${job.shown} has no partition key to set a boundary on`, "Name the column with --offload-key");
+  throw new UserError(`${shown} has no partition key to set a boundary on`, "Name the column with --offload-key");
 }
 
-export function readDate(source: Source, key: SourceColumn, text: string, valueFlag: string): Promise<string> {
+export function readDate(keys: Source["keys"], key: SourceColumn, text: string, valueFlag: string): Promise<string> {
   if (!isDated(key.type)) {
     throw new UserError(`The key ${displayName(key.name)} is of type ${key.declared}, not a date`, `Use ${valueFlag}`);
   }
   if (!/^\d{4}-\d\d-\d\d([ T].+)?$/.test(text))
     throw new UserError(`"${text}" is not a date`, "Write it as YYYY-MM-DD");
-  return source.keys.read(key.name, text);
+  return keys.read(key.name, text);
 }
 
-/** Where the key is the range partition key: the last partition bound up to the value, if there is one. */
+/** Rounds a boundary down to the last partition bound, if the table is range-partitioned by the column. */
 export async function roundDown(source: Source, column: string, value: string): Promise<string | undefined> {
   const ranges = (await source.partitions()).flatMap(({ range }) =>
     range?.topLevel && range.column === column ? range.below : [],
@@ -57,9 +56,6 @@ export async function roundDown(source: Source, column: string, value: string): 
   return ranges.length > 0 ? (await source.keys.order(column, ranges, undefined, value)).at(-1) : value;
 }
 
-export const isAbove = async (
-  source: Source,
-  column: string,
-  value: string,
-  other: string | undefined,
-): Promise<boolean> => (await source.keys.order(column, [value], other)).length > 0;
+/** Compares two key values in the database's own order. Every value is above `undefined`. */
+export const isAbove = async (keys: Source["keys"], column: string, value: string, other?: string) =>
+  (await keys.order(column, [value], other)).length > 0;

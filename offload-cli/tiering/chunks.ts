@@ -1,23 +1,22 @@
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
 import type { Chunk, FileSet } from "../../connector/catalog/manifest.ts";
 import { messageOf, UserError } from "../../connector/errors.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
+import type { Holdings, Source } from "../../connector/rdbms/table.ts";
 import type { Batch } from "../../connector/rows/batch.ts";
-import type { Checksum } from "../../connector/rows/checksum.ts";
-import { emptyChecksum } from "../../connector/rows/checksum.ts";
+import { type Checksum, emptyChecksum } from "../../connector/rows/checksum.ts";
 import type { Column, SqlType } from "../../rewrite/types.ts";
 import type { Job } from "./job.ts";
 import { describeDifference } from "./wording.ts";
 
-/** The columns in the types that these files were written, and summed, in. */
+/** The columns, in the types that these files were written and checksummed in. Later files may have wider types. */
 export const storedColumns = (columns: readonly Column[], { types }: FileSet): Column[] =>
   columns.map((column) => ({ ...column, type: types[column.field] ?? column.type }));
 
 const unreadable = (error: unknown) => `the backend cannot be read: ${messageOf(error).split("\n")[0]}`;
 
-/** For a step that cannot go on without these rows. */
+/** Reads files for a step that moves their rows, and tells the user what to do if they cannot be read. */
 export async function* readFiles(
-  job: Job,
+  job: Pick<Job, "backend" | "tableId">,
   columns: readonly Column[],
   sets: readonly FileSet[],
 ): AsyncGenerator<Batch, void> {
@@ -30,8 +29,9 @@ export async function* readFiles(
   }
 }
 
-/** Checksums of a column agree, and add up, only where it was summed in the same form. */
-export const summedAs = (type: SqlType | undefined): string => `${type?.kind} ${type && "bits" in type && type.bits}`;
+/** Names the form in which a type is checksummed. Only checksums of the same form can be compared or added. */
+export const checksumForm = (type: SqlType | undefined): string =>
+  `${type?.kind} ${type && "bits" in type && type.bits}`;
 
 /** Reads a chunk's files, and says what is wrong with them, if anything is. */
 export async function backendFault(job: Job, columns: readonly Column[], chunk: Chunk): Promise<string | undefined> {
@@ -47,7 +47,7 @@ export async function backendFault(job: Job, columns: readonly Column[], chunk: 
   try {
     return await compare(chunk);
   } catch (error) {
-    // An altered file that can still be read shows which columns it has wrong.
+    // A file that fails its SHA-256 may still be readable. Read without that check, it shows which columns differ.
     const files = chunk.files.map(({ sha256: _, ...file }) => file);
     const difference = await compare({ ...chunk, files }).catch(() => undefined);
     return difference ? `${difference} (${messageOf(error)})` : unreadable(error);
@@ -55,10 +55,18 @@ export async function backendFault(job: Job, columns: readonly Column[], chunk: 
 }
 
 /** The checksum of the chunk's rows that reclaim has removed. */
-export const reclaimedOf = async (source: Source, columns: readonly Column[], chunk: Chunk): Promise<Checksum> =>
+export const reclaimedOf = async (source: Holdings, columns: readonly Column[], chunk: Chunk): Promise<Checksum> =>
   (await source.reclaimed(chunk.id)) ?? emptyChecksum(columns);
 
-export async function isAnyReclaimed(source: Source, chunks: readonly Chunk[]): Promise<boolean> {
+/** Records which rows of a new chunk are no longer in the source table, if there are any. */
+export async function recordReclaimed({ reclaimer }: Source, chunkId: string, reclaimed: Checksum): Promise<void> {
+  if (reclaimed.rows > 0) await reclaimer.move((mover) => mover.record(chunkId, reclaimed));
+}
+
+export const rowsIn = (parts: readonly Pick<Chunk, "checksum">[]): number =>
+  parts.reduce((rows, { checksum }) => rows + checksum.rows, 0);
+
+export async function isAnyReclaimed(source: Holdings, chunks: readonly Chunk[]): Promise<boolean> {
   for (const { id } of chunks) if ((await source.reclaimed(id))?.rows) return true;
   return false;
 }

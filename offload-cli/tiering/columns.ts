@@ -5,25 +5,27 @@ import type { Digits, SourceColumn } from "../../connector/rdbms/source.ts";
 import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { type Column, MAX_DECIMAL_DIGITS, type SqlType, VERBATIM } from "../../rewrite/types.ts";
-import type { Job } from "./job.ts";
+import type { SourceJob } from "./job.ts";
 
-export function findColumn(job: Job, source: Source, name: string): SourceColumn {
+type ShownSource = Pick<SourceJob, "shown" | "source">;
+
+export function findColumn({ shown, source }: ShownSource, name: string): SourceColumn {
   const column = source.columns.find((candidate) => candidate.name === name);
   if (column) return column;
   const alike = source.columns.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
   throw new UserError(
-    `${job.shown} has no column ${displayName(name)}`,
+    `${shown} has no column ${displayName(name)}`,
     alike
       ? `Write it as ${displayName(alike.name)}`
       : `Use one of: ${source.columns.map(({ name }) => displayName(name)).join(", ")}`,
   );
 }
 
-export const findColumns = (job: Job, source: Source, list: string): SourceColumn[] =>
-  [...new Set(job.rdbms.names.parseNames(list))].map((name) => findColumn(job, source, name));
+export const findColumns = (job: SourceJob, list: string): SourceColumn[] =>
+  [...new Set(job.rdbms.names.parseNames(list))].map((name) => findColumn(job, name));
 
-export function findOneColumn(job: Job, source: Source, text: string): SourceColumn {
-  const [column, ...more] = findColumns(job, source, text);
+export function findOneColumn(job: SourceJob, text: string): SourceColumn {
+  const [column, ...more] = findColumns(job, text);
   if (column && more.length === 0) return column;
   throw new UserError(`"${text}" names more than one column`, "Name one");
 }
@@ -37,25 +39,20 @@ export const storable = ({ name, declared, collate, type, nullable }: SourceColu
   nullable,
 });
 
-export function firstColumns(source: Source): Column[] {
+export function firstColumns(source: Pick<Source, "columns">): Column[] {
   const fields = fieldsFor(source.columns.map(({ name }) => name));
   return source.columns.map((column, index) => storable(column, fields[index] ?? column.name));
 }
 
 /** Fails unless the source still has the offloaded columns and, for `exactly`, no others. */
-export function checkColumns(
-  job: Job,
-  source: Source,
-  columns: readonly Column[],
-  match: "exactly" | "at least",
-): void {
-  const { names, added: strangers, typeChanges } = source.migration ?? {};
+export function checkColumns(job: ShownSource, columns: readonly Column[], match: "exactly" | "at least"): void {
+  const { names, added: newNames, typeChanges } = job.source.migration ?? {};
   const remedy = `Run tierline schema-sync -t ${job.shown} -x`;
   const drift = (name: string, change: string) =>
     new UserError(`Column ${displayName(name)} of ${job.shown} ${change} since it was offloaded`, remedy);
   for (const [index, { name, declared, collate }] of columns.entries()) {
-    const now = source.columns[index];
-    if (now?.name !== name || (names && names[index] !== name) || strangers?.includes(name))
+    const now = job.source.columns[index];
+    if (now?.name !== name || (names && names[index] !== name) || newNames?.includes(name))
       throw drift(name, "has been renamed or dropped");
     if (now.declared !== declared || now.collate !== collate)
       throw drift(name, `has changed from ${declared} to ${now.declared}`);
@@ -63,12 +60,12 @@ export function checkColumns(
     if (within) throw new UserError(`In column ${displayName(name)} of ${job.shown}, ${within.cause}`, remedy);
   }
   if (match === "at least") return;
-  const added = source.columns[columns.length];
+  const added = job.source.columns[columns.length];
   if (added) throw drift(added.name, "has been added");
-  checkServing(job, source);
+  checkServing(job);
 }
 
-export function checkServing({ shown }: Job, { migration }: Source): void {
+export function checkServing({ shown, source: { migration } }: ShownSource): void {
   if (!migration || migration.views === "serving") return;
   throw new UserError(
     `The hybrid view of ${shown} has been ${migration.views}`,

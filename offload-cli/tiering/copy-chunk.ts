@@ -10,7 +10,7 @@ import { type Column, VERBATIM } from "../../rewrite/types.ts";
 import type { Progress } from "../steps.ts";
 import { backendFault } from "./chunks.ts";
 import { fitNumber, hasValues } from "./columns.ts";
-import type { Job, Version } from "./job.ts";
+import type { Job, SourceJob, Version } from "./job.ts";
 import { describeSelection } from "./wording.ts";
 
 const LONGEST_PAUSE_MS = 100;
@@ -21,20 +21,19 @@ export interface Copy {
   discard(): Promise<void>;
 }
 
+export const discardAll = async (copies: readonly Copy[]): Promise<void> =>
+  void (await Promise.all(copies.map((copy) => copy.discard())));
+
 interface CopyOrder {
-  /** Gives the layout, and the types that may be widened. */
+  /** The copy takes its file layout and its column types from this version. It may widen the types. */
   readonly version: Version;
   readonly selection: Selection;
   readonly rowsPerSecond?: number | undefined;
   openSnapshot(): Promise<Snapshot>;
 }
 
-async function fitColumns(
-  source: Source,
-  { content }: Version,
-  known: readonly Column[],
-  snapshot: Snapshot,
-): Promise<Column[]> {
+/** Gives each number column that was declared without a precision a type that holds the snapshot's values. */
+async function fitColumns(source: Source, { content }: Version, known: readonly Column[], snapshot: Snapshot) {
   const unsized = known.filter(({ type }, index) => source.columns[index]?.unsized && type.kind === "decimal");
   const measured = await snapshot.measure(unsized);
   return known.map((column) => {
@@ -58,7 +57,7 @@ async function writeChunk(
     const failures: unknown[] = [];
     const started = performance.now();
     let done = 0;
-    const early = () => started + (done / (order.rowsPerSecond ?? Infinity)) * 1000 - performance.now();
+    const msAhead = () => started + (done / (order.rowsPerSecond ?? Infinity)) * 1000 - performance.now();
     // Every reader has stopped before a failure is thrown, so nothing is appended after the discard.
     const readers = snapshot.read(columns, checksum).map(async (batches) => {
       for await (const batch of batches) {
@@ -66,8 +65,9 @@ async function writeChunk(
         await writer.append(batch);
         done += batch.rows;
         progress(done, snapshot.estimatedRows);
-        // In short pauses, since reporting progress is where a run can be stopped.
-        for (; early() > 0; progress(done, snapshot.estimatedRows)) await sleep(Math.min(early(), LONGEST_PAUSE_MS));
+        // The rate limit waits in short pauses, because a run can only be stopped when it reports progress.
+        for (; msAhead() > 0; progress(done, snapshot.estimatedRows))
+          await sleep(Math.min(msAhead(), LONGEST_PAUSE_MS));
       }
     });
     await Promise.all(readers.map((reader) => reader.catch((error: unknown) => failures.push(error))));
@@ -89,13 +89,16 @@ async function writeChunk(
   }
 }
 
-/** Copies rows to the backend and reads them back. A column with a value that its type cannot hold becomes verbatim. */
-export async function copyChunk(job: Job, source: Source, order: CopyOrder, progress: Progress): Promise<Copy> {
+/**
+ * Copies rows to the backend and verifies them. If a value does not fit its column's type, the copy starts again with
+ * that column stored verbatim.
+ */
+export async function copyChunk(job: SourceJob, order: CopyOrder, progress: Progress): Promise<Copy> {
   let { columns } = order.version;
   for (;;) {
     const snapshot = await order.openSnapshot();
     try {
-      columns = await fitColumns(source, order.version, columns, snapshot);
+      columns = await fitColumns(job.source, order.version, columns, snapshot);
       return await writeChunk(job, order, columns, snapshot, progress);
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;

@@ -6,33 +6,40 @@ import { openBackend } from "../../connector/open/backend.ts";
 import { openRdbms } from "../../connector/open/rdbms.ts";
 import type { CatalogEntry } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
+import type { Source, Sources } from "../../connector/rdbms/table.ts";
 import type { Settings } from "../../connector/settings.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { TableName } from "../../rewrite/types.ts";
 
 export type Version = Manifest<Offloaded>;
 
-/** One command's hold on one table. */
+/** What a command that works on one table has open. No other command can claim the table meanwhile. */
 export interface Job {
   readonly settings: Settings;
   readonly rdbms: Rdbms;
   readonly backend: Backend;
   readonly folder: DataFolder;
   readonly table: TableName;
-  /** The table's name for people. */
+  /** The names of the table and of its hybrid view, as messages show them. */
   readonly shown: string;
-  /** New, if the catalog has no entry. */
+  readonly shownView: string;
+  /** The catalog's id for the table, or a new id if the table has never been offloaded. */
   readonly tableId: string;
   /** The catalog's entry and version when the command began. */
   readonly entry: CatalogEntry | undefined;
   readonly manifest: Manifest | undefined;
 }
 
+/** A job that also reads or changes the source table. */
+export interface SourceJob extends Job {
+  readonly source: Source;
+}
+
 /** A type that has a schema in its name may have been renamed since the manifest was written. */
-async function withTypeNames(rdbms: Rdbms, manifest: Manifest): Promise<Manifest> {
+async function withTypeNames(sources: Sources, manifest: Manifest): Promise<Manifest> {
   const { table, tableId, columns, content } = manifest;
   if (content.kind === "presented" || !columns.some(({ declared }) => declared.includes("."))) return manifest;
-  const holdings = await rdbms.sources.holdings(table, tableId);
+  const holdings = await sources.holdings(table, tableId);
   return (await holdings.withPresentTypeNames?.(manifest)) ?? manifest;
 }
 
@@ -44,19 +51,26 @@ export async function withJob(settings: Settings, name: string, work: (job: Job)
     await rdbms.catalog.claim(table);
     const folder = new DataFolder(settings.data);
     const entry = await rdbms.catalog.find(table);
-    const manifest = entry?.version ? await withTypeNames(rdbms, await folder.readManifest(entry.version)) : undefined;
+    const stored = entry?.version ? await folder.readManifest(entry.version) : undefined;
+    const manifest = stored && (await withTypeNames(rdbms.sources, stored));
     // A presented view holds no rows, so it can be replaced or removed under any backend.
     if (manifest?.content.kind === "offloaded") checkBackend(settings.backend, manifest);
     backend = await openBackend(settings);
     const tableId = entry?.tableId ?? newId();
-    await work({ settings, rdbms, backend, folder, table, shown: displayTable(table), tableId, entry, manifest });
+    const [shown, shownView] = [displayTable(table), displayTable(rdbms.names.hybridName(table))];
+    await work({ settings, rdbms, backend, folder, table, shown, shownView, tableId, entry, manifest });
   } finally {
     await Promise.all([backend?.close(), rdbms.close()]);
   }
 }
 
+export const openSource = async (job: Job): Promise<SourceJob> => ({
+  ...job,
+  source: await job.rdbms.sources.open(job.table, job.tableId),
+});
+
 /** The table's version, if it has been offloaded. */
-export function offloadedVersion({ manifest, shown }: Job): Version | undefined {
+export function offloadedVersion({ manifest, shown }: Pick<Job, "manifest" | "shown">): Version | undefined {
   if (manifest?.content.kind !== "presented") return manifest && { ...manifest, content: manifest.content };
   throw new UserError(
     `${shown} is presented, not offloaded`,
@@ -64,7 +78,7 @@ export function offloadedVersion({ manifest, shown }: Job): Version | undefined 
   );
 }
 
-export function requireVersion(job: Job): Version {
+export function requireVersion(job: Pick<Job, "manifest" | "shown">): Version {
   const version = offloadedVersion(job);
   if (version) return version;
   throw new UserError(`${job.shown} is not offloaded`, "Check its name, or run tierline offload first");
@@ -76,9 +90,9 @@ export const nextVersion = (draft: Omit<Version, "version" | "createdAt">): Vers
   createdAt: new Date().toISOString(),
 });
 
-/** The outline of a later version, for a script. */
-export const withCold = (version: Version, cold: ColdRows): Version =>
-  nextVersion({ ...version, content: { ...version.content, cold } });
+/** The next version, which differs from this one only in these parts of its content. */
+export const withContent = (version: Version, changes: Partial<Offloaded>): Version =>
+  nextVersion({ ...version, content: { ...version.content, ...changes } });
 
 export const withBoundary = ({ predicates }: ColdRows, column: string, below: string): ColdRows => ({
   all: false,

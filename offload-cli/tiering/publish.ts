@@ -1,18 +1,17 @@
 import { readScan } from "../../connector/backends/backend.ts";
 import { ROW_GROUP_ROWS } from "../../connector/backends/buckets.ts";
 import type { FileSet, Manifest } from "../../connector/catalog/manifest.ts";
-import type { Statistics } from "../../connector/rdbms/hybrid.ts";
+import { total } from "../../report/figures.ts";
 import type { Step } from "../steps.ts";
 import type { Job, Version } from "./job.ts";
-import { sum } from "./wording.ts";
 
 const MOST_ROW_GROUPS = 64;
 const SAMPLE_ROWS = 10_000;
-/** As the backend stores them or, where rows are wide and may shrink a thousandfold there, as they are read. */
+/** Bounds the sample by its stored size or, for wide rows that may compress a thousandfold, by its size when read. */
 const MOST_SAMPLE_BYTES = 8 * 2 ** 20;
 
 /** Samples a bounded number of row groups or files, spread evenly over the cold rows. */
-export function analyse(job: Job, version: Manifest, stored: readonly FileSet[]): Promise<Statistics> {
+export function analyse(job: Pick<Job, "backend" | "rdbms">, version: Manifest, stored: readonly FileSet[]) {
   const { tableId, columns } = version;
   const groupRows = job.backend.divides === "rows" ? ROW_GROUP_ROWS : Number.MAX_SAFE_INTEGER;
   const groups = stored.flatMap(({ types, files }) =>
@@ -31,24 +30,20 @@ export function analyse(job: Job, version: Manifest, stored: readonly FileSet[])
   );
   const stride = Math.max(1, (groups.length - 1) / (MOST_ROW_GROUPS - 1));
   const sets = [...new Set(groups.flatMap((_, index) => groups[Math.round(index * stride)] ?? []))];
-  const share = Math.min(
-    1,
-    SAMPLE_ROWS / sum(sets.map(({ rows }) => rows)),
-    MOST_SAMPLE_BYTES / sum(sets.map(({ bytes }) => bytes)),
-  );
+  const share = Math.min(1, SAMPLE_ROWS / total(sets, "rows"), MOST_SAMPLE_BYTES / total(sets, "bytes"));
   const sample = readScan(job.backend, { tableId, columns, sets }, {}, share);
-  return job.rdbms.hybrid.analyse(version, sample, sum(groups.map(({ rows }) => rows)));
+  return job.rdbms.hybrid.analyse(version, sample, total(groups, "rows"));
 }
 
 /**
- * Makes a version current. If that fails, `undo` runs, but only once the catalog has said that it did not switch: a
- * connection may be lost after its commit.
+ * Makes a version current. On failure, `undo` runs only once the catalog has confirmed that the version is not current,
+ * because a connection may be lost after its commit.
  */
 export async function publishDraft(
   job: Job,
   draft: Version,
   statistics: "fresh" | "kept",
-  undo: () => Promise<void>,
+  undo?: () => Promise<void>,
   publish: (version: Version) => Promise<void> = (version) => job.rdbms.hybrid.publish(version),
 ): Promise<Version> {
   let attempted = false;
@@ -69,19 +64,19 @@ export async function publishDraft(
       );
     if (!attempted || !(await isCurrent())) {
       await job.folder.removeManifest(draft.version);
-      await undo();
+      await undo?.();
     }
     throw error;
   }
 }
 
-/** A step, if a run died after its switch, or the source's grants or its schema's objects have changed. */
-export async function mendHybrid({ rdbms }: Job, current: Manifest): Promise<Step[]> {
+/** Gives a repair step if a run was killed while it published, or the source's grants or schema have changed. */
+export async function mendHybrid({ rdbms }: Pick<Job, "rdbms">, current: Manifest): Promise<Step[]> {
   const step: Step = {
     title: "Bring the hybrid schema's grants, synonyms, aggregates and rules up to date",
     locks: [rdbms.locks.publish],
     ddl: (script) => script.publish(current),
-    run: async () => void (await rdbms.hybrid.publish(current)),
+    run: () => rdbms.hybrid.publish(current),
   };
   return (await rdbms.hybrid.isBehind?.(current)) ? [step] : [];
 }

@@ -1,8 +1,7 @@
 import { coldConditions } from "../../connector/catalog/cold-conditions.ts";
 import type { Chunk, ColdRows } from "../../connector/catalog/manifest.ts";
 import type { Selection } from "../../connector/rdbms/source.ts";
-import type { Checksum } from "../../connector/rows/checksum.ts";
-import { compareChecksums } from "../../connector/rows/checksum.ts";
+import { type Checksum, compareChecksums } from "../../connector/rows/checksum.ts";
 import { formatCount } from "../../report/figures.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import type { Column } from "../../rewrite/types.ts";
@@ -22,11 +21,7 @@ export function describeSelection({ rows, except }: Selection): string {
 export const describeChunk = (chunk: Chunk): string => `chunk ${chunk.id} (${describeSelection(chunk)})`;
 
 /** How the rows found differ from those expected; undefined if they do not. */
-export function describeDifference(
-  found: Checksum,
-  expected: Checksum,
-  columns: readonly Column[],
-): string | undefined {
+export function describeDifference(found: Checksum, expected: Checksum, columns: readonly Column[]) {
   const difference = compareChecksums(found, expected);
   if (!difference) return undefined;
   const { rows, fields } = difference;
@@ -34,5 +29,3 @@ export function describeDifference(
   const names = columns.filter(({ field }) => fields.includes(field)).map(({ name }) => displayName(name));
   return names.length > 0 ? `other values in ${names.join(", ")}` : "values that have changed rows";
 }
-
-export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);

@@ -1,4 +1,5 @@
-// Gets the cold rows out with nothing but the data folder.
+// Lists versions and writes out their cold rows, from the data folder alone, so that it works without the database.
+
 import { pipeline } from "node:stream/promises";
 import { checkBackend, readScan, wholeScan } from "../../connector/backends/backend.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
@@ -9,15 +10,16 @@ import { CSV } from "../../connector/rows/text/csv.ts";
 import { formatCount } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Context } from "../context.ts";
+import { rowsIn } from "../tiering/chunks.ts";
 import type { Version } from "../tiering/job.ts";
-import { describeRows, sum } from "../tiering/wording.ts";
+import { describeRows } from "../tiering/wording.ts";
 
 export interface ExportOptions {
   readonly table?: string;
   readonly version?: string;
 }
 
-/** Newest first, without those that no catalog is known to have switched to. */
+/** The offloaded versions, newest first, without those that no catalog is known to have published. */
 async function* versionsIn(folder: DataFolder): AsyncGenerator<Version, void> {
   for (const { version, pending } of (await folder.listManifests()).reverse()) {
     const { content, ...manifest } = await folder.readManifest(version);
@@ -26,7 +28,7 @@ async function* versionsIn(folder: DataFolder): AsyncGenerator<Version, void> {
 }
 
 function describeVersion({ version, createdAt, table, content }: Version): string {
-  const rows = formatCount(sum(content.chunks.map(({ checksum }) => checksum.rows)), "row");
+  const rows = formatCount(rowsIn(content.chunks), "row");
   return `${version}  ${createdAt}  ${displayTable(table)}  ${rows}: ${describeRows(content.cold)}\n`;
 }
 

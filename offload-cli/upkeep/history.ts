@@ -14,11 +14,9 @@ function describeRun({ table, command, startedAt, endedAt, outcome, steps, error
   return [heading, ...steps, ...(error ? [error] : [])].join("\n  ");
 }
 
-export async function history(rdbms: Rdbms, { table, last, json }: HistoryOptions): Promise<string> {
-  const runs = (await rdbms.history.runs(table === undefined ? undefined : rdbms.names.parseTable(table))).slice(
-    0,
-    last,
-  );
+export async function history(rdbms: Pick<Rdbms, "history" | "names">, { table, last, json }: HistoryOptions) {
+  const all = await rdbms.history.runs(table === undefined ? undefined : rdbms.names.parseTable(table));
+  const runs = all.slice(0, last);
   if (json) return JSON.stringify(runs, null, 2);
   return runs.map(describeRun).join("\n") || "No runs are recorded.";
 }

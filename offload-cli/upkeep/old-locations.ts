@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { unlessMissing } from "../../connector/errors.ts";
 import type { LocationFile } from "../../connector/requests/location.ts";
 
-/** As Oracle's external tables have them, each for one version. A user's own files have other names. */
+/** Matches the location files of Oracle's external tables, which each read one version. A user's files do not match. */
 const OF_EXTERNAL_TABLE = /^[0-9a-f]{64}_\d+_of_\d+\.json$/;
 
 /** The paths of the location files that read any of these versions. */

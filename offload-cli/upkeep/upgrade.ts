@@ -1,14 +1,16 @@
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { checkOwner } from "../../connector/catalog/ownership.ts";
 import { UserError } from "../../connector/errors.ts";
-import { FORMAT_HEADER } from "../../connector/rdbms/catalog.ts";
+import { type Catalog, FORMAT_HEADER } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import type { Context } from "../context.ts";
 import { callService } from "../service-client.ts";
 import { carryOut, type Step } from "../steps.ts";
 
-/** A connector of an earlier release would fail every cold read of the upgraded catalog. One that is down does no harm. */
+export type Upgradable = Pick<Rdbms, "catalog" | "locks">;
+
+/** Fails if a connector of an earlier release is running, as it could not read cold rows after the upgrade. */
 async function checkConnector(settings: Settings, format: number): Promise<void> {
   const response = await callService(settings, "GET", "/health").catch(() => undefined);
   response?.resume();
@@ -19,11 +21,10 @@ async function checkConnector(settings: Settings, format: number): Promise<void>
   );
 }
 
-/** The upgrade gives the database this installation's credentials, so it must be the right installation. */
-async function checkInstallation(settings: Settings, rdbms: Rdbms, folder: DataFolder): Promise<void> {
-  const identity = await rdbms.catalog.identity();
-  if (!identity || (await checkOwner(folder, settings, identity)) || (await rdbms.catalog.tables()).length === 0)
-    return;
+/** Fails unless this installation owns the catalog, because the upgrade gives the database its credentials. */
+async function checkInstallation(settings: Settings, catalog: Catalog, folder: DataFolder): Promise<void> {
+  const identity = await catalog.identity();
+  if (!identity || (await checkOwner(folder, settings, identity)) || (await catalog.tables()).length === 0) return;
   throw new UserError(
     `The catalog needs an upgrade, but ${folder.root} has no record of this database`,
     "Check OFFLOAD_HOME and OFFLOAD_DATA, or run tierline adopt -x",
@@ -31,7 +32,7 @@ async function checkInstallation(settings: Settings, rdbms: Rdbms, folder: DataF
 }
 
 /** The steps that bring the catalog to this release's format. */
-export async function upgradeSteps(settings: Settings, rdbms: Rdbms): Promise<Step[]> {
+export async function upgradeSteps(settings: Settings, rdbms: Upgradable): Promise<Step[]> {
   const folder = new DataFolder(settings.data);
   const upgrade = await rdbms.catalog.upgrade?.((version) => folder.readManifest(version));
   return (upgrade?.steps ?? []).map(({ title, publishes, run }, index) => ({
@@ -39,7 +40,7 @@ export async function upgradeSteps(settings: Settings, rdbms: Rdbms): Promise<St
     locks: publishes ? [rdbms.locks.publish] : [],
     async run() {
       if (index === 0 && upgrade) {
-        await checkInstallation(settings, rdbms, folder);
+        await checkInstallation(settings, rdbms.catalog, folder);
         await checkConnector(settings, upgrade.format);
       }
       return run();
@@ -47,10 +48,10 @@ export async function upgradeSteps(settings: Settings, rdbms: Rdbms): Promise<St
   }));
 }
 
-/** With -x, runs the upgrade now, so that the command plans on the new format. Without, gives it for the dry run to list. */
-export async function upgradeFirst(context: Context, rdbms: Rdbms, execute: boolean | undefined): Promise<Step[]> {
+/** With -x, upgrades now, so that the command plans on the new format. A dry run gets the steps, to list them. */
+export async function upgradeFirst(context: Context, rdbms: Upgradable, execute?: boolean): Promise<Step[]> {
   const steps = await upgradeSteps(context.settings, rdbms);
   if (!execute || steps.length === 0) return steps;
-  await carryOut(context, { notes: [], steps }, true);
+  await carryOut(context, { steps }, true);
   return [];
 }

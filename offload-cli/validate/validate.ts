@@ -1,17 +1,17 @@
 import { UserError } from "../../connector/errors.ts";
 import { addChecksums } from "../../connector/rows/checksum.ts";
-import { formatCount } from "../../report/figures.ts";
-import type { Context } from "../context.ts";
-import { backendFault, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
+import { formatCount, formatNumber } from "../../report/figures.ts";
+import type { Output } from "../context.ts";
+import { backendFault, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
 import { checkColumns, checkServing } from "../tiering/columns.ts";
-import { type Job, requireVersion } from "../tiering/job.ts";
-import { describeChunk, describeDifference, describeRows, sum } from "../tiering/wording.ts";
+import { type Job, openSource, requireVersion } from "../tiering/job.ts";
+import { describeChunk, describeDifference, describeRows } from "../tiering/wording.ts";
 
-/** Compares each tier with the checksums taken at the offload. The ledger stands in for the reclaimed rows. */
-export async function validate(job: Job, { stdout }: Context): Promise<void> {
-  const { columns, content } = requireVersion(job);
-  const source = await job.rdbms.sources.open(job.table, job.tableId);
-  checkColumns(job, source, columns, "at least");
+/** Compares each tier with the checksums taken at the offload. Reclaimed rows count by their recorded checksum. */
+export async function validate(claimed: Job, { stdout }: Output): Promise<void> {
+  const { columns, content } = requireVersion(claimed);
+  const job = await openSource(claimed);
+  checkColumns(job, columns, "at least");
   const print = (line: string) => stdout.write(`${line}\n`);
   const failures: string[] = [];
   const report = (subject: string, faults: readonly (string | undefined)[], sound: string) => {
@@ -22,24 +22,22 @@ export async function validate(job: Job, { stdout }: Context): Promise<void> {
 
   for (const chunk of content.chunks) {
     const stored = storedColumns(columns, chunk);
-    const reclaimed = await reclaimedOf(source, columns, chunk);
+    const reclaimed = await reclaimedOf(job.source, columns, chunk);
     const [inBackend, remaining] = await Promise.all([
       backendFault(job, columns, chunk),
-      source.checksum({ selection: chunk }, stored),
+      job.source.checksum({ selection: chunk }, stored),
     ]);
     const inSource = describeDifference(addChecksums(remaining, reclaimed), chunk.checksum, stored);
-    const sound = `${formatCount(chunk.checksum.rows, "row")}, ${reclaimed.rows.toLocaleString("en-US")} reclaimed`;
+    const sound = `${formatCount(chunk.checksum.rows, "row")}, ${formatNumber(reclaimed.rows)} reclaimed`;
     report(describeChunk(chunk), [inBackend, inSource && `the source has ${inSource}`], sound);
   }
-  if (content.hotCopy) {
-    report(
-      "the copy of the hot rows",
-      [await backendFault(job, columns, content.hotCopy)],
-      formatCount(content.hotCopy.checksum.rows, "row"),
-    );
+  const { hotCopy } = content;
+  if (hotCopy) {
+    const fault = await backendFault(job, columns, hotCopy);
+    report("the copy of the hot rows", [fault], formatCount(hotCopy.checksum.rows, "row"));
   }
 
-  const { faults, changes } = await source.guard.inspect();
+  const { faults, changes } = await job.source.guard.inspect();
   for (const line of [...faults, ...changes]) print(`${line}.`);
   const { guarded } = job.entry ?? {};
   if (guarded && describeRows(guarded) !== describeRows(content.cold)) {
@@ -61,6 +59,6 @@ export async function validate(job: Job, { stdout }: Context): Promise<void> {
       "Run the last offload command again, which restores it",
     );
   }
-  checkServing(job, source);
-  print(`${job.shown} is valid: ${formatCount(sum(content.chunks.map(({ checksum }) => checksum.rows)), "cold row")}.`);
+  checkServing(job);
+  print(`${job.shown} is valid: ${formatCount(rowsIn(content.chunks), "cold row")}.`);
 }

@@ -4,7 +4,7 @@ EXIT
 
 -- 1. Install <home>/bin/smart-connector.sh, and let the database's OS user read the connector's secret
 
--- 2. Guard, copy and verify rows where "TIME_ID" < 2011-01-01 00:00:00, then switch the view
+-- 2. Guard, copy and verify rows where "TIME_ID" < 2011-01-01 00:00:00, then publish them
 
 -- As "SH"
 GRANT SELECT, INSERT, DELETE ON "SH"."SALES" TO "TIERLINE";
