@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { Argument, Command, InvalidArgumentError } from "commander";
-import { describe, type Measure } from "./harness.ts";
-import { Lab, type Options } from "./lab.ts";
+import { describe, type Measure } from "./lab/harness.ts";
+import { Lab, type Options } from "./lab/lab.ts";
 import { accessPaths } from "./measures/access-paths.ts";
 import { fullRead } from "./measures/full-read.ts";
 import { gateway } from "./measures/gateway.ts";
@@ -36,7 +36,7 @@ const MEASURES: Readonly<Record<string, Measure>> = {
   ...WIDE,
 };
 
-/** Linux only. */
+/** Reads the machine's CPU time, and how much of it the hypervisor took. It works only on Linux. */
 function cpuTicks(): { all: number; stolen: number } {
   const ticks = readFileSync("/proc/stat", "utf8").split(/\s+/).slice(1, 9).map(Number);
   return { all: ticks.reduce((sum, part) => sum + part, 0), stolen: ticks.at(-1) ?? 0 };

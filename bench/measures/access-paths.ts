@@ -1,11 +1,11 @@
-// Lookups, large key sets, rescans and many clients, by both ways in. Several of these are slower than an index.
-import { type Ask, askPostgres, checkClose, checkExact, type Rows } from "../answers.ts";
-import { timeBeside } from "../findings.ts";
-import { type Contender, type Finding, type Measure, race, versus } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+// Lookups, large key sets, rescans and many clients, through both endpoints. Several of these are slower than an index.
+import { type Ask, askPostgres, checkClose, checkExact, type Rows } from "../lab/answers.ts";
+import { timeBeside } from "../lab/findings.ts";
+import { type Contender, type Finding, type Measure, race, versus } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { bareDuckDb } from "../peers/duckdb.ts";
-import { loadTiers, sessionOn } from "../tiers.ts";
 import { orders } from "../workloads/orders.ts";
+import { loadTiers, sessionOn } from "../workloads/tiers.ts";
 
 const LOOKUPS = 200;
 const CLIENTS = 16;
@@ -28,7 +28,7 @@ async function askAll(ask: Ask, statements: readonly string[]): Promise<Rows> {
   return rows.flat();
 }
 
-/** Milliseconds a statement. `next` gives each round's statements, and the first way gives the right answers. */
+/** Times a statement, in milliseconds. `next` gives each round's statements; the first way gives the right answers. */
 async function timeEach<Name extends string>(
   lab: Lab,
   ways: Record<Name, Ask>,
@@ -59,7 +59,7 @@ function spreader(): (count: number, from: number, to: number) => number[] {
     Array.from({ length: count }, () => Math.floor(from + ((++drawn * Math.SQRT2) % 1) * (to - from)));
 }
 
-const DOORS = [
+const ENDPOINTS = [
   ["direct", "straight to PostgreSQL"],
   ["gateway", "through the gateway"],
 ] as const;
@@ -79,7 +79,7 @@ async function byPrimaryKey(lab: Lab, ways: Ways): Promise<Finding[]> {
     unit: " ms",
     target: { atMost },
   });
-  return DOORS.flatMap(([way, how]) => [
+  return ENDPOINTS.flatMap(([way, how]) => [
     over(`A cold row by its key, ${how}`, cold[way], "bare DuckDB", cold.duckdb, 5),
     over(`A hot row by its key, ${how}`, hot[way], "the table", hot.postgres, 0.5),
   ]);
@@ -90,7 +90,7 @@ async function besidePostgres(lab: Lab, ways: Ways): Promise<Finding[]> {
   const once = (sql: string) => () => [sql];
   const work = {
     "Rows by an unsorted column": () => spread(5, 0, 1000).map((key) => `SELECT * FROM orders WHERE customer = ${key}`),
-    // Its text differs each time, so the gateway has no rewrite to use again.
+    // The statement's text differs each time, so the gateway has no rewrite to use again.
     "A new aggregate": () => [
       `SELECT shop, count(*), sum(amount) FROM orders WHERE id <> ${spread(1, 0, 1000)} GROUP BY 1`,
     ],
@@ -100,7 +100,7 @@ async function besidePostgres(lab: Lab, ways: Ways): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const [name, next] of Object.entries(work)) {
     const ms = await timeEach(lab, ways, next);
-    findings.push(...DOORS.map(([way, how]) => timeBeside(`${name}, ${how}`, ms[way], "PostgreSQL", ms.postgres)));
+    findings.push(...ENDPOINTS.map(([way, how]) => timeBeside(`${name}, ${how}`, ms[way], "PostgreSQL", ms.postgres)));
   }
   return findings;
 }

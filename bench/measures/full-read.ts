@@ -1,10 +1,10 @@
 import type pg from "pg";
-import { type Measure, race, versus } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { type Measure, race, versus } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
+import { totalsCheck } from "../lab/totals.ts";
 import { secondServer } from "../peers/stock-tiering.ts";
-import { totalsCheck } from "../totals.ts";
 
-/** Its two tables differ in fetch size. */
+/** The peer: a second PostgreSQL that reads through postgres_fdw, by two tables that differ in fetch size. */
 async function stockTiering(lab: Lab): Promise<pg.Client> {
   const session = await secondServer(lab);
   await session.query(`
@@ -26,12 +26,12 @@ export const fullRead: Measure = async (lab) => {
     fdw: { run: () => read(session, "sh_h.sales") },
   });
   const stock = Math.min(ms.stock, ms.stockBy10000);
-  const finding = (door: string, ours: number, atLeast: number) => ({
-    name: `Speed of a full read, ${door}`,
+  const finding = (endpoint: string, ours: number, atLeast: number) => ({
+    name: `Speed of a full read, ${endpoint}`,
     figures: versus(ours, "postgres_fdw to PostgreSQL", stock),
     value: stock / ours,
     unit: "x",
     target: { atLeast },
   });
-  return [finding("preprocessor", ms.preprocessor, 2.5), finding("FDW door", ms.fdw, 1.3)];
+  return [finding("preprocessor", ms.preprocessor, 2.5), finding("FDW endpoint", ms.fdw, 1.3)];
 };

@@ -6,14 +6,14 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { freePort, postgresProgram } from "../../offload-cli/demo/cluster.ts";
-import { type Measure, race } from "../harness.ts";
+import { type Measure, race } from "../lab/harness.ts";
 
 const CLIENTS = 8;
 const TRANSACTIONS = 80_000;
 
 const pgbench = (...args: string[]) => promisify(execFile)(postgresProgram("pgbench"), args);
 
-/** In session mode, which is what the gateway is: one server connection for each client. */
+/** Runs PgBouncer in session mode, which is like the gateway: one server connection for each client. */
 async function withPgBouncer<T>(url: string, work: (url: string) => Promise<T>): Promise<T> {
   const { hostname, port, username, password } = new URL(url);
   const [folder, listenPort] = await Promise.all([mkdtemp(join(tmpdir(), "tierline-pgbouncer-")), freePort()]);
@@ -23,7 +23,7 @@ async function withPgBouncer<T>(url: string, work: (url: string) => Promise<T>):
     ...["[databases]", `* = host=${hostname} port=${port}`],
     ...["[pgbouncer]", `listen_addr = ${hostname}`, `listen_port = ${listenPort}`, "unix_socket_dir ="],
     ...["pool_mode = session", "auth_type = scram-sha-256", `auth_file = ${join(folder, "users")}`],
-    // It refuses to run as root.
+    // PgBouncer refuses to run as root.
     ...(process.getuid?.() === 0 ? ["user = postgres"] : []),
   ];
   await writeFile(join(folder, "pgbouncer.ini"), `${lines.join("\n")}\n`);

@@ -2,9 +2,9 @@ import { strictEqual } from "node:assert";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
-import { type Measure, race, versus } from "../harness.ts";
-import type { Lab } from "../lab.ts";
-import { totalsCheck } from "../totals.ts";
+import { type Measure, race, versus } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
+import { totalsCheck } from "../lab/totals.ts";
 
 async function copyOut(lab: Lab): Promise<void> {
   const args = ["-Xq", "-o", "|wc -l", "-c", "COPY (SELECT * FROM sh.sales) TO STDOUT", lab.url];

@@ -9,7 +9,7 @@ import type { RowFormat } from "../../connector/rows/format.ts";
 import { batchOf } from "../../connector/rows/text/text-rows.ts";
 import { declare } from "../../rewrite/oracle/column-types.ts";
 import { DATE, INTEGER, type SqlType, TIMESTAMP } from "../../rewrite/types.ts";
-import { type Measure, race, versus } from "../harness.ts";
+import { type Measure, race, versus } from "../lab/harness.ts";
 
 /** These many batches of real rows are encoded over and over, so that neither side waits for a backend. */
 const SAMPLE_BATCHES = 100;

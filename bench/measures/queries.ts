@@ -1,5 +1,5 @@
-// A workload's queries through the gateway, at 90-10 and all cold, beside every peer.
-import { type Finding, formatMs, type Measure } from "../harness.ts";
+// A workload's queries through the gateway, split and fully offloaded, beside every peer.
+import { type Finding, formatMs, type Measure } from "../lab/harness.ts";
 import { fieldOn, isTierline, TITLES } from "../queries/contenders.ts";
 import { summaryOf } from "../queries/summary.ts";
 import { type Outcome, type Outcomes, timeQuery } from "../queries/time-query.ts";

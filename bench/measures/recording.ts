@@ -1,9 +1,9 @@
 import { deepStrictEqual } from "node:assert";
-import { type Finding, type Measure, race } from "../harness.ts";
+import { type Finding, type Measure, race } from "../lab/harness.ts";
 
-/** Many short turns, since the difference is far smaller than a machine's moods. */
-const TURNS_PER_ROUND = 50;
-const QUERIES_PER_TURN = 10;
+/** There are many short batches, since the difference is far smaller than the drift in a machine's speed. */
+const BATCHES_PER_ROUND = 50;
+const QUERIES_PER_BATCH = 10;
 
 const DAY = "time_id = DATE '2011-01-03'";
 const CASES = [
@@ -11,7 +11,7 @@ const CASES = [
   { name: "Recording, through the gateway", gateway: true, select: "sum(amount_sold)", where: DAY },
 ];
 
-/** What following statements costs a fast one: two connectors, alike but for OFFLOAD_RECORDING. */
+/** What recording adds to a fast statement, from two connectors that differ only in OFFLOAD_RECORDING. */
 export const recording: Measure = async (lab) => {
   await lab.serve();
   const on = await lab.otherConnector({ OFFLOAD_RECORDING: "on" });
@@ -30,12 +30,12 @@ export const recording: Measure = async (lab) => {
       return {
         prepare: () => useConnector(fdwPort).then(ask),
         async run() {
-          for (let query = 0; query < QUERIES_PER_TURN; query++) await ask();
+          for (let query = 0; query < QUERIES_PER_BATCH; query++) await ask();
         },
       };
     };
-    const times = await race(lab.rounds * TURNS_PER_ROUND, { on: await contender(on), off: await contender(off) });
-    const each = (ms: number) => (ms / QUERIES_PER_TURN).toFixed(2);
+    const times = await race(lab.rounds * BATCHES_PER_ROUND, { on: await contender(on), off: await contender(off) });
+    const each = (ms: number) => (ms / QUERIES_PER_BATCH).toFixed(2);
     const figures = `${each(times.on)} ms a query; without ${each(times.off)} ms`;
     findings.push({ name, figures, value: 100 * (times.on / times.off - 1), unit: "%", target: { atMost: 5 } });
   }

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { type Finding, formatMs, type Measure } from "../harness.ts";
+import { type Finding, formatMs, type Measure } from "../lab/harness.ts";
 import { chainOfCtes, longInList, STAR, slowToPlanTables } from "../workloads/slow-to-plan.ts";
 
 const PAUSE_MS = 20;

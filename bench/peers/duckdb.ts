@@ -1,9 +1,9 @@
 import { DuckDBInstance } from "@duckdb/node-api";
 import { readParquet } from "../../connector/backends/duckdb/relation.ts";
 import { quoteName } from "../../rewrite/quote.ts";
-import { type Ask, STOPPED } from "../answers.ts";
-import type { Lab } from "../lab.ts";
-import { type ColdFiles, coldFiles } from "../tiers.ts";
+import { type Ask, STOPPED } from "../lab/answers.ts";
+import type { Lab } from "../lab/lab.ts";
+import { type ColdFiles, coldFiles } from "../workloads/tiers.ts";
 
 /** DuckDB has no CHAR, so the padding goes where a query compares such a column with a literal. */
 const selectList = ({ columns }: ColdFiles): string =>
@@ -23,7 +23,7 @@ export async function bareDuckDb(lab: Lab, schema: string, tables: readonly stri
     instance.closeSync();
   });
   await connection.run("SET parquet_metadata_cache = true");
-  // These two make the same text mean what it means to PostgreSQL.
+  // These two settings make a query mean the same to DuckDB as to PostgreSQL.
   await connection.run("SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'");
   for (const table of tables) {
     const files = await coldFiles(lab, schema, table);

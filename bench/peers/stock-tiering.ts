@@ -1,7 +1,7 @@
 // Tiering with nothing but PostgreSQL: a second server, which reads the first one's rows through postgres_fdw.
 import type pg from "pg";
 import { quoteText } from "../../rewrite/quote.ts";
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../lab/lab.ts";
 import { tablesOf, type Workload } from "../workloads/workload.ts";
 
 /** Gives a session on the second server, in which the first is the foreign server `cold`. */

@@ -6,11 +6,11 @@ import { allRows } from "../../connector/backends/remote/service.ts";
 import { TrinoClient } from "../../connector/backends/trino/client.ts";
 import { TRINO } from "../../rewrite/print/trino.ts";
 import type { Column } from "../../rewrite/types.ts";
-import type { Ask } from "../answers.ts";
-import type { Lab } from "../lab.ts";
-import { coldFiles } from "../tiers.ts";
+import type { Ask } from "../lab/answers.ts";
+import type { Lab } from "../lab/lab.ts";
+import { startTrino } from "../lab/trino-server.ts";
+import { coldFiles } from "../workloads/tiers.ts";
 import { tablesOf, type Workload } from "../workloads/workload.ts";
-import { startTrino } from "./trino-server.ts";
 
 /** From Trino's deployment guide, with a heap that no query here fills. */
 const JVM = [
@@ -27,7 +27,7 @@ const START_SECONDS = 30;
 const typeOf = ({ type, declared }: Column): string =>
   type.kind === "text" && type.padded ? declared.replace("character", "char") : TRINO.typeName(type);
 
-/** Gives a way to query the workload at 90-10, and one to query it all cold. */
+/** Gives a way to query the split workload, and one to query it fully offloaded. */
 export async function trinoFederation(lab: Lab, workload: Workload): Promise<{ split: Ask; cold: Ask }> {
   const { host, username, password } = new URL(lab.url);
   const postgres = {
@@ -52,7 +52,7 @@ export async function trinoFederation(lab: Lab, workload: Workload): Promise<{ s
     await run(`ANALYZE ${schema}.${name}`);
   }
 
-  // Its only node takes a few seconds more to find itself.
+  // Trino's only node takes a few seconds more to register with itself.
   const probe = () => run(`SELECT count(*) FROM postgres.split.${workload.facts[0]?.table}`);
   for (let tries = 0; tries < START_SECONDS && !(await probe().catch(() => false)); tries++) await sleep(1000);
   for (const schema of ["whole", "split"]) await run(`CREATE SCHEMA ${schema}`);

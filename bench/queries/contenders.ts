@@ -1,18 +1,18 @@
 // Everything that answers a workload's queries, on the same rows.
 import type pg from "pg";
-import { type Ask, askPostgres } from "../answers.ts";
-import type { Lab } from "../lab.ts";
+import { type Ask, askPostgres } from "../lab/answers.ts";
+import type { Lab } from "../lab/lab.ts";
 import { bareDuckDb } from "../peers/duckdb.ts";
 import { stockTiering } from "../peers/stock-tiering.ts";
 import { trinoFederation } from "../peers/trino.ts";
-import { loadTiers, sessionOn } from "../tiers.ts";
+import { loadTiers, sessionOn } from "../workloads/tiers.ts";
 import { tablesOf, type Workload } from "../workloads/workload.ts";
 
 /** In the order in which they run. PostgreSQL goes first, because its answer is the one that the others must give. */
 export const TITLES = {
   postgres: "PostgreSQL",
-  split: "Tierline 90-10",
-  trino: "Trino 90-10",
+  split: "Tierline split",
+  trino: "Trino split",
   stock: "Stock tiering",
   cold: "Tierline cold",
   trinoCold: "Trino cold",
@@ -30,9 +30,9 @@ const TIERLINE_LIMIT_MS = 60_000;
 export interface Entrant {
   readonly name: Name;
   readonly ask: Ask;
-  /** It is another engine, whose values are compared to the digits that it prints. */
+  /** Whether the contender is another engine, whose values are compared to the digits that it prints. */
   readonly isApproximate?: boolean;
-  /** The time at which it is stopped, and which it is then counted as. */
+  /** The time after which a query is stopped. It is then counted as having taken that long. */
   readonly limitMs?: number | undefined;
 }
 

@@ -7,7 +7,7 @@ import type { QueryProfile } from "../../report/profile.ts";
 /** How one statement went through the gateway. */
 export interface Route {
   readonly requests: number;
-  /** It made one request, which PostgreSQL did not have to finish, and which sent no more rows than the answer has. */
+  /** Whether the statement made one request, with no fallback, and no more rows were sent than the answer has. */
   readonly isWhole: boolean;
   /** The time that the gateway took to rewrite it. */
   readonly planningMs: number | undefined;

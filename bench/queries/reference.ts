@@ -8,7 +8,7 @@ import type { Node } from "libpg-query";
 import type pg from "pg";
 import { parseStatements, printStatement } from "../../rewrite/postgres/parse.ts";
 import { bodyOf, integerOf, namesOf, required } from "../../rewrite/postgres/syntax.ts";
-import { askPostgres, type Row, type Rows } from "../answers.ts";
+import { askPostgres, type Row, type Rows } from "../lab/answers.ts";
 
 type SameRow = (actual: Row, expected: Row) => boolean;
 

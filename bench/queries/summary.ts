@@ -1,5 +1,5 @@
 // What a suite's outcomes add up to.
-import { type Finding, median } from "../harness.ts";
+import { type Finding, median } from "../lab/harness.ts";
 import type { Suite } from "../workloads/workload.ts";
 import { type Name, TITLES } from "./contenders.ts";
 import type { Outcome, Outcomes } from "./time-query.ts";

@@ -1,7 +1,7 @@
 import { codeOf, messageOf } from "../../connector/errors.ts";
-import { isCloseRow, isExactRow, type Rows, STOPPED } from "../answers.ts";
-import { type Contender, race } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { isCloseRow, isExactRow, type Rows, STOPPED } from "../lab/answers.ts";
+import { type Contender, race } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import type { Query } from "../workloads/workload.ts";
 import { type Entrant, type Field, isTierline, type Name, TITLES } from "./contenders.ts";
 import { latestProfile, type Route, routeOf } from "./profile.ts";
@@ -9,11 +9,11 @@ import { Reference, slowReference } from "./reference.ts";
 
 /** How one contender did on one query. */
 export interface Outcome {
-  /** Absent where it failed, or gave a wrong answer. */
+  /** The query's time. It is absent where the contender failed, or gave a wrong answer. */
   ms?: number;
   stopped?: boolean;
   failure?: string;
-  /** Of Tierline's first run, since later ones reuse the rewrite. */
+  /** The route of Tierline's first run, since later runs reuse the rewrite. */
   route?: Route | undefined;
 }
 export type Outcomes = Partial<Record<Name, Outcome>>;

@@ -2,9 +2,9 @@ import { strictEqual } from "node:assert";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { quoteText } from "../../rewrite/quote.ts";
-import { ofOneRun, timeAlone, timeBeside } from "../findings.ts";
-import { type Contender, type Measure, race } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { ofOneRun, timeAlone, timeBeside } from "../lab/findings.ts";
+import { type Contender, type Measure, race } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { printing, psql } from "./contenders.ts";
 import { checksumSql, dayOf, Events, totalsByKindSql } from "./events.ts";
 

@@ -4,9 +4,9 @@ import { promisify } from "node:util";
 import type pg from "pg";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { formatCount } from "../../report/figures.ts";
-import { askPostgres, type Rows } from "../answers.ts";
-import type { Contender } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { askPostgres, type Rows } from "../lab/answers.ts";
+import type { Contender } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 
 export const outputOf = async (program: string, ...args: string[]): Promise<string> =>
   (await promisify(execFile)(program, args)).stdout;

@@ -1,9 +1,9 @@
 // A table with a partition for each day, twice over: `sh.events` for Tierline, and `plain.events` for archiving by hand.
 import { join } from "node:path";
 import { formatCount } from "../../report/figures.ts";
-import { askPostgres, checkExact } from "../answers.ts";
-import type { Contender } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { askPostgres, checkExact } from "../lab/answers.ts";
+import type { Contender } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { copyingOut, offloading, printing, psql } from "./contenders.ts";
 
 const COLUMNS = "id, day, kind, amount, note";

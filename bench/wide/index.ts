@@ -1,5 +1,5 @@
 // Inputs that the other measures leave out. Each has a fixed size, whatever --rows says.
-import type { Measure } from "../harness.ts";
+import type { Measure } from "../lab/harness.ts";
 import { commands } from "./commands.ts";
 import { manyPartitions } from "./many-partitions.ts";
 import { manyTables } from "./many-tables.ts";

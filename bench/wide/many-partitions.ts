@@ -1,7 +1,7 @@
-import { askPostgres } from "../answers.ts";
-import { ofOneRun, timeAlone, timeBeside } from "../findings.ts";
-import { type Finding, type Measure, race } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { askPostgres } from "../lab/answers.ts";
+import { ofOneRun, timeAlone, timeBeside } from "../lab/findings.ts";
+import { type Finding, type Measure, race } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { answering } from "./contenders.ts";
 import { dayOf, Events, totalsByKindSql } from "./events.ts";
 

@@ -3,10 +3,10 @@ import { Writable } from "node:stream";
 import { loadSecret } from "../../connector/secret.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { runProgram } from "../../offload-cli/commands/program.ts";
-import { askPostgres } from "../answers.ts";
-import { ofOneRun, timeBeside } from "../findings.ts";
-import { type Measure, race } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { askPostgres } from "../lab/answers.ts";
+import { ofOneRun, timeBeside } from "../lab/findings.ts";
+import { type Measure, race } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { answering, offloading, psql } from "./contenders.ts";
 
 const TABLES = 500;
@@ -16,7 +16,7 @@ const OFFLOADS_AT_ONCE = 3;
 const createSql = (name: string) =>
   `CREATE TABLE sh.${name} AS SELECT n AS id, 'note ' || n AS note FROM generate_series(1, ${ROWS}) n`;
 
-/** In this process, since starting one for each would take most of the time. */
+/** Offloads in this process, since starting one for each table would take most of the time. */
 async function offloadAll(lab: Lab, names: readonly string[]): Promise<void> {
   await psql(lab, ...names.map(createSql));
   const stdout = new Writable({ write: (_bytes, _encoding, done) => done() });

@@ -1,11 +1,11 @@
 import { ok } from "node:assert";
 import { formatCount } from "../../report/figures.ts";
-import { ofOneRun, timeBeside } from "../findings.ts";
-import { type Finding, type Measure, race } from "../harness.ts";
-import type { Lab } from "../lab.ts";
+import { ofOneRun, timeBeside } from "../lab/findings.ts";
+import { type Finding, type Measure, race } from "../lab/harness.ts";
+import type { Lab } from "../lab/lab.ts";
 import { printing, psql } from "./contenders.ts";
 
-/** Ten times as many outgrow DuckDB's memory, and spill. */
+/** Ten times this many rows outgrow DuckDB's memory, and spill. */
 const FEW_ROWS = 400_000;
 
 const NARROW = "n::bigint AS id, lpad(n::text, 32, 'x') AS code, repeat((n % 99991)::text, 12) AS note";

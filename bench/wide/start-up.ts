@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { timeBeside } from "../findings.ts";
-import { type Measure, race } from "../harness.ts";
+import { timeBeside } from "../lab/findings.ts";
+import { type Measure, race } from "../lab/harness.ts";
 import { outputOf, printing } from "./contenders.ts";
 
 const SMART_CONNECTOR = fileURLToPath(new URL("../../offload-cli/bin/smart-connector.js", import.meta.url));

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { askPostgres } from "../answers.ts";
-import { ofOneRun, timeBeside } from "../findings.ts";
-import { type Measure, race } from "../harness.ts";
+import { askPostgres } from "../lab/answers.ts";
+import { ofOneRun, timeBeside } from "../lab/findings.ts";
+import { type Measure, race } from "../lab/harness.ts";
 import { secondServer } from "../peers/stock-tiering.ts";
 import { answering, copyingOut, offloading, psql } from "./contenders.ts";
 
@@ -44,6 +44,6 @@ export const wideText: Measure = async (lab) => {
   return [
     ofOneRun(timeBeside("Rows of 1 kB: time of an offload", moved.offload, "COPY TO a file", moved.copy)),
     timeBeside("Rows of 1 kB: time of a full read, preprocessor", read.preprocessor, stock, read.stock),
-    timeBeside("Rows of 1 kB: time of a full read, FDW door", read.fdw, stock, read.stock),
+    timeBeside("Rows of 1 kB: time of a full read, FDW endpoint", read.fdw, stock, read.stock),
   ];
 };

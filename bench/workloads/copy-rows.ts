@@ -6,7 +6,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { quoteText } from "../../rewrite/quote.ts";
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../lab/lab.ts";
 
 /** Fills each PostgreSQL table with the rows of its DuckDB query. Columns are matched by position. */
 export async function copyRows(

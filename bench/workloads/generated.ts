@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { allRows } from "../../connector/backends/remote/service.ts";
 import { TrinoClient } from "../../connector/backends/trino/client.ts";
 import { quoteText } from "../../rewrite/quote.ts";
-import { startTrino } from "../peers/trino-server.ts";
+import { startTrino } from "../lab/trino-server.ts";
 
 /** With one split, each table is one file with its rows in the generator's order. */
 const GENERATORS = {

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../lab/lab.ts";
 
 export interface Query {
   readonly name: string;
@@ -31,7 +31,7 @@ export interface Suite {
   readonly cold?: Targets;
   /** The queries stand for those that nobody tuned for, so the targets on slow queries and on planning apply. */
   readonly adHoc?: boolean;
-  /** The most that any one query may take at 90-10, as a multiple of bare DuckDB's time, with 5 ms to spare. */
+  /** The most that any one query may take on split tables, as a multiple of bare DuckDB's time, with 5 ms to spare. */
   readonly overDuckDb?: number;
 }
 

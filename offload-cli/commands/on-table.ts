@@ -14,10 +14,6 @@ export const ddlFileOption = () => new Option("--ddl-file <path>", "Oracle: writ
 export const changingTable = (program: Command, name: string, description: string) =>
   onTable(program, name, description).addOption(executeOption()).addOption(ddlFileOption());
 
-export async function withJob(context: Context, table: string, work: (job: Job) => Promise<void>): Promise<void> {
-  await (await import("../tiering/job.ts")).withJob(context.settings, table, work);
-}
-
 export interface TableOptions {
   readonly table: string;
   readonly execute?: boolean;
@@ -25,14 +21,22 @@ export interface TableOptions {
   readonly ddlFile?: string;
 }
 
+type Planner<Options> = (job: Job, options: Options) => Promise<Plan>;
+
+/** The action of a command that has one planner, which `load` imports. */
+export function planWith<Options>(context: () => Context, load: () => Promise<Planner<Options>>) {
+  return (options: TableOptions & Options, command: Command) =>
+    planAndRun(context(), command.name(), options, async (job) => (await load())(job, options));
+}
+
 /** Prints a command's plan or, with -x, runs it. */
-export const planAndRun = (
+export const planAndRun = async (
   context: Context,
   command: string,
   options: TableOptions,
   makePlan: (job: Job) => Promise<Plan>,
 ) =>
-  withJob(context, options.table, async (job) => {
+  (await import("../tiering/job.ts")).withJob(context.settings, options.table, async (job) => {
     const upgrade = await (await import("../upkeep/upgrade.ts")).upgradeFirst(context, job.rdbms, options.execute);
     const plan = async () => {
       const made = await makePlan(job);

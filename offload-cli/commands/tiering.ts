@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { OffloadOptions } from "../offload/options.ts";
-import type { RecallOptions } from "../recall/recall.ts";
-import type { ReclaimOptions } from "../reclaim/reclaim.ts";
 import type { DefineCommand } from "./define.ts";
 import { forceOption, joinOption } from "./derived.ts";
 import { seconds, size, whole } from "./flag-values.ts";
-import { changingTable, onTable, planAndRun, type TableOptions, withJob } from "./on-table.ts";
+import { changingTable, onTable, planAndRun, planWith, type TableOptions } from "./on-table.ts";
 
 function offloadType(text: string): string {
   if (/^(FULL|INCREMENTAL)$/i.test(text)) return text.toUpperCase();
@@ -80,11 +78,7 @@ export const defineOffload: DefineCommand = (program, context) => {
 export const defineReclaim: DefineCommand = (program, context) => {
   changingTable(program, "reclaim", "Verify the cold rows again, then remove them from the source table")
     .option("--accept-weaker-constraints", "go on although unique and foreign keys will stop covering the cold rows")
-    .action((options: TableOptions & ReclaimOptions) =>
-      planAndRun(context(), "reclaim", options, async (job) =>
-        (await import("../reclaim/reclaim.ts")).planReclaim(job, options),
-      ),
-    );
+    .action(planWith(context, async () => (await import("../reclaim/reclaim.ts")).planReclaim));
 };
 
 export const defineRecall: DefineCommand = (program, context) => {
@@ -101,18 +95,11 @@ export const defineRecall: DefineCommand = (program, context) => {
     .addOption(
       new Option("--prefer <tier>", "whose rows to keep where the tiers differ").choices(["source", "backend"]),
     )
-    .action((options: TableOptions & RecallOptions) =>
-      planAndRun(context(), "recall", options, async (job) =>
-        (await import("../recall/recall.ts")).planRecall(job, options),
-      ),
-    );
+    .action(planWith(context, async () => (await import("../recall/recall.ts")).planRecall));
 };
 
 export const defineValidate: DefineCommand = (program, context) => {
   onTable(program, "validate", "Compare both tiers by checksum, and check the write guard").action(
-    ({ table }: { table: string }) => {
-      const given = context();
-      return withJob(given, table, async (job) => (await import("../validate/validate.ts")).validate(job, given));
-    },
+    async ({ table }: TableOptions) => (await import("../validate/validate.ts")).validate(context(), table),
   );
 };

@@ -1,14 +1,13 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import type { Context } from "../context.ts";
-import type { SchemaSyncOptions } from "../schema-sync/schema-sync.ts";
 import { carryOut, type Plan } from "../steps.ts";
 import type { ExportOptions } from "../upkeep/export.ts";
 import type { HistoryOptions } from "../upkeep/history.ts";
 import type { DefineCommand } from "./define.ts";
 import { repeated, whole } from "./flag-values.ts";
-import { changingTable, executeOption, planAndRun, type TableOptions } from "./on-table.ts";
+import { changingTable, executeOption, planWith } from "./on-table.ts";
 
 async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<unknown>): Promise<void> {
   const rdbms = await (await import("../../connector/open/rdbms.ts")).openRdbms(settings);
@@ -17,20 +16,22 @@ async function withRdbms({ settings }: Context, work: (rdbms: Rdbms) => Promise<
 
 type SitePlan = (settings: Settings, rdbms: Rdbms, options: { finish?: true; takeBackend?: true }) => Promise<Plan>;
 
-/** Defines a command on the whole installation. `adopt` upgrades later, since it must first own the data folder. */
-const siteWide = (command: Command, context: () => Context, makePlan: SitePlan) =>
-  command.addOption(executeOption()).action((options: { execute?: true; finish?: true }) => {
-    const given = context();
-    return withRdbms(given, async (rdbms) => {
-      const { upgradeFirst } = await import("../upkeep/upgrade.ts");
-      const upgrade = command.name() === "adopt" ? [] : await upgradeFirst(given, rdbms, options.execute);
-      const plan = await makePlan(given.settings, rdbms, options);
-      await carryOut(given, { ...plan, steps: [...upgrade, ...plan.steps] }, options.execute);
-    });
-  });
-
 export const defineUpkeep: DefineCommand = (program, context) => {
   const command = (name: string, description: string) => program.command(name).description(description);
+  /** Defines a command on the whole installation. `adopt` upgrades later, since it must first own the data folder. */
+  const siteWide = (name: string, description: string, load: () => Promise<SitePlan>, ...flags: Option[]) => {
+    const defined = command(name, description);
+    for (const flag of [...flags, executeOption()]) defined.addOption(flag);
+    defined.action((options: { execute?: true; finish?: true }) => {
+      const given = context();
+      return withRdbms(given, async (rdbms) => {
+        const { upgradeFirst } = await import("../upkeep/upgrade.ts");
+        const upgrade = name === "adopt" ? [] : await upgradeFirst(given, rdbms, options.execute);
+        const plan = await (await load())(given.settings, rdbms, options);
+        await carryOut(given, { ...plan, steps: [...upgrade, ...plan.steps] }, options.execute);
+      });
+    });
+  };
   const print = (work: (rdbms: Rdbms) => Promise<string>) => {
     const given = context();
     return withRdbms(given, async (rdbms) => given.stdout.write(`${await work(rdbms)}\n`));
@@ -55,40 +56,33 @@ export const defineUpkeep: DefineCommand = (program, context) => {
     )
     .option("--renamed <old=new>", "a renamed column, where the database cannot tell; once for each", repeated)
     .option("--dropped <column>", "a dropped column, likewise", repeated)
-    .action((options: TableOptions & SchemaSyncOptions) =>
-      planAndRun(context(), "schema-sync", options, async (job) =>
-        (await import("../schema-sync/schema-sync.ts")).planSchemaSync(job, options),
-      ),
-    );
+    .action(planWith(context, async () => (await import("../schema-sync/schema-sync.ts")).planSchemaSync));
 
-  changingTable(program, "compact", "Merge the small files that frequent offloads leave").action((options) =>
-    planAndRun(context(), "compact", options, async (job) => (await import("../upkeep/compact.ts")).planCompact(job)),
+  changingTable(program, "compact", "Merge the small files that frequent offloads leave").action(
+    planWith(context, async () => (await import("../upkeep/compact.ts")).planCompact),
   );
 
   siteWide(
-    command("clean", "Remove the files that have been out of use for the retention period"),
-    context,
-    async (settings, rdbms) => (await import("../upkeep/clean.ts")).planClean(settings, rdbms),
+    "clean",
+    "Remove the files that have been out of use for the retention period",
+    async () => (await import("../upkeep/clean.ts")).planClean,
   );
 
   siteWide(
-    command("adopt", "Make this database the owner of its files, after a restore or a move").option(
+    "adopt",
+    "Make this database the owner of its files, after a restore or a move",
+    async () => (await import("../upkeep/adopt.ts")).planAdopt,
+    new Option(
       "--take-backend",
       "BigQuery and Snowflake: also take over the rows there, which the earlier owner no longer needs",
     ),
-    context,
-    async (settings, rdbms, { takeBackend = false }) =>
-      (await import("../upkeep/adopt.ts")).planAdopt(settings, rdbms, takeBackend),
   );
 
   siteWide(
-    command("rotate-secret", "Replace the connector's secret while it serves").option(
-      "--finish",
-      "refuse the previous secret",
-    ),
-    context,
-    async (settings, rdbms, { finish = false }) =>
-      (await import("../upkeep/rotate-secret.ts")).planRotation(settings, rdbms.catalog, finish),
+    "rotate-secret",
+    "Replace the connector's secret while it serves",
+    async () => (await import("../upkeep/rotate-secret.ts")).planRotation,
+    new Option("--finish", "refuse the previous secret"),
   );
 
   command("history", "List the commands that have run, newest first")

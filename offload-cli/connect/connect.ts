@@ -1,4 +1,5 @@
-import { Writable } from "node:stream";
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
 import { UserError } from "../../connector/errors.ts";
 import { openRdbms } from "../../connector/open/rdbms.ts";
 import { type Check, check, type SelfTestTools } from "../../connector/rdbms/checks.ts";
@@ -12,15 +13,11 @@ import { tryBackend } from "./backend.ts";
 
 const toolsFor = (settings: Settings, runProgram: RunProgram): SelfTestTools => ({
   async tierline(...args) {
-    let output = "";
-    const stdout = new Writable({ write: (_text, _encoding, done) => done() });
-    const stderr = new Writable({
-      write(text, _encoding, done) {
-        output += text;
-        done();
-      },
-    });
-    if ((await runProgram(args, { env: settings.environment, stdout, stderr })) !== 0) throw new Error(output.trim());
+    const [stdout, stderr] = [new PassThrough().resume(), new PassThrough()];
+    const errors = text(stderr);
+    const code = await runProgram(args, { env: settings.environment, stdout, stderr });
+    stderr.end();
+    if (code !== 0) throw new Error((await errors).trim());
   },
   requests: (caller) => askService(settings, "GET", `/requests?caller=${caller}`),
 });

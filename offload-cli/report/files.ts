@@ -28,7 +28,7 @@ export async function writeReports(query: QueryProfile, { report, profile }: Rep
   if (report) await writePrivate(report, queryReport(query));
 }
 
-export interface Output<Format extends string> {
+export interface OutputOptions<Format extends string> {
   readonly format?: Format;
   readonly output?: string;
 }
@@ -38,7 +38,7 @@ export async function deliver<Subject>(
   { stdout }: Pick<Context, "stdout">,
   subject: Subject,
   formats: Readonly<Record<string, (subject: Subject) => string>>,
-  { format, output }: Output<string>,
+  { format, output }: OutputOptions<string>,
 ): Promise<void> {
   const ending = extname(output ?? "")
     .slice(1)

@@ -7,11 +7,11 @@ import { asJson, profileJson } from "../../report/text/json.ts";
 import { listText, textReport } from "../../report/text/text-report.ts";
 import type { Context } from "../context.ts";
 import { askService } from "../service-client.ts";
-import { deliver, type Output } from "./files.ts";
+import { deliver, type OutputOptions } from "./files.ts";
 
 const FORMATS = { text: textReport, html: queryReport, json: profileJson };
 
-export interface ReportOptions extends Output<keyof typeof FORMATS> {
+export interface ReportOptions extends OutputOptions<keyof typeof FORMATS> {
   readonly list?: boolean;
   readonly session?: string;
 }

@@ -5,7 +5,7 @@ import { statusReport } from "../../report/pages/status-report.ts";
 import { STATUS_FIELDS, type Status, statusText } from "../../report/status.ts";
 import { asJson } from "../../report/text/json.ts";
 import type { Context } from "../context.ts";
-import { deliver, type Output } from "./files.ts";
+import { deliver, type OutputOptions } from "./files.ts";
 
 /** Puts a quote before text that a spreadsheet would otherwise run as a formula. */
 const withoutFormula = (text: string): string => (/^[=+\-@\t\r]/.test(text) ? `'${text}` : text);
@@ -19,7 +19,7 @@ function statusCsv({ tables }: Status): string {
 
 const FORMATS = { text: statusText, json: asJson, csv: statusCsv, html: statusReport };
 
-export type StatusCommandOptions = StatusOptions & Output<keyof typeof FORMATS>;
+export type StatusCommandOptions = StatusOptions & OutputOptions<keyof typeof FORMATS>;
 
 export const status = async (context: Context, options: StatusCommandOptions): Promise<void> =>
   deliver(context, await readStatus(context.settings, options), FORMATS, options);

@@ -8,9 +8,9 @@ import type { Job } from "./job.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-export interface RunOptions {
+interface RunOptions {
   readonly command: string;
-  /** In seconds. */
+  /** The value of --max-runtime, in seconds. */
   readonly maxRuntime?: number | undefined;
 }
 

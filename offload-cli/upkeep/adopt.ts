@@ -6,14 +6,15 @@ import type { Plan } from "../steps.ts";
 import { type Upgradable, upgradeSteps } from "./upgrade.ts";
 
 /** Makes this database the owner of the data folder: after a restore or a move, or for a clone with its own copy. */
-export async function planAdopt(settings: Settings, rdbms: Upgradable, takeBackend: boolean): Promise<Plan> {
+export async function planAdopt(settings: Settings, rdbms: Upgradable, options: { takeBackend?: true }): Promise<Plan> {
   const folder = new DataFolder(settings.data);
   const identity = await rdbms.catalog.identity();
   if (!identity) throw new UserError("This database has no Tierline catalog", "Check OFFLOAD_RDBMS");
   for (const { version } of await rdbms.catalog.tables()) if (version) await folder.readManifest(version);
   const [{ owner, warehouse }, self] = [await readOwnership(folder, identity), describeDatabase(settings, identity)];
   // If the settings name no warehouse, this database may later use the recorded one, so that counts as the same.
-  if (owner !== self && warehouse && warehouse === (describeWarehouse(settings) ?? warehouse) && !takeBackend) {
+  const sameWarehouse = warehouse && warehouse === (describeWarehouse(settings) ?? warehouse);
+  if (owner !== self && sameWarehouse && !options.takeBackend) {
     throw new UserError(
       `The rows in ${warehouse} belong to ${owner}, and this database's clean could delete them`,
       "Point a clone at its own copy of them. If this database has replaced that one, add --take-backend",

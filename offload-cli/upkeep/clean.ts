@@ -2,93 +2,75 @@ import { rm } from "node:fs/promises";
 import type { Backend } from "../../connector/backends/backend.ts";
 import { DataFolder } from "../../connector/catalog/data-folder.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
-import { checkOwner } from "../../connector/catalog/ownership.ts";
+import { checkOwner, describeWarehouse } from "../../connector/catalog/ownership.ts";
 import { UserError } from "../../connector/errors.ts";
 import { openBackend } from "../../connector/open/backend.ts";
-import type { KnownVersion } from "../../connector/rdbms/catalog.ts";
-import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
+import type { Catalog, KnownVersion } from "../../connector/rdbms/catalog.ts";
 import { type Settings, wholeSetting } from "../../connector/settings.ts";
 import { formatBytes, formatCount, total } from "../../report/figures.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import type { Plan, Step } from "../steps.ts";
-import { DAY_SECONDS, findGarbage, type Garbage } from "./garbage.ts";
+import { DAY_SECONDS, findGarbage, type Garbage, isCurrent } from "./garbage.ts";
 import { locationsOf } from "./old-locations.ts";
 
 /** The longest that managed databases commonly keep for a point-in-time restore. */
 const RETENTION_DAYS = 35;
 
-/** Manifests go before their files, so that no version is ever short of rows. */
-async function remove(
-  backend: Backend,
-  folder: DataFolder,
-  home: string,
-  { versions, files, placed, tableIds }: Garbage,
-): Promise<void> {
+/** Removes manifests before their files, so that an interruption leaves no version that lacks some of its rows. */
+async function remove(backend: Backend, folder: DataFolder, home: string, garbage: Garbage): Promise<void> {
+  const { versions, files, placed, tableIds } = garbage;
   for (const path of await locationsOf(home, versions)) await rm(path);
   for (const version of versions) await folder.removeManifest(version);
   await backend.remove?.(placed);
   for (const tableId of tableIds) await backend.drop?.(tableId);
-  await folder.store.delete(
-    files.map(({ path }) => path),
-    { withEmptyFolders: true },
-  );
+  const paths = files.map(({ path }) => path);
+  await folder.store.delete(paths, { withEmptyFolders: true });
 }
 
-/** Stored joins and summaries, and copies of presented files. Either can be made again, so no restore needs them. */
+/** Removes outdated stored joins, summaries and copies of presented files. They can be made again after a restore. */
 async function sweepCaches(backend: Backend, folder: DataFolder, versions: readonly KnownVersion[]): Promise<void> {
-  const retired = new Set(
-    versions.filter(({ retiredSeconds }) => retiredSeconds !== null).map(({ version }) => version),
-  );
+  const retired = new Set(versions.filter((one) => !isCurrent(one)).map(({ version }) => version));
   const materializations = new Materializations(folder);
   for (const id of await materializations.ids()) {
     const stored = await materializations.read(id);
     if (stored?.versions.some((version) => retired.has(version))) await materializations.retire([stored]);
   }
   await materializations.sweep((id) => backend.drop?.(id));
-  for (const { version } of versions.filter(({ retiredSeconds }) => retiredSeconds === null)) {
+  for (const { version } of versions.filter(isCurrent)) {
     const { content, ...manifest } = await folder.readManifest(version);
-    // Listing them drops the outdated copies. A file that cannot be read is for its queries to report.
+    // Listing the files drops their outdated copies. If one cannot be read, the queries on it report that.
     if (content.kind === "presented") await backend.presentedFiles({ ...manifest, content }).catch(() => {});
   }
 }
 
-const withBackend = (settings: Settings, work: (backend: Backend) => Promise<void>) => async (): Promise<undefined> => {
+const withBackend = (settings: Settings, work: (backend: Backend) => Promise<void>) => async () => {
   const backend = await openBackend(settings);
   await work(backend).finally(() => backend.close());
 };
 
-export async function planClean(settings: Settings, rdbms: Rdbms): Promise<Plan> {
+export async function planClean(settings: Settings, { catalog }: { catalog: Catalog }): Promise<Plan> {
   const days = wholeSetting(settings.environment, "OFFLOAD_RETENTION_DAYS", RETENTION_DAYS, 36_500);
   const folder = new DataFolder(settings.data);
-  const identity = await rdbms.catalog.identity();
+  const identity = await catalog.identity();
   if (!identity || !(await checkOwner(folder, settings, identity))) {
     throw new UserError(`This database has written nothing to ${folder.root}`, "Check OFFLOAD_RDBMS and OFFLOAD_DATA");
   }
   const notes = [`Files are kept for ${formatCount(days, "day")} after their last use (OFFLOAD_RETENTION_DAYS).`];
-  if (settings.backend === "bigquery" || settings.backend === "snowflake") {
-    notes.push("Rows that only the old versions hold are deleted from the backend.");
-  }
-  const [tables, busy] = [await rdbms.catalog.tables(), new Set<string>()];
+  if (describeWarehouse(settings)) notes.push("Rows that only the old versions hold are deleted from the backend.");
+  const [tables, busy] = [await catalog.tables(), new Set<string>()];
   for (const { table, tableId } of tables) {
-    await rdbms.catalog.claim(table).catch((error: unknown) => {
+    await catalog.claim(table).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       busy.add(tableId);
       notes.push(`A command is working on ${displayTable(table)}, so its unfinished files stay.`);
     });
   }
-  const versions = await rdbms.catalog.versions();
-  const current = new Set(
-    versions.filter(({ retiredSeconds }) => retiredSeconds === null).map(({ tableId }) => tableId),
-  );
+  const versions = await catalog.versions();
+  const current = new Set(versions.filter(isCurrent).map(({ tableId }) => tableId));
   const recalled = versions.filter(({ tableId }) => !current.has(tableId));
   const quiet = new Set([...tables, ...recalled].map(({ tableId }) => tableId).filter((id) => !busy.has(id)));
-  const garbage = await findGarbage(folder, {
-    versions,
-    quiet,
-    busy,
-    retentionSeconds: days * DAY_SECONDS,
-    backend: settings.backend,
-  });
+  const retentionSeconds = days * DAY_SECONDS;
+  const garbage = await findGarbage(folder, { versions, quiet, busy, retentionSeconds, backend: settings.backend });
   if (garbage.unknown > 0) {
     notes.push(
       `Kept with their files: ${formatCount(garbage.unknown, "version")} from after a restore, or of another database.`,

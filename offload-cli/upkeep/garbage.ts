@@ -1,4 +1,4 @@
-// What in the data folder nothing can need any more. Whatever is in doubt stays.
+// Finds what nothing in the data folder needs any more. Whatever is in doubt stays.
 import { type DataFolder, isId } from "../../connector/catalog/data-folder.ts";
 import type { DataFile, Manifest } from "../../connector/catalog/manifest.ts";
 import { Materializations } from "../../connector/catalog/materializations.ts";
@@ -7,7 +7,9 @@ import { SCRATCH_FOLDER } from "../../connector/storage/object-store.ts";
 
 export const DAY_SECONDS = 86_400;
 
-interface Holdings {
+export const isCurrent = ({ retiredSeconds }: KnownVersion): boolean => retiredSeconds === null;
+
+interface CatalogState {
   readonly versions: readonly KnownVersion[];
   /** The ids of this catalog's tables that no command is working on, and of those that one is. */
   readonly quiet: ReadonlySet<string>;
@@ -29,7 +31,7 @@ export interface Garbage {
   /** For a remote backend: the files of those versions that it has, and the ids of tables with no version left. */
   readonly placed: readonly DataFile[];
   readonly tableIds: readonly string[];
-  /** Versions that some catalog has switched to, but not this one. */
+  /** How many versions another catalog has published, such as this database's before a restore. */
   readonly unknown: number;
 }
 
@@ -45,12 +47,14 @@ async function filesUnder(folder: DataFolder, path: string): Promise<Found[]> {
 const filesOf = ({ content }: Manifest): DataFile[] =>
   content.kind === "presented" ? [] : [...content.chunks, content.hotCopy].flatMap((chunk) => chunk?.files ?? []);
 
-export async function findGarbage(folder: DataFolder, holdings: Holdings): Promise<Garbage> {
-  const { quiet, busy, retentionSeconds } = holdings;
-  // The files first, so that any manifest which names one of them is read below.
+export async function findGarbage(folder: DataFolder, state: CatalogState): Promise<Garbage> {
+  const { quiet, busy, retentionSeconds } = state;
+  // The files are listed before the manifests, so that any manifest which names one of them is read below.
   const [stored, records] = [await filesUnder(folder, "tables"), await filesUnder(folder, "versions")];
-  const known = new Map(holdings.versions.map((version) => [version.version, version]));
-  /** A run that this catalog knows nothing of may still be writing. */
+  const known = new Map(state.versions.map((version) => [version.version, version]));
+  /**
+   * The files of an unknown table stay for at least a day, as a run that this catalog cannot see may be writing them.
+   */
   const isAbandoned = (tableId: string, { ageSeconds }: Found) =>
     !busy.has(tableId) &&
     ageSeconds >= (quiet.has(tableId) ? retentionSeconds : Math.max(retentionSeconds, DAY_SECONDS));
@@ -59,9 +63,8 @@ export async function findGarbage(folder: DataFolder, holdings: Holdings): Promi
   const [needed, released] = [new Set<string>(), new Map<string, DataFile>()];
   const [presented, kept, thinned] = [new Set<string>(), new Set<string>(), new Set<string>()];
   let unknown = 0;
-  // Without a current version's manifest its files would look unreferenced, so this fails.
-  for (const { version, retiredSeconds } of known.values())
-    if (retiredSeconds === null) await folder.readManifest(version);
+  // Reading fails if a current version's manifest is missing, since its files would otherwise look unused.
+  for (const { version } of state.versions.filter(isCurrent)) await folder.readManifest(version);
   for (const { version, pending } of await folder.listManifests()) {
     const manifest = await folder.readManifest(version);
     const own = known.get(version);
@@ -70,7 +73,7 @@ export async function findGarbage(folder: DataFolder, holdings: Holdings): Promi
       ? own.retiredSeconds !== null && own.retiredSeconds >= retentionSeconds
       : pending && record !== undefined && quiet.has(manifest.tableId) && isAbandoned(manifest.tableId, record);
     if (!own && !pending) unknown++;
-    if (expired && manifest.backend === holdings.backend) {
+    if (expired && manifest.backend === state.backend) {
       versions.push(version);
       thinned.add(manifest.tableId);
       for (const file of filesOf(manifest)) released.set(file.path, file);

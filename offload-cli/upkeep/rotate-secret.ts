@@ -3,17 +3,17 @@ import { checkOwner } from "../../connector/catalog/ownership.ts";
 import type { Catalog } from "../../connector/rdbms/catalog.ts";
 import { forgetPreviousSecret, replaceSecret, secretPath } from "../../connector/secret.ts";
 import type { Settings } from "../../connector/settings.ts";
-import type { Plan, Step } from "../steps.ts";
+import type { Step } from "../steps.ts";
 
 /** Each plan starts by sending the current secret, which an interrupted rotation may have left undone. */
-export async function planRotation(settings: Settings, catalog: Catalog, finish: boolean): Promise<Plan> {
+export async function planRotation(settings: Settings, { catalog }: { catalog: Catalog }, flags: { finish?: true }) {
   const identity = await catalog.identity();
   if (identity) await checkOwner(new DataFolder(settings.data), settings, identity);
   const step = (title: string, work: () => unknown): Step => ({ title, run: async () => void (await work()) });
   const send = (which: string) =>
     identity ? [step(`Give the database the ${which} secret`, () => catalog.install())] : [];
   const refuse = step("Refuse the previous secret", () => forgetPreviousSecret(settings));
-  if (finish) return { steps: [...send("current"), refuse] };
+  if (flags.finish) return { steps: [...send("current"), refuse] };
   return {
     steps: [
       ...send("current"),

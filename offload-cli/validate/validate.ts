@@ -1,14 +1,14 @@
 import { UserError } from "../../connector/errors.ts";
 import { addChecksums } from "../../connector/rows/checksum.ts";
 import { formatCount, formatNumber } from "../../report/figures.ts";
-import type { Output } from "../context.ts";
+import type { Context, Output } from "../context.ts";
 import { backendFault, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
 import { checkColumns, checkServing } from "../tiering/columns.ts";
-import { type Job, openSource, requireVersion } from "../tiering/job.ts";
+import { type Job, openSource, requireVersion, withJob } from "../tiering/job.ts";
 import { describeChunk, describeDifference, describeRows } from "../tiering/wording.ts";
 
 /** Compares each tier with the checksums taken at the offload. Reclaimed rows count by their recorded checksum. */
-export async function validate(claimed: Job, { stdout }: Output): Promise<void> {
+async function compareTiers(claimed: Job, { stdout }: Output): Promise<void> {
   const { columns, content } = requireVersion(claimed);
   const job = await openSource(claimed);
   checkColumns(job, columns, "at least");
@@ -62,3 +62,6 @@ export async function validate(claimed: Job, { stdout }: Output): Promise<void> 
   checkServing(job);
   print(`${job.shown} is valid: ${formatCount(rowsIn(content.chunks), "cold row")}.`);
 }
+
+export const validate = (context: Context, table: string): Promise<void> =>
+  withJob(context.settings, table, (job) => compareTiers(job, context));

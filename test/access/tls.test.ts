@@ -40,7 +40,7 @@ const site = useSite(
   { env: { OFFLOAD_TLS_CERT: "own.crt", OFFLOAD_TLS_KEY: "own.key" } },
 );
 
-test("every door and each of its clients speak TLS", async () => {
+test("every endpoint and each of its clients speak TLS", async () => {
   expect(await site.value("SELECT srvoptions FROM pg_foreign_server")).toMatch(
     /sslmode=require.*channel_binding=require/,
   );
@@ -74,9 +74,9 @@ test("the database does not sign in through a relay that shows another certifica
     const socket = connect(site.settings.fdwPort, "127.0.0.1");
     socket.write(Buffer.concat([int32(8), int32(STARTUP_CODES.ssl)]));
     await once(socket, "data");
-    const door = connectSecurely({ socket, rejectUnauthorized: false }).on("error", () => {});
-    door.write(Buffer.concat([int32(first.length + 4), first]));
-    client.pipe(door).pipe(client);
+    const endpoint = connectSecurely({ socket, rejectUnauthorized: false }).on("error", () => {});
+    endpoint.write(Buffer.concat([int32(first.length + 4), first]));
+    client.pipe(endpoint).pipe(client);
   });
   await once(relay.listen(0, "127.0.0.1"), "listening");
   const session = await site.connect();
@@ -86,7 +86,7 @@ test("the database does not sign in through a relay that shows another certifica
   relay.close();
 });
 
-test("the FDW door refuses another machine without TLS", async () => {
+test("the FDW endpoint refuses another machine without TLS", async () => {
   // Any address but the loopback's own is taken for another machine's.
   const socket = connect({ host: "127.0.0.1", port: site.settings.fdwPort, localAddress: "127.0.0.2" });
   const stream = () => Object.assign(socket, { connect: () => socket });

@@ -1,4 +1,4 @@
-import { startTrino } from "../../bench/peers/trino-server.ts";
+import { startTrino } from "../../bench/lab/trino-server.ts";
 
 /** Its zone is far from UTC, so that a conversion which leans on the server's zone shows. */
 const TWO_NODES = {

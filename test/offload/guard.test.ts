@@ -45,7 +45,7 @@ test("the setting that lets Tierline past counts for no other role", async () =>
     await expect(user.rows(sql)).rejects.toMatchObject(GUARDED);
 });
 
-test("a dropped partition's range, and an emptied 100-0 table, still get the guard's error", async () => {
+test("a dropped partition's range, and a fully offloaded, emptied table, still get the guard's error", async () => {
   await site.rows("CREATE TABLE whole AS SELECT 1 AS id");
   await site.offload("public.whole");
   for (const table of ["sh.sales", "public.whole"]) await site.reclaim(table);

@@ -48,7 +48,7 @@ test("a role reads the view just when it could read the table", async () => {
   await expect(user.rows("SELECT FROM sh_h.sales FOR UPDATE")).rejects.toMatchObject({ code: "42501" });
 });
 
-test("a snapshot from before a switch gets a serialization error, and users' views outlive it", async () => {
+test("a snapshot from before a version was published gets a serialization error, and users' views outlive it", async () => {
   await site.rows("CREATE VIEW mine AS SELECT * FROM sh_h.sales");
   const reader = await site.connect();
   for (const move of [

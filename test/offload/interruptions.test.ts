@@ -105,7 +105,7 @@ test("a reclaim that is killed half way is valid, and can be resumed or recalled
   }
 });
 
-test("a 100-0 offload that fails after some chunks goes on from there", async () => {
+test("a full offload that fails after some chunks goes on from there", async () => {
   await site.rows(`${salesTable("whole")}
     CREATE FUNCTION no_room() RETURNS event_trigger LANGUAGE plpgsql
     AS $$ BEGIN IF current_query() ~ 'tierline_sample' THEN RAISE disk_full; END IF; END $$;

@@ -72,7 +72,7 @@ test("predicates accumulate, in either grammar, and leave nulls hot", async () =
   await site.rows("UPDATE chosen.sales SET amount = 0 WHERE region IS NULL AND id < 399");
 });
 
-test("100-10 keeps a fresh copy of the hot rows, and 100-0 must be asked for", async () => {
+test("a mirrored table keeps a fresh copy of the hot rows, and a full offload must be asked for", async () => {
   await site.rows(salesTable("full_copy"));
   await site.offload("full_copy.sales", ...BEFORE_2012, "--offload-type", "full");
   await site.rows("DELETE FROM full_copy.sales WHERE id >= 390");

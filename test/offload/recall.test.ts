@@ -37,7 +37,7 @@ test("a range leaves the rows of a later predicate cold", async () => {
   expect(await site.contents("mixed.sales")).toEqual(rows);
 });
 
-test("a range turns 100-0 into 90-10", async () => {
+test("a range turns a full offload into a split one", async () => {
   await reclaimed("whole", { partitioned: false }, []);
   await site.recall("whole.sales", "--offload-key", "id", "--from-value", "350");
   await site.rows("UPDATE whole.sales SET amount = 0");

@@ -23,7 +23,7 @@ export function checkExact(actual: Rows, expected: Rows): void {
 
 const NUMBER = /^-?\d+(?:\.(\d+))?(?:e[-+]?\d+)?$/i;
 
-/** Without padding, a fraction of no seconds, a zone of UTC or a time of midnight. */
+/** Normalises a value's text: it drops padding, a zero fraction of a second, a zone of UTC and a time of midnight. */
 const plainText = (value: unknown): string =>
   String(value)
     .trimEnd()
@@ -52,6 +52,6 @@ export function checkClose(actual: Rows, expected: Rows): void {
 export const isExactRow = (actual: Row, expected: Row): boolean =>
   actual.length === expected.length && actual.every((value, index) => value === expected[index]);
 
-/** Equal as in `checkClose`. */
+/** Compares two rows with the tolerance of `checkClose`. */
 export const isCloseRow = (actual: Row, expected: Row): boolean =>
   actual.length === expected.length && compareRows(actual.map(plainText), expected.map(plainText)) === 0;

@@ -14,7 +14,7 @@ export interface Finding {
 export type Measure = (lab: Lab) => Promise<Finding[]>;
 
 export interface Contender {
-  /** Must throw on a wrong answer, unless `check` does. */
+  /** The timed work. It must throw on a wrong answer, unless `check` does. */
   run(): Promise<unknown>;
   /** Untimed, before each run. */
   prepare?(): Promise<unknown>;
@@ -26,8 +26,8 @@ export const median = (values: readonly number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
 
 /**
- * Median milliseconds after a run to warm up. The contenders take turns, so a busy moment slows them all. One whose first
- * run takes over `patienceMs` is judged by that run alone.
+ * Gives each contender's median milliseconds, after a run to warm up. The contenders alternate, so a busy moment slows
+ * them all. One whose first run takes over `patienceMs` is judged by that run alone.
  */
 export async function race<Name extends string>(
   rounds: number,

@@ -2,10 +2,10 @@
 // `whole_h` only cold rows. The schema `split` keeps only the hot tenth of each fact table.
 import { join } from "node:path";
 import type pg from "pg";
-import { DataFolder } from "../connector/catalog/data-folder.ts";
-import type { Column } from "../rewrite/types.ts";
-import type { Lab } from "./lab.ts";
-import type { Workload } from "./workloads/workload.ts";
+import { DataFolder } from "../../connector/catalog/data-folder.ts";
+import type { Column } from "../../rewrite/types.ts";
+import type { Lab } from "../lab/lab.ts";
+import type { Workload } from "./workload.ts";
 
 export async function loadTiers(lab: Lab, workload: Workload): Promise<void> {
   await workload.prepare?.();

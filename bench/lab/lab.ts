@@ -8,11 +8,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import type pg from "pg";
-import { openSession } from "../connector/rdbms/postgres/session/session.ts";
-import { type Cluster, freePort, startCluster } from "../offload-cli/demo/cluster.ts";
-import { salesHistorySql } from "../offload-cli/demo/sales-history.ts";
+import { openSession } from "../../connector/rdbms/postgres/session/session.ts";
+import { type Cluster, freePort, startCluster } from "../../offload-cli/demo/cluster.ts";
+import { salesHistorySql } from "../../offload-cli/demo/sales-history.ts";
 
-const TIERLINE = fileURLToPath(new URL("../offload-cli/bin/tierline.js", import.meta.url));
+const TIERLINE = fileURLToPath(new URL("../../offload-cli/bin/tierline.js", import.meta.url));
 
 /** For every PostgreSQL in the run, ours and the peers': all rows stay in memory. */
 const SETTINGS = {
@@ -27,7 +27,7 @@ const SETTINGS = {
 
 async function freePorts(): Promise<Record<string, string>> {
   const ports: Record<string, string> = {};
-  for (const door of ["HTTP", "FDW", "GATEWAY"]) ports[`OFFLOAD_${door}_PORT`] = String(await freePort());
+  for (const endpoint of ["HTTP", "FDW", "GATEWAY"]) ports[`OFFLOAD_${endpoint}_PORT`] = String(await freePort());
   return ports;
 }
 
@@ -69,7 +69,7 @@ export class Lab {
     this.cleanups.push(cleanup);
   }
 
-  /** An empty one that PostgreSQL's OS user may read. */
+  /** Makes an empty folder that PostgreSQL's OS user may read. */
   async folder(): Promise<string> {
     const folder = await mkdtemp(join(tmpdir(), "tierline-bench-"));
     this.atEnd(() => rm(folder, { recursive: true }));
@@ -103,7 +103,7 @@ export class Lab {
     return Object.assign(new URL(this.url), { port: this.env.OFFLOAD_GATEWAY_PORT }).href;
   }
 
-  /** Gives what it printed. */
+  /** Runs a tierline command, and gives what it printed. */
   async tierline(...args: string[]): Promise<string> {
     return (await promisify(execFile)(process.execPath, [TIERLINE, ...args], { env: this.env })).stdout;
   }
@@ -128,7 +128,7 @@ export class Lab {
     return this.service.pid as number;
   }
 
-  /** Starts one more on the same data, with these settings. PostgreSQL does not know of it. */
+  /** Starts another connector on the same data, with these settings. PostgreSQL does not know of it. */
   async otherConnector(settings: NodeJS.ProcessEnv): Promise<{ fdwPort: string; gatewayUrl: string }> {
     const env = { ...this.env, ...(await freePorts()), ...settings };
     await this.startService(env);
@@ -145,7 +145,7 @@ export class Lab {
       env,
       stdio: ["ignore", "ignore", "pipe"],
     });
-    // Its log of slow queries would bury the results.
+    // The connector's log of slow queries would bury the results.
     createInterface(service.stderr).on("line", (line) => line.includes('"level":"info"') || console.error(line));
     const ended = once(service, "exit");
     this.cleanups.push(() => {

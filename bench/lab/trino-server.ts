@@ -12,13 +12,13 @@ import { freePort } from "../../offload-cli/demo/cluster.ts";
 type Properties = Readonly<Record<string, string | number | boolean>>;
 
 interface TrinoSetup {
-  /** With none, the coordinator does the work itself. */
+  /** The number of workers. With none, the coordinator does the work itself. */
   readonly workers: number;
   readonly jvm: readonly string[];
   readonly config?: Properties;
   /** More properties of the catalog `hive`. */
   readonly hive?: Properties;
-  /** Besides `hive`, by name. */
+  /** The catalogs besides `hive`, by name. */
   readonly catalogs?: Readonly<Record<string, Properties>>;
 }
 

@@ -1,6 +1,6 @@
 import { type Finding, formatMs, versus } from "./harness.ts";
 
-/** How many times the peer's time ours is. */
+/** A finding that gives our time as a multiple of the peer's. */
 export const timeBeside = (name: string, ours: number, peer: string, theirs: number): Finding => ({
   name,
   figures: versus(ours, peer, theirs),
@@ -8,7 +8,7 @@ export const timeBeside = (name: string, ours: number, peer: string, theirs: num
   unit: "x",
 });
 
-/** For work that has no peer. */
+/** A finding for work that has no peer to compare with. */
 export const timeAlone = (name: string, ms: number): Finding => ({
   name,
   figures: `${formatMs(ms)} ms`,
