@@ -1,5 +1,6 @@
 import { strictEqual } from "node:assert";
 import { Writable } from "node:stream";
+import pLimit from "p-limit";
 import { loadSecret } from "../../connector/secret.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { runProgram } from "../../offload-cli/commands/program.ts";
@@ -20,14 +21,10 @@ const createSql = (name: string) =>
 async function offloadAll(lab: Lab, names: readonly string[]): Promise<void> {
   await psql(lab, ...names.map(createSql));
   const stdout = new Writable({ write: (_bytes, _encoding, done) => done() });
-  const waiting = names.values();
-  const work = async () => {
-    for (const name of waiting) {
-      const args = ["offload", "-t", `sh.${name}`, "-x"];
-      strictEqual(await runProgram(args, { env: lab.env, stdout, stderr: process.stderr }), 0);
-    }
-  };
-  await Promise.all(Array.from({ length: OFFLOADS_AT_ONCE }, work));
+  await pLimit(OFFLOADS_AT_ONCE).map(names, async (name) => {
+    const args = ["offload", "-t", `sh.${name}`, "-x"];
+    strictEqual(await runProgram(args, { env: lab.env, stdout, stderr: process.stderr }), 0);
+  });
   await psql(lab, "VACUUM ANALYZE");
 }
 
