@@ -1,0 +1,42 @@
+import fc from "fast-check";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
+import { createSite } from "../support/site.ts";
+import * as queries from "./generated-queries.ts";
+
+const RUNS = Number(process.env.RUNS ?? 105);
+const LAYOUTS = ["apart", "together", "late", "cold", "whole"];
+
+const KINDS = [
+  ["WITH queries", queries.withQueries],
+  ["set operations", queries.setOperations],
+  ["windows", queries.windows],
+  ["grouping sets, DISTINCT ON, VALUES and LATERAL", queries.groupingsAndLaterals],
+  ["quotients", queries.quotients],
+  ["subqueries", queries.subqueries],
+  ["joins of many tables", queries.manyJoins],
+];
+
+let site, shops;
+beforeAll(async () => {
+  site = await createSite();
+  shops = await openShops(site, 150, LAYOUTS);
+});
+afterAll(() => site.close());
+
+test.each(KINDS)(
+  "generated %s give the untouched tables' answers and log no error",
+  { timeout: 60_000 + RUNS * 100 },
+  async (_, kind) => {
+    const rewritten = [];
+    const property = fc.asyncProperty(trialsOf(kind, LAYOUTS), async (trial) => {
+      const reference = await shops.untouchedAnswer(trial);
+      expect(reference.message, "on the untouched tables").toBeUndefined();
+      rewritten.push(await shops.expectAnswer(trial, reference));
+    });
+    const numRuns = Math.ceil(RUNS / KINDS.length);
+    await fc.assert(property, { seed: SEED, numRuns, unbiased: true, endOnFailure: true });
+    // A planner that left every query as written would pass the comparison.
+    expect(rewritten.filter(Boolean).length / numRuns).toBeGreaterThanOrEqual(0.2);
+  },
+);
