@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { chmod, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import pRetry from "p-retry";
 import { freePort, postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { type Measure, race } from "../lab/harness.ts";
 
@@ -34,10 +34,10 @@ async function withPgBouncer<T>(url: string, work: (url: string) => Promise<T>):
       Promise.reject(new Error("PgBouncer is missing: apt-get install pgbouncer")),
     );
     const bounced = Object.assign(new URL(url), { port: listenPort }).href;
-    while (!(await pgbench("-nS", "-t1", bounced).catch(() => undefined))) {
-      if (bouncer.exitCode !== null) throw new Error("PgBouncer did not start");
-      await sleep(50);
-    }
+    const untilExit = { retries: Infinity, factor: 1, minTimeout: 50, shouldRetry: () => bouncer.exitCode === null };
+    await pRetry(() => pgbench("-nS", "-t1", bounced), untilExit).catch((cause: unknown) => {
+      throw new Error("PgBouncer did not start", { cause });
+    });
     return await work(bounced);
   } finally {
     bouncer.kill();

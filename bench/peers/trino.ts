@@ -1,7 +1,7 @@
 // Trino as a federator: it reads Tierline's Parquet files, and everything else from PostgreSQL.
 import { symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { allRows } from "../../connector/backends/remote/service.ts";
 import { TrinoClient } from "../../connector/backends/trino/client.ts";
 import { TRINO } from "../../rewrite/print/trino.ts";
@@ -54,7 +54,7 @@ export async function trinoFederation(lab: Lab, workload: Workload): Promise<{ s
 
   // Trino's only node takes a few seconds more to register with itself.
   const probe = () => run(`SELECT count(*) FROM postgres.split.${workload.facts[0]?.table}`);
-  for (let tries = 0; tries < START_SECONDS && !(await probe().catch(() => false)); tries++) await sleep(1000);
+  await pRetry(probe, { retries: START_SECONDS, factor: 1, minTimeout: 1000 });
   for (const schema of ["whole", "split"]) await run(`CREATE SCHEMA ${schema}`);
   for (const table of tablesOf(workload)) await addFiles("whole", table, table);
   for (const table of workload.dimensions) await run(`CREATE VIEW split.${table} AS TABLE postgres.split.${table}`);

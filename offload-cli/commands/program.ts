@@ -8,25 +8,22 @@ import { defineConnect } from "./connect.ts";
 import { defineDemo } from "./demo.ts";
 import { definePresent } from "./present.ts";
 import { defineQuery } from "./query.ts";
-import { defineReport, defineStatus } from "./report.ts";
+import { defineReport } from "./report.ts";
 import { defineServe } from "./serve.ts";
-import { defineOffload, defineRecall, defineReclaim, defineValidate } from "./tiering.ts";
+import { defineAfterOffload, defineOffload } from "./tiering.ts";
 import { defineUpkeep } from "./upkeep.ts";
 
 const { version } = createRequire(import.meta.url)("#package") as { version: string };
 
 const COMMANDS = [
   defineOffload,
-  defineReclaim,
-  defineRecall,
-  defineValidate,
+  defineAfterOffload,
   definePresent,
   defineUpkeep,
   defineServe,
   defineQuery,
   defineConnect,
   defineReport,
-  defineStatus,
   defineDemo,
 ];
 
@@ -40,7 +37,7 @@ export async function runProgram(args: readonly string[], { env, stdout, stderr 
   const program = new Command("tierline")
     .description("Moves the cold rows of a table to a columnar backend and leaves a hybrid view")
     .version(version)
-    // `export` has a --version of its own.
+    // Options belong to the command that they follow, because `export` has a --version of its own.
     .enablePositionalOptions()
     .addHelpText("after", HELP_FOOTER)
     .configureHelp({ minWidthToWrap: 30 })

@@ -9,25 +9,22 @@ const withOutput = (command: Command, formats: readonly string[]): Command =>
     .option("--output <file>", "write it to this file");
 
 export const defineReport: DefineCommand = (program, context) => {
-  const command = program
+  const report = program
     .command("report")
     .description("Show where a hybrid query's time went, and what to do about it")
     .argument("[id]", "the query (default: the last)")
     .option("--list", "list the running, recent and recorded queries")
     .option("--session <id>", "only those of this database session: its process id, or Oracle's SID");
-  withOutput(command, ["text", "html", "json"]).action(async (id: string | undefined, options: ReportOptions) =>
+  withOutput(report, ["text", "html", "json"]).action(async (id: string | undefined, options: ReportOptions) =>
     (await import("../report/report.ts")).report(context(), id, options),
   );
-};
-
-export const defineStatus: DefineCommand = (program, context) => {
-  const command = program
+  const status = program
     .command("status")
     .description("List the offloaded tables, with their rows and bytes on each side")
     .option("-t, --table <schema.table>", "only this table")
     .option("-s, --schema <names>", "only the tables of these schemas")
     .option("--exact", "count the database's rows, which reads the tables");
-  withOutput(command, ["text", "json", "csv", "html"]).action(async (options: StatusCommandOptions) =>
+  withOutput(status, ["text", "json", "csv", "html"]).action(async (options: StatusCommandOptions) =>
     (await import("../report/status.ts")).status(context(), options),
   );
 };

@@ -75,13 +75,12 @@ export const defineOffload: DefineCommand = (program, context) => {
     );
 };
 
-export const defineReclaim: DefineCommand = (program, context) => {
+/** Defines the commands for a table that is already offloaded. */
+export const defineAfterOffload: DefineCommand = (program, context) => {
   changingTable(program, "reclaim", "Verify the cold rows again, then remove them from the source table")
     .option("--accept-weaker-constraints", "go on although unique and foreign keys will stop covering the cold rows")
     .action(planWith(context, async () => (await import("../reclaim/reclaim.ts")).planReclaim));
-};
 
-export const defineRecall: DefineCommand = (program, context) => {
   addExclusive(
     changingTable(program, "recall", "Bring cold rows back: a range, or all of them with the hybrid objects dropped"),
     [
@@ -96,9 +95,7 @@ export const defineRecall: DefineCommand = (program, context) => {
       new Option("--prefer <tier>", "whose rows to keep where the tiers differ").choices(["source", "backend"]),
     )
     .action(planWith(context, async () => (await import("../recall/recall.ts")).planRecall));
-};
 
-export const defineValidate: DefineCommand = (program, context) => {
   onTable(program, "validate", "Compare both tiers by checksum, and check the write guard").action(
     async ({ table }: TableOptions) => (await import("../validate/validate.ts")).validate(context(), table),
   );

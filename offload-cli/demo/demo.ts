@@ -22,7 +22,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** None of the user's own settings reach the demo, so it cannot touch a real database or data folder. */
 async function configure(home: string, url: string): Promise<Settings> {
-  // The database's OS user runs smart-connector from here.
+  // The database's OS user must be able to enter this folder, to run smart-connector from it.
   await chmod(home, 0o711);
   const lines = [`OFFLOAD_RDBMS=${url}\n`];
   for (const endpoint of ["HTTP", "FDW", "GATEWAY"]) lines.push(`OFFLOAD_${endpoint}_PORT=${await freePort()}\n`);

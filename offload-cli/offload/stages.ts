@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ColdRows } from "../../connector/catalog/manifest.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
+import type { KeyRanges } from "../tiering/boundary.ts";
 import { withBoundary } from "../tiering/job.ts";
 import type { OffloadOptions } from "./options.ts";
 import type { Target } from "./target.ts";
 
 /** Finds the boundaries between chunks, so that each chunk is whole partitions or an indexed range of keys. */
 async function chunkBoundaries(
-  source: Source,
+  source: KeyRanges,
   column: string,
   before: ColdRows,
   after: ColdRows,
@@ -37,7 +37,7 @@ async function chunkBoundaries(
 
 /** Lists which rows are cold after each chunk, oldest first. */
 export async function planStages(
-  source: Source,
+  source: KeyRanges,
   before: ColdRows,
   { cold, key }: Target,
   options: OffloadOptions,

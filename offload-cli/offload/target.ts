@@ -1,9 +1,8 @@
 import type { ColdRows, Offloaded } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
 import { ALL_ROWS, NO_ROWS, type Partition, type SourceColumn } from "../../connector/rdbms/source.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
 import { displayName, displayTable } from "../../rewrite/quote.ts";
-import { chooseKey, isAbove, isOrdered, readDate, requireKey, roundDown } from "../tiering/boundary.ts";
+import { chooseKey, isAbove, isOrdered, type KeyRanges, readDate, requireKey, roundDown } from "../tiering/boundary.ts";
 import { findColumn } from "../tiering/columns.ts";
 import { type SourceJob, withBoundary } from "../tiering/job.ts";
 import { gluentToSql, isGluentPredicate } from "./gluent-predicate.ts";
@@ -25,7 +24,7 @@ interface Choice {
   readonly note?: string;
 }
 
-async function chooseBelow(source: Source, key: SourceColumn, value: string): Promise<Choice> {
+async function chooseBelow(source: KeyRanges, key: SourceColumn, value: string): Promise<Choice> {
   const below = await roundDown(source, key.name, value);
   if (below === undefined) return { note: `No whole partition lies below ${value}.` };
   const rounded = await isAbove(source.keys, key.name, value, below);

@@ -64,7 +64,7 @@ async function defaultName(naming: Naming, views: ParallelViews, manifest: Manif
 }
 
 function runsPay({ content, distinct }: Manifest, columns: readonly Column[], buckets: number): boolean {
-  // The backend does not group floats.
+  // Run lengths come from grouping equal rows, and the backend does not group by floats.
   if (columns.some(({ type }) => type.kind === "float")) return false;
   const rows = content.kind === "offloaded" ? rowsIn(content.chunks) : 0;
   const groups = columns.reduce((product, { field }) => product * Math.max(distinct[field] ?? Infinity, 1), buckets);

@@ -100,7 +100,7 @@ async function planRange(job: Recall, first: Version, options: RecallOptions): P
     };
   }
   let version = first;
-  const division = await divide(job.source, first.content.chunks, cold);
+  const division = await divide(job.source.keys, first.content.chunks, cold);
   const [from, to] = [division.mixed[0], division.mixed.at(-1)];
   const parts: Selection[] = [];
   if (from && to) parts.push({ rows: cold, except: from.except }, { rows: to.rows, except: cold });

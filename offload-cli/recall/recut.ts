@@ -5,7 +5,7 @@ import type { Source } from "../../connector/rdbms/table.ts";
 import { addChecksums, compareChecksums, subtractChecksums } from "../../connector/rows/checksum.ts";
 import type { Progress } from "../steps.ts";
 import { isAbove } from "../tiering/boundary.ts";
-import { readFiles, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
+import { compareSource, readFiles, rowsIn, storedColumns } from "../tiering/chunks.ts";
 import { type Copy, copyChunk, discardAll } from "../tiering/copy-chunk.ts";
 import { type SourceJob, type Version, withContent } from "../tiering/job.ts";
 import { publishDraft } from "../tiering/publish.ts";
@@ -20,16 +20,16 @@ interface Division {
 }
 
 export async function divide(
-  source: Source,
+  keys: Source["keys"],
   chunks: readonly Chunk[],
   cold: ColdRows & Required<Pick<ColdRows, "boundary">>,
 ): Promise<Division> {
   const { column, below } = cold.boundary;
   const bounds = chunks.flatMap(({ rows }) => rows.boundary?.below ?? []);
-  const above = await source.keys.order(column, bounds, below);
+  const above = await keys.order(column, bounds, below);
   const first = chunks.findIndex(({ rows }) => rows.all || (rows.boundary && above.includes(rows.boundary.below)));
   const cut = chunks[first]?.except.boundary?.below;
-  const straddler = (await isAbove(source.keys, column, below, cut)) ? first : -1;
+  const straddler = (await isAbove(keys, column, below, cut)) ? first : -1;
   // The rows of a predicate stay cold, and may lie in any chunk from before it was added.
   const lastPredicate = chunks.findLastIndex(({ rows, except }) => rows.predicates.length > except.predicates.length);
   const end = Math.max(first, straddler + 1, lastPredicate + 1);
@@ -40,12 +40,9 @@ export async function divide(
 async function checkStage(job: SourceJob, stage: Stage, version: Version, chunks: readonly Chunk[]): Promise<void> {
   for (const chunk of chunks) {
     const columns = storedColumns(version.columns, chunk);
-    const inSource = addChecksums(
-      await job.source.checksum({ selection: chunk }, columns),
-      await reclaimedOf(job.source, columns, chunk),
-    );
-    for (const [tier, found] of Object.entries({ backend: await stage.checksum(chunk, columns), source: inSource })) {
-      const difference = describeDifference(found, chunk.checksum, columns);
+    const { difference: source } = await compareSource(job.source, columns, chunk);
+    const backend = describeDifference(await stage.checksum(chunk, columns), chunk.checksum, columns);
+    for (const [tier, difference] of Object.entries({ backend, source })) {
       if (difference) {
         throw new UserError(
           `${describeChunk(chunk)} cannot be split, as the ${tier} has ${difference}`,

@@ -1,10 +1,10 @@
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
-import { addChecksums, compareChecksums, emptyChecksum } from "../../connector/rows/checksum.ts";
+import { compareChecksums, emptyChecksum } from "../../connector/rows/checksum.ts";
 import { formatCount } from "../../report/figures.ts";
 import type { Column } from "../../rewrite/types.ts";
 import { type Progress, withProgress } from "../steps.ts";
-import { readFiles, reclaimedOf, storedColumns } from "../tiering/chunks.ts";
+import { compareSource, readFiles, storedColumns } from "../tiering/chunks.ts";
 import type { SourceJob } from "../tiering/job.ts";
 import { describeChunk, describeDifference } from "../tiering/wording.ts";
 
@@ -42,15 +42,13 @@ export async function refill(job: Recall, tableColumns: readonly Column[], chunk
   const { source, prefer } = job;
   const columns = storedColumns(tableColumns, chunk);
   const slice = { selection: chunk };
-  const remaining = await source.checksum(slice, columns);
-  const reclaimed = await reclaimedOf(source, columns, chunk);
+  const { remaining, reclaimed, difference } = await compareSource(source, columns, chunk);
   const rows = formatCount(chunk.checksum.rows, "row");
   if (!compareChecksums(remaining, chunk.checksum)) {
     if (reclaimed.rows > 0) await source.reclaimer.move((mover) => mover.record(chunk.id, emptyChecksum(columns)));
     return `${rows} verified, all still in the source`;
   }
 
-  const difference = describeDifference(addChecksums(remaining, reclaimed), chunk.checksum, columns);
   if (difference && prefer === "source" && reclaimed.rows === 0)
     return `Kept as it is in the source, which has ${difference}`;
   if (difference && remaining.rows > 0 && prefer !== "backend") {

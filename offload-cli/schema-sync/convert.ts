@@ -81,7 +81,7 @@ async function copyConverted(sync: Sync, drift: Drift, draft: Version, old: Chun
 /** Writes new files: from the source where it has all the rows, else from the old files, converted by the RDBMS. */
 export async function rewriteFiles(sync: Sync, drift: Drift, draft: Version, old: Chunk, progress: Progress) {
   const reclaimed = await reclaimedOf(sync.source, draft.columns, old);
-  // If other chunks need converting, an unreclaimed one is converted too, which checks the conversion against the
+  // If others need converting, an unreclaimed chunk is converted too, to check the conversion against the source.
   // source.
   const converting = reclaimed.rows > 0 || (sync.reclaimed && drift.converted.length > 0);
   const copy = await (converting

@@ -6,6 +6,9 @@ import type { SqlType } from "../../rewrite/types.ts";
 import { findColumn, findOneColumn } from "./columns.ts";
 import type { Job, SourceJob } from "./job.ts";
 
+/** The part of a source table that boundaries are chosen from. */
+export type KeyRanges = Pick<Source, "keys" | "partitions">;
+
 export const isDated = ({ kind }: SqlType): boolean => ["date", "timestamp", "timestamptz"].includes(kind);
 
 export const isOrdered = ({ kind }: SqlType): boolean => !["verbatim", "boolean", "bytes"].includes(kind);
@@ -49,7 +52,7 @@ export function readDate(keys: Source["keys"], key: SourceColumn, text: string, 
 }
 
 /** Rounds a boundary down to the last partition bound, if the table is range-partitioned by the column. */
-export async function roundDown(source: Source, column: string, value: string): Promise<string | undefined> {
+export async function roundDown(source: KeyRanges, column: string, value: string): Promise<string | undefined> {
   const ranges = (await source.partitions()).flatMap(({ range }) =>
     range?.topLevel && range.column === column ? range.below : [],
   );

@@ -1,9 +1,9 @@
 import { readScan, wholeScan } from "../../connector/backends/backend.ts";
 import type { Chunk, FileSet } from "../../connector/catalog/manifest.ts";
 import { messageOf, UserError } from "../../connector/errors.ts";
-import type { Holdings, Source } from "../../connector/rdbms/table.ts";
+import type { Source } from "../../connector/rdbms/table.ts";
 import type { Batch } from "../../connector/rows/batch.ts";
-import { type Checksum, emptyChecksum } from "../../connector/rows/checksum.ts";
+import { addChecksums, type Checksum, emptyChecksum } from "../../connector/rows/checksum.ts";
 import type { Column, SqlType } from "../../rewrite/types.ts";
 import type { Job } from "./job.ts";
 import { describeDifference } from "./wording.ts";
@@ -55,18 +55,33 @@ export async function backendFault(job: Job, columns: readonly Column[], chunk: 
 }
 
 /** The checksum of the chunk's rows that reclaim has removed. */
-export const reclaimedOf = async (source: Holdings, columns: readonly Column[], chunk: Chunk): Promise<Checksum> =>
-  (await source.reclaimed(chunk.id)) ?? emptyChecksum(columns);
+export const reclaimedOf = async (
+  source: Pick<Source, "reclaimed">,
+  columns: readonly Column[],
+  chunk: Chunk,
+): Promise<Checksum> => (await source.reclaimed(chunk.id)) ?? emptyChecksum(columns);
+
+/** Says how the rows left in the source, with those that reclaim removed, differ from the chunk, if they do. */
+export async function compareSource(
+  source: Pick<Source, "checksum" | "reclaimed">,
+  stored: readonly Column[],
+  chunk: Chunk,
+) {
+  const remaining = await source.checksum({ selection: chunk }, stored);
+  const reclaimed = await reclaimedOf(source, stored, chunk);
+  const difference = describeDifference(addChecksums(remaining, reclaimed), chunk.checksum, stored);
+  return { remaining, reclaimed, difference };
+}
 
 /** Records which rows of a new chunk are no longer in the source table, if there are any. */
-export async function recordReclaimed({ reclaimer }: Source, chunkId: string, reclaimed: Checksum): Promise<void> {
+export async function recordReclaimed({ reclaimer }: Pick<Source, "reclaimer">, chunkId: string, reclaimed: Checksum) {
   if (reclaimed.rows > 0) await reclaimer.move((mover) => mover.record(chunkId, reclaimed));
 }
 
 export const rowsIn = (parts: readonly Pick<Chunk, "checksum">[]): number =>
   parts.reduce((rows, { checksum }) => rows + checksum.rows, 0);
 
-export async function isAnyReclaimed(source: Holdings, chunks: readonly Chunk[]): Promise<boolean> {
+export async function isAnyReclaimed(source: Pick<Source, "reclaimed">, chunks: readonly Chunk[]): Promise<boolean> {
   for (const { id } of chunks) if ((await source.reclaimed(id))?.rows) return true;
   return false;
 }

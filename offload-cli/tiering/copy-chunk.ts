@@ -3,7 +3,6 @@ import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
 import type { Selection, Snapshot } from "../../connector/rdbms/source.ts";
-import type { Source } from "../../connector/rdbms/table.ts";
 import { ChecksumAccumulator } from "../../connector/rows/checksum.ts";
 import { Misfit } from "../../connector/rows/misfit.ts";
 import { type Column, VERBATIM } from "../../rewrite/types.ts";
@@ -33,7 +32,7 @@ interface CopyOrder {
 }
 
 /** Gives each number column that was declared without a precision a type that holds the snapshot's values. */
-async function fitColumns(source: Source, { content }: Version, known: readonly Column[], snapshot: Snapshot) {
+async function fitColumns({ source }: SourceJob, { content }: Version, known: readonly Column[], snapshot: Snapshot) {
   const unsized = known.filter(({ type }, index) => source.columns[index]?.unsized && type.kind === "decimal");
   const measured = await snapshot.measure(unsized);
   return known.map((column) => {
@@ -98,7 +97,7 @@ export async function copyChunk(job: SourceJob, order: CopyOrder, progress: Prog
   for (;;) {
     const snapshot = await order.openSnapshot();
     try {
-      columns = await fitColumns(job.source, order.version, columns, snapshot);
+      columns = await fitColumns(job, order.version, columns, snapshot);
       return await writeChunk(job, order, columns, snapshot, progress);
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;

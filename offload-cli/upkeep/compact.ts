@@ -96,7 +96,7 @@ async function merge(job: SourceJob, version: Version, group: readonly Chunk[], 
 
 /** The steps that merge small neighbouring chunks. After an offload ("nightly"), the newest few are left to wait. */
 export function compactionSteps(job: SourceJob, chunks: readonly Chunk[], when: "now" | "nightly"): Step[] {
-  // A backend that keeps the rows itself also arranges them.
+  // A warehouse stores and arranges the rows itself, so there are no files to merge.
   if (job.backend.divides === "results") return [];
   return groupsOf(chunks)
     .filter(

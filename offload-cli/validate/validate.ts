@@ -1,11 +1,10 @@
 import { UserError } from "../../connector/errors.ts";
-import { addChecksums } from "../../connector/rows/checksum.ts";
 import { formatCount, formatNumber } from "../../report/figures.ts";
 import type { Context, Output } from "../context.ts";
-import { backendFault, reclaimedOf, rowsIn, storedColumns } from "../tiering/chunks.ts";
+import { backendFault, compareSource, rowsIn, storedColumns } from "../tiering/chunks.ts";
 import { checkColumns, checkServing } from "../tiering/columns.ts";
 import { type Job, openSource, requireVersion, withJob } from "../tiering/job.ts";
-import { describeChunk, describeDifference, describeRows } from "../tiering/wording.ts";
+import { describeChunk, describeRows } from "../tiering/wording.ts";
 
 /** Compares each tier with the checksums taken at the offload. Reclaimed rows count by their recorded checksum. */
 async function compareTiers(claimed: Job, { stdout }: Output): Promise<void> {
@@ -21,13 +20,10 @@ async function compareTiers(claimed: Job, { stdout }: Output): Promise<void> {
   };
 
   for (const chunk of content.chunks) {
-    const stored = storedColumns(columns, chunk);
-    const reclaimed = await reclaimedOf(job.source, columns, chunk);
-    const [inBackend, remaining] = await Promise.all([
+    const [inBackend, { reclaimed, difference: inSource }] = await Promise.all([
       backendFault(job, columns, chunk),
-      job.source.checksum({ selection: chunk }, stored),
+      compareSource(job.source, storedColumns(columns, chunk), chunk),
     ]);
-    const inSource = describeDifference(addChecksums(remaining, reclaimed), chunk.checksum, stored);
     const sound = `${formatCount(chunk.checksum.rows, "row")}, ${formatNumber(reclaimed.rows)} reclaimed`;
     report(describeChunk(chunk), [inBackend, inSource && `the source has ${inSource}`], sound);
   }
