@@ -58,6 +58,8 @@ test.each(
       "csv",
       CLEAN.replace(/id.*/, '"id","name","price","day"').replaceAll(",", "; "),
     ],
+    ["a delimiter of several bytes", "csv", CLEAN.replaceAll(",", "§|").replace("\n", "\r"), "--delimiter", "§|"],
+    ["a BOM on a line of spaces", "csv", `\ufeff \r\n${CLEAN}`],
     ["mixed line ends", "csv", CLEAN.replace("\n", "\r\n").replace("\n2", "\r2")],
     ["lines of spaces", "csv", ` \n${CLEAN.replace("\n2", "\n \t \r\n2")}  `],
     [
@@ -70,6 +72,8 @@ test.each(
     ["a comma at each line's end", "csv", CLEAN.replaceAll("\n", ",\n")],
     ["gzip", "csv.gz", gzipSync(CLEAN)],
     ["a title", "csv", `Sales\n\n${CLEAN}`, "--skip-rows", "2"],
+    ["a blank line below a skipped title", "csv", `Sales\n\n${CLEAN}`, "--skip-rows", "1"],
+    ["a title of two lines in one cell", "csv", `"Sales\n2024",,,\n${CLEAN}`, "--skip-rows", "1"],
     ["Latin-1", "csv", Buffer.from(CLEAN, "latin1"), "--encoding", "latin-1"],
     ["a word for NULL", "csv", CLEAN.replace(",,", ",NA,"), "--null-text", "NA"],
     ["one record a line", "jsonl", `${RECORDS.join("\r\n\r\n")}\r\n`],
@@ -122,6 +126,17 @@ test("spaces and line ends that belong to a value are kept", async () => {
   ]);
 });
 
+test("a comma in a column's name is not taken for the delimiter", async () => {
+  for (const content of ["n;last, first\n1;Doe, Jo\n2;Roe\n", "n; last, first\n1; Doe, Jo\n2; Roe\n"])
+    expect((await present("csv", content)).rows.map(([, name]) => name)).toEqual(["Doe, Jo", "Roe"]);
+});
+
+test("one column whose first value looks like several is refused, or kept whole", async () => {
+  const content = "Doe, Jo\nRoe\nSmith\n";
+  await expect(present("csv", content, "--no-header")).rejects.toThrow(/several fields.*--delimiter/);
+  expect((await present("csv", content, "--no-header", "--delimiter", ";")).rows[0]).toEqual(["Doe, Jo"]);
+});
+
 test("a file of nothing but decimal commas is split at its semicolons", async () => {
   expect((await present("csv", "a;b;c\n1,5;2,5;3,25\n")).rows).toEqual([["1.5", "2.5", "3.25"]]);
 });
@@ -138,6 +153,11 @@ test("a long file of mixed line ends keeps every value", async () => {
   const lines = sample.map(([value, end], n) => `${n},"${value.replaceAll('"', '""')}"${end}`);
   const { rows } = await present("csv", `n,v\n${lines.join("")}`);
   expect(rows).toEqual(sample.map(([value], n) => [String(n), value]));
+});
+
+test("a file of several megabytes may have quoted values", async () => {
+  const { rows } = await present("csv", `n,v\r\n${`1,"a, ${"b".repeat(4000)}"\r\n`.repeat(3000)}`);
+  expect(rows).toHaveLength(3000);
 });
 
 test("a CSV file may be compressed with Zstandard", async () => {
@@ -205,6 +225,8 @@ test.each([
   ["csv", "a,b\n1,2\n3,4,5\n6,7,8\n", /line 3/i],
   ["csv", Buffer.from(CLEAN, "latin1"), /unicode.*--encoding/],
   ["csv", `Sales\n${CLEAN}The end\n`, /first line.*one field/],
+  ["csv", `Sales, 2024\n${CLEAN.replaceAll(",", ";")}`, /--skip-rows 1/],
+  ["csv", 'a,b\n1,2\n3,4,""\n5,6\n', /more fields|Line: 3/],
   ["csv", "", /is empty/],
   ["json", '[{"a": 1}, 2]', /not an object/],
   ["json", '{"a": 1}\n{"a": ', /Malformed JSON/],
