@@ -3,6 +3,7 @@ import { hasVaryingScale } from "../../rewrite/expressions/ranges.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { type Column, INTEGER, type SqlType, scaleField } from "../../rewrite/types.ts";
+import { fieldsFor } from "../catalog/fields.ts";
 import type { DataFile, FileSet, Layout, Manifest, Presented, PresentedSource } from "../catalog/manifest.ts";
 import { UserError } from "../errors.ts";
 import type { Batch } from "../rows/batch.ts";
@@ -20,7 +21,7 @@ export interface FilePart {
   readonly range?: { readonly first: number; readonly end: number };
 }
 
-/** Where a backend divides results, a scan may ask for this too: a number that is stored with each row. */
+/** A number that a warehouse stores with each row. It decides which parallel reader gets the row of a shared result. */
 export const ROW_SLOT: Column = { name: "", field: "row__slot", declared: "", type: INTEGER, nullable: false };
 
 /** Rows to read, each column in the type given here, whatever narrower type a set of files stores it in. */
@@ -33,9 +34,8 @@ export interface Scan {
 
 /**
  * A SELECT in the backend's dialect. Its columns are those of `types` in order, each in that type as it is `sent`.
- * A decimal of
- * varying scale is followed by its scales, of any integer type. With `runLengths`, a BIGINT count comes last. A query
- * with neither types nor run lengths selects one column, which is ignored.
+ * A decimal of varying scale is followed by its scales, of any integer type. With `runLengths`, a BIGINT count comes
+ * last. A query with neither types nor run lengths selects one column, which is ignored.
  */
 export interface BackendQuery {
   readonly sql: string;
@@ -43,7 +43,7 @@ export interface BackendQuery {
   readonly runLengths?: boolean;
   /** What its relations read. The query fails if a file is not as it was written. */
   readonly scans?: readonly Scan[];
-  /** The rows of all buckets come, each after its bucket's number, and this bucket's are wanted. */
+  /** Set where the query gives the rows of all buckets, each led by its bucket's number. Only this bucket's are wanted. */
   readonly shared?: Bucket | undefined;
 }
 
@@ -69,7 +69,7 @@ export interface RunOptions {
   readonly onMemoryPressure?: (() => void) | undefined;
   /** Aborting stops the backend's work, and the iteration throws. */
   readonly signal?: AbortSignal | undefined;
-  /** Asks also for the figures and the plan that cost time to get. */
+  /** Asks also for the backend's plan and detailed figures, which take extra time to collect. */
   readonly profiled?: boolean | undefined;
   /** Called when the query starts to wait for a connection. It gives the function to call when it has one. */
   readonly onQueued?: (() => () => void) | undefined;
@@ -88,10 +88,22 @@ export interface ChunkWriter {
 
 /** Data to present. */
 export interface Description {
-  /** With whatever had to be detected now pinned. */
+  /** The source with its detected columns recorded, so that later reads do not detect them again. */
   readonly source: PresentedSource;
   /** Under their names in the source. `json` marks verbatim text that is a JSON document. */
   readonly columns: readonly (Pick<Column, "name" | "field" | "type"> & { readonly json: boolean })[];
+}
+
+export function descriptionOf(
+  source: PresentedSource,
+  detected: readonly { name: string; type: SqlType; form: string; json?: boolean }[],
+): Description {
+  const fields = fieldsFor(detected.map(({ name }) => name));
+  const columns = detected.map((column, index) => ({ ...column, field: fields[index] ?? "" }));
+  return {
+    source: { ...source, columns: Object.fromEntries(columns.map(({ field, name, form }) => [field, { name, form }])) },
+    columns: columns.map(({ name, field, type, json = false }) => ({ name, field, type, json })),
+  };
 }
 
 /** Where cold rows live and pushed work runs. */

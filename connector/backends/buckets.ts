@@ -9,7 +9,7 @@ const LARGEST_SHARE = 1 / 4;
 
 function partsOf(file: DataFile, buckets: number, largest: number): FilePart[] {
   if (file.rows <= largest) return [{ file }];
-  // Whole row groups where the file has enough, since a reader skips only those.
+  // Ranges end at row groups where the file has enough of them, because a reader can skip only whole groups.
   const even = Math.ceil(file.rows / buckets);
   const size = even < ROW_GROUP_ROWS ? even : Math.round(even / ROW_GROUP_ROWS) * ROW_GROUP_ROWS;
   return Array.from({ length: Math.ceil(file.rows / size) }, (_, index) => ({
@@ -28,7 +28,7 @@ export function dealParts(
   files: readonly DataFile[],
   hash: Layout["hash"],
   { bucket, buckets }: Bucket,
-  cuts = true,
+  cutsFiles = true,
 ): FilePart[] {
   if (buckets === 1) return files.map((file) => ({ file }));
   if (hash && hash.buckets % buckets === 0)
@@ -36,7 +36,7 @@ export function dealParts(
   const largest = (files.reduce((rows, file) => rows + file.rows, 0) / buckets) * LARGEST_SHARE;
   const loads = new Array<number>(buckets).fill(0);
   return files
-    .flatMap((file) => (cuts ? partsOf(file, buckets, largest) : [{ file }]))
+    .flatMap((file) => (cutsFiles ? partsOf(file, buckets, largest) : [{ file }]))
     .filter((part) => {
       const least = Math.min(...loads);
       const chosen = loads.indexOf(least);

@@ -7,7 +7,7 @@ import type { DataFile } from "./manifest.ts";
 export function mergeBounds({ field, type }: Column, files: readonly DataFile[]): ColumnBounds {
   const valued = files.filter((file) => file.bounds[field]?.nulls !== file.rows).map((file) => file.bounds[field]);
   const extreme = (end: "min" | "max", sign: number) => {
-    // Any range is true of no values, and the narrowest lets the most be proven.
+    // A column without values lies within any range, and the narrowest range lets the planner prove the most.
     if (valued.length === 0) return typeRange(type) && fromOrdinal(type, 0n);
     const better = (a: string | undefined, b: string | undefined) => {
       const order = a === undefined || b === undefined ? undefined : compareValues(type, a, b);

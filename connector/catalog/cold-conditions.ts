@@ -1,7 +1,7 @@
 import { displayName } from "../../rewrite/quote.ts";
 import type { ColdRows } from "./manifest.ts";
 
-/** For people to read. A row that meets any of them is cold. */
+/** The conditions that make a row cold, worded for people. A row need meet only one. */
 export const coldConditions = ({ boundary, predicates }: ColdRows): string[] => [
   ...(boundary ? [`${displayName(boundary.column)} < ${boundary.below}`] : []),
   ...predicates,

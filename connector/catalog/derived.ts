@@ -41,11 +41,11 @@ export interface SummaryDefinition {
 }
 
 export interface Derived {
-  /** New with each definition. */
+  /** Each definition gets a new id, so that a result stored for an earlier one is not used. */
   readonly id: string;
   /** As `-t` gives it; the view has its hybrid name. */
   readonly name: TableName;
-  /** The result over the cold rows is also stored. That is the connector's affair alone. */
+  /** Whether the result over the cold rows is also stored. Only the connector uses that copy. */
   readonly materialized: boolean;
   readonly definition: JoinDefinition | SummaryDefinition;
 }

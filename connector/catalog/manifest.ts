@@ -15,7 +15,7 @@ export interface DataFile {
   readonly path: string;
   readonly rows: number;
   readonly bytes: number;
-  /** Where rows are wide: about what one takes in memory. */
+  /** About how much memory one row takes. It is recorded only where rows are wide. */
   readonly rowBytes?: number;
   /** In hex. A presented file has none, since it may change. */
   readonly sha256?: string;
@@ -36,6 +36,9 @@ export interface FileSet {
   readonly types: Readonly<Record<string, SqlType>>;
   readonly files: readonly DataFile[];
 }
+
+export const typesByField = (columns: readonly Pick<Column, "field" | "type">[]): FileSet["types"] =>
+  Object.fromEntries(columns.map(({ field, type }) => [field, type]));
 
 /** Which source rows are cold: all of them, or those below the boundary and those that any predicate is true of. */
 export interface ColdRows {
@@ -72,9 +75,9 @@ export interface Offloaded {
   readonly cold: ColdRows;
   readonly layout: Layout;
   readonly chunks: readonly Chunk[];
-  /** 100-10: the hot rows as they stood at the last run. The hybrid view never reads them. */
+  /** For a mirrored table: the hot rows as they stood at the last run. The hybrid view never reads them. */
   readonly hotCopy?: Chunk;
-  /** A step on the way to offloading the whole table, which the same command resumes. */
+  /** Set while an offload of the whole table is under way. Running the same command again resumes it. */
   readonly unfinished?: boolean;
 }
 
@@ -98,7 +101,7 @@ export interface Presented {
 
 /**
  * One version of a table's cold side: immutable, and complete enough to get the rows out without the RDBMS. It takes
- * effect when the RDBMS's catalog switches to its id.
+ * effect when the RDBMS's catalog publishes its id.
  */
 export interface Manifest<Content extends Offloaded | Presented = Offloaded | Presented> {
   readonly version: string;
@@ -108,7 +111,7 @@ export interface Manifest<Content extends Offloaded | Presented = Offloaded | Pr
   readonly rdbms: "postgres" | "oracle";
   readonly backend: BackendName;
   readonly columns: readonly Column[];
-  /** Estimated distinct values, by field. It steers plans and never answers. */
+  /** Estimated distinct values, by field. They guide the choice of a plan, and never affect a result. */
   readonly distinct: Readonly<Record<string, number>>;
   /** What a row took up in the source at the first offload. */
   readonly sourceRowBytes?: number | undefined;

@@ -2,7 +2,7 @@ import type { JoinShape, SummaryShape } from "../../rewrite/derived/shapes.ts";
 import { type DataFolder, idsAmong } from "./data-folder.ts";
 import type { FileSet, Layout, Manifest } from "./manifest.ts";
 
-/** A join or summary of just these versions' cold rows. It is immutable, so it is true of them for ever. */
+/** A stored join or summary of these versions' cold rows. Versions never change, so it stays right for them. */
 export interface Materialization extends Omit<Manifest, "content"> {
   /** The id of the definition that it was made for. */
   readonly derivedId: string;
@@ -41,7 +41,7 @@ export class Materializations {
     return this.folder.writeRecord(FOLDER, materialization.version, materialization);
   }
 
-  /** No new request finds them, but their files stay until a sweep. */
+  /** Hides them from new requests. Their files stay until a sweep, for the queries that are under way. */
   async retire(materializations: readonly Materialization[]): Promise<void> {
     const { store } = this.folder;
     for (const { version } of materializations) {
@@ -52,7 +52,7 @@ export class Materializations {
     }
   }
 
-  /** Removes what has been retired for longer than the grace. `drop` removes what the backend itself keeps. */
+  /** Removes what has been retired for longer than GRACE_HOURS. `drop` removes what the backend itself keeps. */
   async sweep(drop: (tableId: string) => Promise<void> | undefined): Promise<void> {
     const { store } = this.folder;
     for (const id of await this.ids(RETIRED)) {

@@ -7,13 +7,13 @@ import type { DataFolder } from "./data-folder.ts";
 const FOLDER = "owners";
 
 export interface Identity {
-  /** Made by the install, so every copy of the database has the same. */
+  /** The catalog's id. It is made at installation, so every copy of the database has the same one. */
   readonly catalog: string;
-  /** Differs in a copy, as far as the server can tell. */
+  /** The server's own identification of the database, which differs in a logical copy. */
   readonly database: string;
 }
 
-/** A physical copy of a database differs from it in nothing but its address. */
+/** Names the database with its address, because a physical copy differs in nothing else. */
 export function describeDatabase(settings: Settings, { database }: Identity): string {
   const [, host = "", port = ""] = /^\w+:\/\/(?:[^/]*@)?(\[.*?\]|[^:/?]*)(:\d+)?/.exec(requireRdbmsUrl(settings)) ?? [];
   const local = /^(localhost|127\.[\d.]+|\[::1\]|%2f.*|)$/i.test(host);
@@ -44,7 +44,7 @@ export async function writeOwner(folder: DataFolder, settings: Settings, identit
     await folder.writeRecord(FOLDER, identity.catalog, { owner, warehouse });
 }
 
-/** Fails in a copy of the database that owns the files. Says whether any does. */
+/** Fails if another copy of this database owns the files. Otherwise says whether an owner is recorded. */
 export async function checkOwner(folder: DataFolder, settings: Settings, identity: Identity): Promise<boolean> {
   const [{ owner }, self] = [await readOwnership(folder, identity), describeDatabase(settings, identity)];
   if (owner === undefined || owner === self) return owner !== undefined;

@@ -29,13 +29,13 @@ export interface Vector {
 export interface Batch {
   readonly rows: number;
   readonly vectors: readonly Vector[];
-  /** How many times each row stands, where the backend has grouped equal rows. */
+  /** How many times each row occurs, where the backend has grouped equal rows. */
   readonly runLengths?: Uint32Array | undefined;
 }
 
 export const MAX_BATCH_ROWS = 2048;
 
-/** Bytes a value, or undefined for a type whose values differ in length. */
+/** The bytes that one value takes, or undefined for a type whose values differ in length. */
 export function widthOf(type: SqlType): number | undefined {
   switch (type.kind) {
     case "boolean":

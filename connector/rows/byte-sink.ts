@@ -1,6 +1,6 @@
 const FIRST_BYTES = 64 * 1024;
 const MOST_KEPT_BYTES = 8 * 1024 * 1024;
-/** Enough for all the pieces that one FETCH of long rows has under way. */
+/** The spare buffers may hold all the pieces that one FETCH of long rows has under way. */
 const MOST_SPARE_BYTES = 16 * 1024 * 1024;
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -17,7 +17,7 @@ export class ByteSink {
     const needed = this.length + bytes;
     if (needed <= this.buffer.length) return;
     const spare = this.spares.pop();
-    // In round sizes, so that the next piece is likely to fit too.
+    // Sizes are rounded up, so that a buffer that is given back is likely to fit the next piece too.
     const size = Math.ceil((needed + this.length) / FIRST_BYTES) * FIRST_BYTES;
     const next = spare && spare.length >= needed ? spare : Buffer.allocUnsafeSlow(size);
     this.buffer.copy(next, 0, 0, this.length);
@@ -38,7 +38,7 @@ export class ByteSink {
     return bytes;
   }
 
-  /** Takes back, once, what `take` gave, when nothing reads it any more: in a socket's write callback, for one. */
+  /** Returns a buffer from `take` for reuse. Call it once, when nothing reads the bytes any more, as in a socket's write callback. */
   giveBack(bytes: Buffer): void {
     const size = bytes.buffer.byteLength;
     const kept = this.spares.reduce((sum, { length }) => sum + length, size);

@@ -51,11 +51,11 @@ function markNulls(cells: Cells, validity: Uint8Array, from: number, to: number)
   }
 }
 
-// Encoding never waits, so one scratch space serves every request.
+// Encoding is synchronous, so one scratch space serves every request.
 const scratch = new ByteSink();
 const pool: Cells[] = [];
 
-/** Each column in this form. The cells last until the next call. */
+/** Encodes each column in this form. The next call overwrites the cells. */
 export function cellsOf(batch: Batch, from: number, to: number, form: ValueForm): Cells[] {
   scratch.clear();
   return batch.vectors.map((vector, index) => {
@@ -86,7 +86,7 @@ export function claimSpace(cells: Cells, bytes: number): number {
   return scratch.length - bytes;
 }
 
-/** The same, for values that all have this width. */
+/** Claims scratch space for values that all have this width, and fills in their starts and lengths. */
 export function claimUniform(cells: Cells, width: number, from: number, to: number): number {
   const base = claimSpace(cells, (to - from) * width);
   const { starts } = cells;
@@ -130,7 +130,7 @@ export const writtenCells =
 
 const LONG_VALUE = 128;
 
-/** Short values go by words, which is several times faster than a call into the runtime. */
+/** Short values are copied word by word, which is several times faster than a call into the runtime. */
 export function copyBytes(source: DataView, start: number, length: number, out: DataView, at: number): void {
   if (length < 4) {
     for (let index = 0; index < length; index++) out.setUint8(at + index, source.getUint8(start + index));

@@ -6,18 +6,18 @@ import type { Cells } from "./cells.ts";
 /** Order-independent sums of 64-bit hashes, in hex. Those of disjoint sets of rows add up. */
 export interface Checksum {
   readonly rows: number;
-  /** Over whole rows, so that values which swap rows are noticed. */
+  /** The sum over whole rows, so that values which swap rows are noticed. */
   readonly whole: string;
   /** By field. */
   readonly columns: Readonly<Record<string, string>>;
 }
 
-function stirFirst(state: number): number {
+function mixFirst(state: number): number {
   const product = Math.imul(state, 0x85ebca6b);
   return product ^ (product >>> 15);
 }
 
-function stirSecond(state: number): number {
+function mixSecond(state: number): number {
   const product = Math.imul(state, 0xc2b2ae35);
   return product ^ (product >>> 13);
 }
@@ -45,8 +45,8 @@ export class ChecksumAccumulator {
     let first = 0;
     let second = 0;
     for (let row = 0; row < rows; row++) {
-      first = (first + stirFirst(stirSecond(stirFirst(lanes[row * 2] as number)))) | 0;
-      second = (second + stirSecond(stirFirst(stirSecond(lanes[row * 2 + 1] as number)))) | 0;
+      first = (first + mixFirst(mixSecond(mixFirst(lanes[row * 2] as number)))) | 0;
+      second = (second + mixSecond(mixFirst(mixSecond(lanes[row * 2 + 1] as number)))) | 0;
     }
     this.addSums(this.fields.length, first, second);
     this.rows += rows;
@@ -74,15 +74,15 @@ export class ChecksumAccumulator {
       let left = length;
       for (; left > 4; left -= 4, at += 4) {
         const word = view.getInt32(at);
-        first = stirFirst(first ^ word);
-        second = stirSecond((second + word) | 0);
+        first = mixFirst(first ^ word);
+        second = mixSecond((second + word) | 0);
       }
       // The last word may overlap the one before it.
       let word = 0;
       if (length >= 4) word = view.getInt32(at + left - 4);
       else for (; left > 0; left--) word = (word << 8) | view.getUint8(at++);
-      first = stirSecond(stirFirst(first ^ word));
-      second = stirFirst(stirSecond((second + word) | 0));
+      first = mixSecond(mixFirst(first ^ word));
+      second = mixFirst(mixSecond((second + word) | 0));
       firstSum = (firstSum + first) | 0;
       secondSum = (secondSum + second) | 0;
       lanes[row * 2] = Math.imul(lanes[row * 2] as number, 0x9e3779b1) + first;
@@ -97,7 +97,6 @@ export class ChecksumAccumulator {
   }
 }
 
-/** Of no rows. */
 export const emptyChecksum = (columns: readonly Pick<Column, "field">[]): Checksum =>
   new ChecksumAccumulator(columns).result();
 
@@ -112,20 +111,20 @@ function combine(left: Checksum, right: Checksum, sign: 1 | -1): Checksum {
   };
 }
 
-/** Of two disjoint sets of rows together. */
+/** The checksum of two disjoint sets of rows together. */
 export const addChecksums = (left: Checksum, right: Checksum): Checksum => combine(left, right, 1);
 
-/** Of a set of rows without one of its parts. */
+/** The checksum of a set of rows without one of its parts. */
 export const subtractChecksums = (all: Checksum, part: Checksum): Checksum => combine(all, part, -1);
 
 interface ChecksumDifference {
   /** How many more rows the first has. */
   readonly rows: number;
-  /** The fields whose values differ. None, with equal counts, means that values have changed rows. */
+  /** The fields whose values differ. If there are none and the counts are equal, values have moved between rows. */
   readonly fields: readonly string[];
 }
 
-/** Undefined when both are of the same rows. */
+/** How two checksums differ, or undefined when both are of the same rows. */
 export function compareChecksums(left: Checksum, right: Checksum): ChecksumDifference | undefined {
   const all = Object.keys({ ...left.columns, ...right.columns });
   const fields = all.filter((field) => left.columns[field] !== right.columns[field]);

@@ -8,7 +8,7 @@ export const LARGE = -(2 ** 31);
 
 let narrowed = new Int32Array(0);
 
-/** These rows' values by row number, until the next call. */
+/** These rows' values as 32-bit integers, by row number. The next call overwrites them. */
 export function smallIntegers(data: Uint8Array, width: number, from: number, to: number): Int32Array {
   if (narrowed.length < to) narrowed = new Int32Array(to);
   const values = narrowed;
@@ -50,7 +50,7 @@ export class Magnitude {
     return this.used === 0;
   }
 
-  /** Gives the remainder. A divisor of up to a million keeps every step exact in a double. */
+  /** Divides in place and gives the remainder. A divisor of up to a million keeps every step exact in a double. */
   divide(divisor: number): number {
     let remainder = 0;
     for (let index = this.used - 1; index >= 0; index--) {
@@ -74,7 +74,7 @@ export function storeInteger(data: DataView, row: number, width: number, value: 
   }
 }
 
-/** For a value that a double holds exactly. */
+/** Stores a value that a double holds exactly, without the cost of a BigInt. */
 export function storeSafeInteger(data: DataView, row: number, width: number, value: number): void {
   const at = row * width;
   if (width === 2) data.setInt16(at, value, true);

@@ -63,7 +63,7 @@ export async function* collapseRuns(batches: AsyncIterable<Batch> | Iterable<Bat
   if (held) yield held;
 }
 
-/** Repeats each row as often as it stands. */
+/** Repeats each row as often as its run length says. */
 export async function* expandRuns(batches: AsyncIterable<Batch> | Iterable<Batch>): AsyncGenerator<Batch, void> {
   for await (const batch of batches) {
     if (!batch.runLengths) {
@@ -80,7 +80,7 @@ export async function* expandRuns(batches: AsyncIterable<Batch> | Iterable<Batch
   }
 }
 
-/** The same rows, with a longer run than this as several. */
+/** The same rows, with each run that is longer than `longest` split into several. */
 export function* splitRuns(batch: RunBatch, longest: number): Generator<RunBatch, void> {
   if (batch.runLengths.every((count) => count <= longest)) return yield batch;
   const [rows, counts]: [number[], number[]] = [[], []];

@@ -7,7 +7,7 @@ export function validityOf(rows: number, isNullAt: (row: number) => boolean): Ui
   let validity: Uint8Array | undefined;
   for (let row = 0; row < rows; row++) {
     if (!isNullAt(row)) continue;
-    // Whole 64-bit words, as backends read it.
+    // The mask is padded to whole 64-bit words, because DuckDB reads it so.
     validity ??= new Uint8Array(Math.ceil(rows / 64) * 8).fill(0xff);
     validity[row >> 3] = (validity[row >> 3] as number) & ~(1 << (row & 7));
   }

@@ -37,7 +37,7 @@ function credentialsOf(environment: Environment): BigQueryOptions {
   return { keyFilename: credentials };
 }
 
-/** `connection` replaces the credentials and the address. */
+/** `connection` replaces the credentials and the address, so that tests can use a server of their own. */
 export async function openBigQuery(settings: Settings, connection?: BigQueryOptions): Promise<Backend> {
   const { environment } = settings;
   const [, projectId, dataset] =

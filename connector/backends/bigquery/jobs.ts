@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import type { BigQuery, JobLoadMetadata } from "@google-cloud/bigquery";
+import pRetry, { AbortError } from "p-retry";
 import type { BackendStatistics } from "../../../report/profile.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { RunOptions } from "../backend.ts";
@@ -32,21 +33,25 @@ interface Results {
 }
 
 /** A job that ends for one of these reasons has done nothing, and may be run again under another id. */
-const PASSING = /^(job)?(backendError|internalError|rateLimitExceeded)$/i;
-const MOST_TRIES = 4;
-const FIRST_WAIT_MS = 250;
+const TRANSIENT = /^(job)?(backendError|internalError|rateLimitExceeded)$/i;
+const RETRYING = { retries: 3, minTimeout: 500 };
+const FIRST_POLL_MS = 250;
 const LONGEST_POLL_MS = 5000;
 const PAGE_ROWS = 50_000;
 
 export const statusOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 
+function giveUp(error: unknown): never {
+  throw new AbortError(error as Error);
+}
+
 const figure = (text: string | undefined) => (text === undefined ? undefined : Number(text));
 
-/** The REST calls for jobs. The library signs each, and repeats one that fails in passing. */
+/** The REST calls for jobs. The library signs each, and repeats one after a transient failure. */
 export class Jobs {
   constructor(
     private readonly bigquery: BigQuery,
-    /** That of the dataset, without which a job outside the US and EU is not found. */
+    /** The dataset's location, without which a job outside the US and EU is not found. */
     private readonly location: () => Promise<string>,
     private readonly mostBytesBilled: string | undefined,
   ) {}
@@ -91,22 +96,18 @@ export class Jobs {
     return this.call("GET", `/queries/${id}`, { qs: { ...qs, ...(pageToken && { pageToken }) } });
   }
 
-  private async complete(sql: string, signal: AbortSignal | undefined): Promise<{ id: string; first: Results }> {
-    for (let tries = 1; ; tries++) {
-      signal?.throwIfAborted();
-      const id = `tierline_${randomUUID()}`;
-      try {
-        return { id, first: await this.start(id, sql, signal) };
-      } catch (error) {
-        const failed = signal?.aborted ? undefined : (await this.job(id).catch(() => undefined))?.status.errorResult;
-        if (!failed) {
-          const qs = { location: await this.location() };
-          await this.call("POST", `/jobs/${id}/cancel`, { qs }).catch(() => {});
-          throw signal?.aborted || error instanceof UserError ? error : new Error(`BigQuery: ${messageOf(error)}`);
-        }
-        if (!PASSING.test(failed.reason) || tries === MOST_TRIES) throw this.failure(failed);
-        await setTimeout(FIRST_WAIT_MS * 2 ** tries);
-      }
+  /** Runs a query as a new job. A failure that another job would not mend is thrown as an AbortError. */
+  private async attempt(sql: string, signal: AbortSignal | undefined): Promise<{ id: string; first: Results }> {
+    const id = `tierline_${randomUUID()}`;
+    try {
+      return { id, first: await this.start(id, sql, signal) };
+    } catch (error) {
+      const failed = signal?.aborted ? undefined : (await this.job(id).catch(() => undefined))?.status.errorResult;
+      if (failed) throw TRANSIENT.test(failed.reason) ? this.failure(failed) : new AbortError(this.failure(failed));
+      const qs = { location: await this.location().catch(() => undefined) };
+      if (qs.location) await this.call("POST", `/jobs/${id}/cancel`, { qs }).catch(() => {});
+      const isExplained = error instanceof UserError || (signal?.aborted && error instanceof Error);
+      throw new AbortError(isExplained ? error : new Error(`BigQuery: ${messageOf(error)}`));
     }
   }
 
@@ -131,7 +132,7 @@ export class Jobs {
   }
 
   async *query(sql: string, { signal, onStatistics }: RunOptions = {}): AsyncGenerator<Page, void> {
-    const { id, first } = await this.complete(sql, signal);
+    const { id, first } = await pRetry(() => this.attempt(sql, signal), { ...RETRYING, signal });
     const statistics = onStatistics && this.statistics(id);
     let rows = 0;
     // Only the absence of a token ends the pages: one in the middle may be empty.
@@ -159,21 +160,23 @@ export class Jobs {
   /** A load is atomic. An upload whose answer is lost is sent again under the same id, which only one job can have. */
   async load(dataset: string, table: string, path: string, load: JobLoadMetadata): Promise<void> {
     let jobId = `tierline_${randomUUID()}`;
-    for (let tries = 1; ; tries++) {
+    await pRetry(async () => {
       const refusal = await this.upload(dataset, table, path, { ...load, jobId }).catch((error: unknown) => error);
       let job = await this.job(jobId).catch((error: unknown) => {
-        if (!refusal || statusOf(error) !== 404) throw error;
+        if (!refusal || statusOf(error) !== 404) giveUp(error);
       });
-      for (let waitMs = FIRST_WAIT_MS; job && job.status.state !== "DONE"; waitMs *= 1.5) {
+      for (let waitMs = FIRST_POLL_MS; job && job.status.state !== "DONE"; waitMs *= 1.5) {
         await setTimeout(Math.min(waitMs, LONGEST_POLL_MS));
-        job = await this.job(jobId);
+        job = await this.job(jobId).catch(giveUp);
       }
       const failed = job?.status.errorResult;
       if (job && !failed) return;
-      const lasting = failed ? !PASSING.test(failed.reason) : [400, 401, 403, 404].includes(Number(statusOf(refusal)));
-      if (lasting || tries === MOST_TRIES) throw this.failure(failed ?? { reason: "", message: messageOf(refusal) });
+      const lasting = failed
+        ? !TRANSIENT.test(failed.reason)
+        : [400, 401, 403, 404].includes(Number(statusOf(refusal)));
+      const failure = this.failure(failed ?? { reason: "", message: messageOf(refusal) });
       if (failed) jobId = `tierline_${randomUUID()}`;
-      await setTimeout(FIRST_WAIT_MS * 2 ** tries);
-    }
+      throw lasting ? new AbortError(failure) : failure;
+    }, RETRYING);
   }
 }

@@ -6,7 +6,7 @@ import type { Reading } from "../remote/service.ts";
 import { FILE_NUMBER, PARTITION_KEY, type StoredColumn, type TablePlan } from "../remote/warehouse.ts";
 
 const PERIODS: Readonly<Record<string, string>> = { Y: "YEAR", M: "MONTH", D: "DAY" };
-/** As many partitions as one job may change. */
+/** The number of synthetic keys is the number of partitions that one job may change. */
 const SYNTHETIC_KEYS = 4000;
 const MOST_CLUSTERING_COLUMNS = 4;
 

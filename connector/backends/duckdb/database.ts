@@ -62,21 +62,21 @@ export class Database {
       memory_limit: `${allowance.limitMegabytes}MiB`,
       allocator_flush_threshold: freed,
       allocator_bulk_deallocation_flush_threshold: freed,
-      // Without them, the memory that a query has freed stays resident while the process is idle.
+      // Without background threads, the memory that a query has freed stays resident while the process is idle.
       allocator_background_threads: true,
-      // Nothing is stored, and a checkpoint that runs out of memory leaves the database unusable.
+      // Checkpoints are put off for ever: nothing is stored, and one that runs out of memory leaves the database unusable.
       checkpoint_threshold: "1000TB",
       threads: allowance.threads,
       temp_directory: await scratch.spillPath(),
       preserve_insertion_order: false,
-      // Threads take queries in turns, so a long scan does not keep one to itself.
+      // Threads alternate between queries, so that a long scan does not keep a thread to itself.
       scheduler_process_partial: true,
       // The operating system caches local files already.
       enable_external_file_cache: false,
     };
     for (const [name, value] of Object.entries(options)) duckdb.set_config(config, name, String(value));
     const database = new Database(await duckdb.open(":memory:", config), scratch, memory, allowance);
-    // These belong to extensions, which load after the configuration is read. The locale may imply another calendar.
+    // These settings belong to extensions, which load after the configuration is read. The locale may imply another calendar.
     await database.rows(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_geoparquet_conversion = false`);
     return database;
@@ -95,7 +95,7 @@ export class Database {
     return connection;
   }
 
-  /** No call on the connection may still be under way. */
+  /** Ends a loan. The caller must first wait for every call that it made on the connection. */
   giveBack(connection: duckdb.Connection, reusable = true): void {
     this.lent.delete(connection);
     if (!reusable || this.closed || this.idle.length >= MAX_IDLE_CONNECTIONS) duckdb.disconnect_sync(connection);

@@ -4,9 +4,9 @@ import { UserError } from "../../errors.ts";
 import type { Environment } from "../../settings.ts";
 
 export const MEGABYTE = 2 ** 20;
-/** What DuckDB's guide asks for each thread. */
+/** The memory that DuckDB's guide asks for each thread. */
 const MEGABYTES_PER_THREAD = 128;
-/** The caller counts as one, and a polled query needs another. */
+/** DuckDB counts the calling thread as one, and a query that is only polled needs another to run on. */
 const MIN_THREADS = 2;
 const LEAST_MEGABYTES = MIN_THREADS * MEGABYTES_PER_THREAD;
 
@@ -26,9 +26,9 @@ const MEGABYTES_PER_COLUMN = 1;
 
 /** The size of one instance. */
 export interface Allowance {
-  /** What it is meant to use. */
+  /** The memory that the instance is meant to use. */
   readonly megabytes: number;
-  /** Where DuckDB spills, or fails a query that cannot spill. */
+  /** The size at which DuckDB spills, or fails a query that cannot spill. */
   readonly limitMegabytes: number;
   readonly threads: number;
 }

@@ -1,5 +1,6 @@
 import type { ColumnBounds } from "../../../rewrite/types.ts";
 import { toOrdinal } from "../../../rewrite/values.ts";
+import { ROW_GROUP_ROWS } from "../buckets.ts";
 import type { BoundedColumn } from "./bounds.ts";
 
 /** An aggregate that says whether any of these columns holds -0.0. */
@@ -23,13 +24,13 @@ export const suitsDeltas = (columns: readonly BoundedColumn[], bounds: Readonly<
     return max - min < 2n ** 31n;
   });
 
-/** The options of a COPY that writes these columns, and that filters will find every value in. */
+/** The options of a COPY that writes these columns. They avoid the features in which DuckDB would miss or alter a value. */
 export function parquetOptions(columns: readonly BoundedColumn[], negativeZero: boolean, deltas = false): string {
   // DuckDB probes a bloom filter with a float's bits, so -0.0 misses 0.0, and with the escaped text of bytes.
   const bloomFilters = !columns.some(({ type }) => type.kind === "float" || type.kind === "bytes");
-  // Its dictionaries keep one entry for 0.0 and -0.0.
+  // DuckDB's dictionaries keep one entry for both 0.0 and -0.0, which would lose the sign.
   const dictionaries = negativeZero ? ", DICTIONARY_SIZE_LIMIT 0" : "";
-  const rowGroups = "ROW_GROUP_SIZE 122880, ROW_GROUP_SIZE_BYTES '32MB'";
+  const rowGroups = `ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '32MB'`;
   const encodings = `COMPRESSION zstd, PARQUET_VERSION ${deltas ? "V2" : "V1"}`;
   return `FORMAT parquet, ${encodings}, ${rowGroups}, WRITE_BLOOM_FILTER ${bloomFilters}${dictionaries}`;
 }

@@ -1,7 +1,8 @@
+import pLimit from "p-limit";
 import { quoteText } from "../../../rewrite/quote.ts";
 import type { Column } from "../../../rewrite/types.ts";
 import { newId } from "../../catalog/data-folder.ts";
-import type { DataFile, FileSet, Layout } from "../../catalog/manifest.ts";
+import { type DataFile, type FileSet, type Layout, typesByField } from "../../catalog/manifest.ts";
 import type { Batch } from "../../rows/batch.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
 import type { ChunkWriter } from "../backend.ts";
@@ -32,7 +33,7 @@ interface Group extends Pick<DataFile, "rows" | "bounds"> {
   readonly negativeZero: boolean;
 }
 
-/** It has its database to itself, and closes it. */
+/** Stages rows and writes a file for each partition. It owns the DuckDB instance that it is given, and closes it. */
 class ParquetWriter implements ChunkWriter {
   private readonly columns: readonly BoundedColumn[];
   /** The partition columns' keys, then the hash bucket's. */
@@ -41,7 +42,7 @@ class ParquetWriter implements ChunkWriter {
   private readonly order: string;
   private readonly paths: string[] = [];
   private readonly files: DataFile[] = [];
-  /** Batches take turns, since one may have to wait while a full stage is written out. */
+  /** Batches are appended one at a time, since one may have to wait while a full stage is written out. */
   private appended = Promise.resolve();
 
   constructor(
@@ -64,14 +65,10 @@ class ParquetWriter implements ChunkWriter {
       return { name: `${field.slice(0, 63)}__${granularity}`, ...syntheticKey(sql, type, granularity) };
     });
     const bucket = hash && `(hash(${find(hash.column).sql}) % ${hash.buckets})`;
-    const bucketKey = {
-      name: "hash__bucket",
-      sql: `${bucket}`,
-      text: `${bucket}::VARCHAR`,
-      literal: String,
-      label: String,
-    };
-    this.keys = hash ? [...partitionKeys, bucketKey] : partitionKeys;
+    const bucketKeys = bucket
+      ? [{ name: "hash__bucket", sql: bucket, text: `${bucket}::VARCHAR`, literal: String, label: String }]
+      : [];
+    this.keys = [...partitionKeys, ...bucketKeys];
     // A column that is its own sort key is rebuilt from that key, in which -0.0 has become 0.0.
     const order = sortBy.map(find).map(({ sql, type }) => (type.kind === "float" ? `${sql} + 0` : sql));
     this.order = order.length > 0 ? `ORDER BY ${order.join(", ")}` : "";
@@ -92,7 +89,7 @@ class ParquetWriter implements ChunkWriter {
     await this.writeStage();
     await this.close();
     await this.store.sync(this.paths);
-    return { types: Object.fromEntries(this.columns.map(({ field, type }) => [field, type])), files: this.files };
+    return { types: typesByField(this.columns), files: this.files };
   }
 
   async discard(): Promise<void> {
@@ -107,14 +104,11 @@ class ParquetWriter implements ChunkWriter {
 
   private async writeStage(): Promise<void> {
     this.stage.flush();
-    const queue = (await this.clusteredGroups()).entries();
-    const before = this.files.length;
-    const work = async () => {
-      for (const [index, group] of queue) this.files[before + index] = await this.writeFile(group);
-    };
-    // Every writer has stopped before a failure is thrown, so that discard misses no file.
-    const outcomes = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, work));
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    const limit = pLimit(FILES_AT_ONCE);
+    const writes = (await this.clusteredGroups()).map((group) => limit(() => this.writeFile(group)));
+    // Every write has ended before a failure is thrown, so that discard misses no file.
+    await Promise.allSettled(writes);
+    for (const write of writes) this.files.push(await write);
   }
 
   private async groups(): Promise<Group[]> {

@@ -15,7 +15,7 @@ interface Operator {
   readonly children: readonly Operator[];
 }
 
-// Its counts of rows scanned and bytes read are left out: the first is repeated for each thread, and the second misses Parquet's pages.
+// DuckDB's counts of rows scanned and bytes read are left out: the first is repeated for each thread, and the second misses Parquet's pages.
 interface Profile {
   readonly cpu_time: number;
   readonly system_peak_buffer_memory: number;

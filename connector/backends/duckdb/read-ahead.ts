@@ -5,7 +5,7 @@ import { type BackendQuery, filesOf } from "../backend.ts";
 import { onThread } from "./threads.ts";
 
 const BUFFER_BYTES = 256_000;
-/** The buffer holds 16 MB of rows that are one text of this length. */
+/** With rows that are one text of this length, BUFFER_BYTES holds 16 MB. For longer rows the buffer shrinks in proportion. */
 const USUAL_ROW_BYTES = 1024;
 
 /** How long the rows of a result may be, if that is longer than usual. */

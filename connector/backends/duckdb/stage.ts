@@ -7,7 +7,7 @@ import type { Database } from "./database.ts";
 import { hasScales, storedColumns } from "./stored-types.ts";
 import { STRING_BYTES, writeVector } from "./vectors.ts";
 
-/** The appender's own buffer cannot spill, and by itself it is emptied by a count of rows, however wide. */
+/** The appender's buffer cannot spill, and DuckDB empties it by a count of rows, however wide. So it is flushed by size. */
 const FLUSH_BYTES = 8 * 2 ** 20;
 
 /**
@@ -55,7 +55,7 @@ export class Stage {
     return this.wideBytes > this.database.memoryBytes * WIDE_SHARE;
   }
 
-  /** The mean, if the rows are wide. */
+  /** The mean size of a row, or undefined if the rows are narrow. */
   get rowBytes(): number | undefined {
     return this.wideBytes > 0 ? NARROW_ROW_BYTES + Math.ceil(this.wideBytes / this.rows) : undefined;
   }

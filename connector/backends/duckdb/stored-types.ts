@@ -1,8 +1,9 @@
+import { hasVaryingScale } from "../../../rewrite/expressions/ranges.ts";
 import { DUCKDB } from "../../../rewrite/print/duckdb.ts";
 import { quoteName } from "../../../rewrite/quote.ts";
 import { type DecimalType, SMALLINT, type SqlType, scaleField } from "../../../rewrite/types.ts";
 
-export const hasScales = (type: SqlType): boolean => type.kind === "decimal" && type.varyingScale === true;
+export const hasScales = (type: SqlType): boolean => hasVaryingScale({ type });
 
 export const cast = (sql: string, type: SqlType): string => `CAST(${sql} AS ${DUCKDB.typeName(type)})`;
 
@@ -47,7 +48,7 @@ function textAtOwnScale(text: string, scales: string, type: DecimalType): string
 /** The select list that gives a field in the type `wanted`, from a value that is stored in a type no wider. */
 export function widened(field: string, value: string, stored: SqlType, wanted: SqlType): string[] {
   const [name, scales] = [quoteName(field), quoteName(scaleField(field))];
-  // Files with equal select lists share a scan, which rounds them all to the first one's type. So the list names it.
+  // Files with equal select lists share a scan, which rounds them all to the first one's type. So the list names the stored type.
   const typed = cast(value, stored);
   if (wanted.kind === "verbatim" && stored.kind !== "verbatim") {
     const text = canonicalText(typed, stored);

@@ -84,7 +84,7 @@ function batchReader(result: duckdb.Result, query: BackendQuery): (chunk: duckdb
 /** Node's bindings do not give the message of an error that follows the first rows. Running the query again does. */
 async function failureOf(connection: duckdb.Connection, sql: string): Promise<never> {
   await onThread(() => duckdb.query(connection, `EXPLAIN ANALYZE ${sql}`));
-  // A wrong value fails every run, whereas memory runs out in some runs only.
+  // The second run passed. A wrong value would fail every run, so the first one must have run out of memory.
   throw new OutOfMemory("The backend failed before the last row");
 }
 
@@ -132,7 +132,7 @@ export async function* stream(
       duckdb.data_chunk_reset(chunk);
       yield batch;
     }
-    // A failure also ends the chunks. Only the result's type tells the two apart.
+    // A failure looks like the end of the chunks. Only the result's type tells the two apart.
     if (duckdb.result_return_type(result) === duckdb.ResultType.INVALID) await failureOf(connection, query.sql);
     ended = true;
     onStatistics?.({ elapsedMs: performance.now() - started, ...(await profiler?.read()) });
@@ -152,7 +152,7 @@ export async function* stream(
     if (!ended) await onThread(() => duckdb.query(connection, "SELECT 1")).catch(() => {});
     if (statement) duckdb.destroy_prepare_sync(statement);
     // A connection that has been profiled keeps its peaks of memory and spill, and would report them for later queries.
-    // One that has read long rows would read too little ahead for them.
+    // One that has read long rows keeps its small buffer, which would slow later queries.
     database.giveBack(connection, !profiler && !rowBytes);
     await profiler?.remove();
   }

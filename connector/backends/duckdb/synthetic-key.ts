@@ -23,7 +23,7 @@ const keyOf = (sql: string, type: SqlType, label = (text: string) => text): Synt
   label,
 });
 
-// date_trunc goes through a timestamp, which cannot hold every date.
+// This avoids date_trunc, which goes through a timestamp, and a timestamp cannot hold every date.
 function periodKey(date: string, granularity: string): SyntheticKey {
   const firstDay = (part: string) => `coalesce(${date} - CAST(${part}(${date}) - 1 AS INTEGER), ${date})`;
   switch (granularity.toUpperCase()) {

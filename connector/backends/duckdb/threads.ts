@@ -1,27 +1,16 @@
 // Each asynchronous DuckDB call holds one of libuv's few threads, which file access, DNS and password hashing need too.
 import { setTimeout } from "node:timers/promises";
 import duckdb from "@duckdb/node-bindings";
+import pLimit from "p-limit";
 
 const LIBUV_THREADS = Number(process.env.UV_THREADPOOL_SIZE) || 4;
 const MAX_CALLS = Math.max(1, LIBUV_THREADS - 1);
 const POLL_MS = 2;
 
-let calls = 0;
 let executions = 0;
-const waiting: (() => void)[] = [];
 
-/** Makes a call in its turn, leaving one thread for the rest of the process. */
-export async function onThread<T>(call: () => Promise<T>): Promise<T> {
-  if (calls < MAX_CALLS) calls++;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-  try {
-    return await call();
-  } finally {
-    const next = waiting.shift();
-    if (next) next();
-    else calls--;
-  }
-}
+/** Makes a call once a slot is free, which leaves one thread for the rest of the process. */
+export const onThread = pLimit(MAX_CALLS);
 
 function isWorking(pending: duckdb.PendingResult): boolean {
   const state = duckdb.pending_execute_check_state(pending);

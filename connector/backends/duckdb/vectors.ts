@@ -1,5 +1,5 @@
-// Between DuckDB's vectors and a Batch's. Fixed-width values lie alike in both. A DuckDB string takes 16 bytes: its
-// length, then either the bytes themselves or their first four and a pointer.
+// Converts between DuckDB's vectors and a Batch's. Fixed-width values lie alike in both. A DuckDB string takes 16 bytes:
+// its length, then either the bytes themselves or their first four and a pointer.
 import duckdb from "@duckdb/node-bindings";
 import type { SqlType } from "../../../rewrite/types.ts";
 import { type Vector, widthOf } from "../../rows/batch.ts";

@@ -9,7 +9,7 @@ export interface Form {
   readonly name: string;
   /** A decimal's precision and scale are found from its values. */
   readonly type: types.SqlType;
-  /** JSON writes it without quotes. */
+  /** Whether JSON writes the form without quotes. */
   readonly bare?: boolean;
   /** What to do where another form of its type would read the same values differently. */
   readonly ambiguity?: string;
@@ -44,7 +44,7 @@ function numbers(point: string, group: string, ambiguous: boolean, json = false)
     bare: true,
     ...(ambiguous && { ambiguity: "Give --decimal-separator . or --decimal-separator ," }),
     matches: pattern(json ? plain : String.raw`${plain}|\(${amount}\)|${amount}-`),
-    // Most numbers need no translating, which is slow.
+    // translate is slow, so it runs only on the numbers that need it.
     read: (text) =>
       `CASE WHEN regexp_matches(${text}, '[${MINUS}${point === "," ? point : ""}${group}${SPACES}(]') OR suffix(${text}, '-')
        THEN translate(${signFirst(text)}, '${MINUS}${point}${group}${SPACES}', '-.') ELSE ${text} END`,
@@ -81,7 +81,7 @@ function monthNames(type: types.SqlType): Form {
   };
 }
 
-/** In order of preference. */
+/** The forms that this source may use, in order of preference. */
 export function formsOf({ format, options }: PresentedSource): Form[] {
   const point = format === "json" ? "." : options["decimal-separator"];
   const given = options["date-format"];
@@ -123,7 +123,7 @@ export function digitsOf(number: string): { whole: string; scale: string } {
 export function inForm(form: Form, text: string, type: types.SqlType): Omit<Conversion, "raw"> {
   const read = form.read?.(text) ?? text;
   const value = `TRY_${cast(read, type)}`;
-  // A cast that fails is slow, and AND would not spare it.
+  // A cast that fails is slow. CASE avoids it for text that does not match, which AND would not.
   const fits = `CASE WHEN ${form.matches(text)} THEN ${value} IS NOT NULL ELSE false END`;
   if (type.kind !== "decimal") return { fits, value };
   const { scale } = digitsOf(read);

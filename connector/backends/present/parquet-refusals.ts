@@ -12,11 +12,11 @@ import type { Input } from "./reader.ts";
 const CODECS = ["UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD", "BROTLI", "LZ4_RAW"];
 /** A file ends with its footer's length and a mark of four letters. */
 const TRAILER_BYTES = 8;
-/** The Thrift field of FileMetaData. */
+/** The field of Parquet's FileMetaData that names an encryption algorithm. */
 const ENCRYPTION_ALGORITHM = "field_8";
 const FIRST_GREGORIAN_DAY = "1582-10-15";
 
-/** DuckDB fails to describe either kind: an encrypted footer has a mark of its own, and a plaintext one names an algorithm. */
+/** DuckDB cannot describe an encrypted file of either kind: an encrypted footer has a mark of its own, and a plaintext one names an algorithm. */
 async function isEncrypted(path: string): Promise<boolean> {
   const file = await asyncBufferFromFile(path);
   const footerEnd = file.byteLength - TRAILER_BYTES;
@@ -47,7 +47,7 @@ async function refuseCodecs({ database }: Input, path: string): Promise<void> {
   );
 }
 
-/** DuckDB rounds these as it reads them, so only the schema can tell which columns to doubt. */
+/** DuckDB rounds wide decimals and nanoseconds as it reads them, so only the schema can tell which columns to doubt. */
 async function refuseRounding(input: Input, path: string): Promise<void> {
   const schema = `parquet_schema(${literalPath(path)})`;
   const [[wide, hasNanoseconds] = []] = await input.database.rows(`
@@ -70,7 +70,7 @@ async function refuseJulianDates({ database }: Input, path: string): Promise<voi
     WHERE starts_with(key::VARCHAR, 'org.apache.spark.')`);
   if (pairs.length === 0) return;
   const spark = new Map(pairs.map(([key, value]) => [key?.replace("org.apache.spark.", ""), value]));
-  // The oldest releases do not name themselves.
+  // Spark's oldest releases do not record their version.
   const version = Number.parseFloat(spark.get("version") ?? "0");
   const julianInt96 = version < 3.1 || spark.has("legacyINT96");
   const julianOthers = version < 3 || spark.has("legacyDateTime");

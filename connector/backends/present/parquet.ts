@@ -7,7 +7,7 @@ import { detectTyped, typedFile } from "./typed-columns.ts";
 export const PARQUET: Reader = {
   advice: "Check that it is a complete Parquet file, or give --format",
   async open(input, path) {
-    // Its libraries are loaded only here, so that other commands start without them.
+    // The libraries for these checks are loaded only here, so that other commands start without them.
     const { refuseUnreadable } = await import("./parquet-refusals.ts");
     await refuseUnreadable(input, path);
     const from = readParquet([path]);

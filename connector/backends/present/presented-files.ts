@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import type { DataFile, FileSet, Manifest, Presented } from "../../catalog/manifest.ts";
+import { type DataFile, type FileSet, type Manifest, type Presented, typesByField } from "../../catalog/manifest.ts";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
 import type { Database } from "../duckdb/database.ts";
@@ -39,8 +39,8 @@ async function fingerprint({ version, content }: Manifest<Presented>, path: stri
 export class PresentedFiles {
   /** By table id, then by fingerprint. */
   private readonly known = new Map<string, Map<string, DataFile>>();
-  /** By path. Buckets ask at once, and DuckDB opens a database file only once at a time. */
-  private readonly turns = new Map<string, Promise<unknown>>();
+  /** The latest load of each path. Loads of one path run in order, because DuckDB opens a database file only once at a time. */
+  private readonly loads = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly database: Database,
@@ -52,28 +52,27 @@ export class PresentedFiles {
   async of(manifest: Manifest<Presented>): Promise<FileSet[]> {
     const input = { database: this.database, source: manifest.content.source };
     const paths = await pathsOf(input);
-    const prints = await Promise.all(paths.map((path) => fingerprint(manifest, path)));
+    const fingerprints = await Promise.all(paths.map((path) => fingerprint(manifest, path)));
     const current = new Map<string, DataFile>();
     let changed = false;
     for (const [index, path] of paths.entries()) {
-      const print = prints[index] ?? "";
+      const print = fingerprints[index] ?? "";
       const known = this.known.get(manifest.tableId)?.get(print);
       const usable = known && (await this.isReadable(known)) ? known : undefined;
       changed ||= !usable;
-      current.set(print, usable ?? (await this.inTurn(path, () => this.load(input, manifest, path, print))));
+      current.set(print, usable ?? (await this.afterEarlierLoads(path, () => this.load(input, manifest, path, print))));
     }
     this.known.set(manifest.tableId, current);
     if (changed) await this.sweep(manifest, current);
-    const types = Object.fromEntries(manifest.columns.map(({ field, type }) => [field, type]));
-    return [{ types, files: [...current.values()].filter((file) => file.rows > 0) }];
+    return [{ types: typesByField(manifest.columns), files: [...current.values()].filter((file) => file.rows > 0) }];
   }
 
-  private inTurn(path: string, work: () => Promise<DataFile>): Promise<DataFile> {
-    const turn = (this.turns.get(path) ?? Promise.resolve()).then(work, work).finally(() => {
-      if (this.turns.get(path) === turn) this.turns.delete(path);
+  private afterEarlierLoads(path: string, work: () => Promise<DataFile>): Promise<DataFile> {
+    const load = (this.loads.get(path) ?? Promise.resolve()).then(work, work).finally(() => {
+      if (this.loads.get(path) === load) this.loads.delete(path);
     });
-    this.turns.set(path, turn);
-    return turn;
+    this.loads.set(path, load);
+    return load;
   }
 
   /** A file that is read in place has no copy to lose. */

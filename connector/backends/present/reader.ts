@@ -47,11 +47,14 @@ export interface Reader {
   detect(input: Input, paths: readonly string[]): Promise<Detected[]>;
 }
 
-const MISFIT = "no longer fits: ";
+/** DuckDB passes on only the text of an error that SQL raises, so this tag marks the ones that `checked` raises. */
+const MISFIT_TAG = "tierline_misfit: ";
 
 /** The value, or an error that shows the one which does not fit. */
 export function checked({ raw, fits, value }: Conversion, name: string, type: string): string {
-  const [before, after] = [`${MISFIT}column ${quoteName(name)} holds "`, `", which is no ${type} value`].map(quoteText);
+  const [before, after] = [`${MISFIT_TAG}column ${quoteName(name)} holds "`, `", which is no ${type} value`].map(
+    quoteText,
+  );
   const shown = `replace(left(CAST(${raw} AS VARCHAR), 80), chr(0), '\\0')`;
   return `CASE WHEN ${raw} IS NULL THEN NULL WHEN ${fits} THEN ${value} ELSE error(${before} || ${shown} || ${after}) END`;
 }
@@ -64,7 +67,7 @@ const TEMPORARY_COPY = /[^\s"]*\/tierline-present-\w+\/copy/g;
 
 function explain(reader: Reader, path: string, error: unknown): UserError {
   if (error instanceof UserError) return error;
-  const [, misfitCause] = messageOf(error).split(MISFIT);
+  const [, misfitCause] = messageOf(error).split(MISFIT_TAG);
   if (misfitCause) return misfit(path, misfitCause);
   // DuckDB goes on to list its own options, which are not ours.
   const [cause = ""] = messageOf(error)

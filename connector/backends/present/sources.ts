@@ -1,8 +1,7 @@
 import { quoteText } from "../../../rewrite/quote.ts";
-import { fieldsFor } from "../../catalog/fields.ts";
 import type { PresentedSource } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
-import type { Description } from "../backend.ts";
+import { type Description, descriptionOf } from "../backend.ts";
 import { CSV } from "./csv.ts";
 import { JSON_RECORDS } from "./json.ts";
 import { PARQUET } from "./parquet.ts";
@@ -29,10 +28,8 @@ export async function describe(input: Input): Promise<Description> {
   const { source } = input;
   const detected = await READERS[source.format].detect(input, await pathsOf(input));
   if (detected.length === 0) throw new UserError(`${source.path} has no columns`, "Present it once it holds a record");
-  const fields = fieldsFor(detected.map(({ name }) => name));
-  const columns = detected.map((column, index) => ({ ...column, field: fields[index] ?? "" }));
-  return {
-    source: { ...source, columns: Object.fromEntries(columns.map(({ field, name, form }) => [field, { name, form }])) },
-    columns: columns.map(({ name, field, type, form }) => ({ name, field, type, json: form === "json" })),
-  };
+  return descriptionOf(
+    source,
+    detected.map((column) => ({ ...column, json: column.form === "json" })),
+  );
 }

@@ -94,7 +94,7 @@ async function examine({ database }: Input, from: string, file: TextFile, eviden
   for (const [index, { take }] of aggregates.entries()) take(row[index] ?? null);
 }
 
-/** Files change, so a decimal has room to spare. Each value still prints at its own scale. */
+/** A presented file may change, so its decimals get spare digits. Each value still prints at its own scale. */
 function decimalFor({ whole, scale }: { whole: number; scale: number }): SqlType | undefined {
   if (whole + scale > MAX_DECIMAL_DIGITS) return undefined;
   if (whole <= 10 && scale <= 4) return { kind: "decimal", precision: 18, scale: 6, varyingScale: true };

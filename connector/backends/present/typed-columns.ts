@@ -33,7 +33,7 @@ const TYPES: Readonly<Record<string, types.SqlType>> = {
   BLOB: types.BYTES,
 };
 
-/** These get a type only when it holds all their values, and are text otherwise. */
+/** Columns of these DuckDB types get a type only when it holds all their values, and are text otherwise. */
 const WIDER_THAN_OURS = /^(U?HUGEINT|TIME(STAMP)?_NS)$/;
 
 const isDocument = (native: string): boolean => /^(STRUCT|MAP|UNION|JSON|VARIANT)|]$/.test(native);

@@ -2,12 +2,11 @@ import { BIGINT, type SqlType, TIMESTAMP } from "../../../rewrite/types.ts";
 import { toOrdinal } from "../../../rewrite/values.ts";
 import { UserError } from "../../errors.ts";
 import { type Batch, MAX_BATCH_ROWS, type Vector } from "../../rows/batch.ts";
+import { LONGEST_RUN } from "../../rows/runs.ts";
 import { vectorOf } from "../../rows/text/text-rows.ts";
 import type { BackendQuery } from "../backend.ts";
 import { hasScales } from "../duckdb/stored-types.ts";
 import type { Cell, Page } from "./service.ts";
-
-const MOST_RUN_LENGTH = 2 ** 32 - 1;
 
 function micros(text: string): string {
   const ordinal = text.includes(":") ? toOrdinal(TIMESTAMP, text) : text;
@@ -49,7 +48,7 @@ function decode(type: SqlType, cells: readonly Cell[], takesNul: boolean): Vecto
 }
 
 function runLength(cell: Cell): number {
-  if (Number(cell) > MOST_RUN_LENGTH) throw new Error("More than 4,294,967,295 equal rows cannot travel as one run");
+  if (Number(cell) > LONGEST_RUN) throw new Error("More than 4,294,967,295 equal rows cannot travel as one run");
   return Number(cell);
 }
 
@@ -69,7 +68,7 @@ function batchOfRows(rows: Page, { types, runLengths }: BackendQuery, takesNul: 
   return { rows: rows.length, vectors, runLengths: runLengths ? Uint32Array.from(column(), runLength) : undefined };
 }
 
-/** `takesNul`: the RDBMS allows that character in text. */
+/** `takesNul` says whether the RDBMS allows the NUL character in text. */
 export function* batchesOf(page: Page, query: BackendQuery, takesNul: boolean): Generator<Batch, void> {
   for (let at = 0; at < page.length; at += MAX_BATCH_ROWS) {
     yield batchOfRows(page.slice(at, at + MAX_BATCH_ROWS), query, takesNul);

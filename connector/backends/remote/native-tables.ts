@@ -1,11 +1,16 @@
 import { LRUCache } from "lru-cache";
-import { fieldsFor } from "../../catalog/fields.ts";
-import type { FileSet, Manifest, Presented, PresentedSource } from "../../catalog/manifest.ts";
+import {
+  type FileSet,
+  type Manifest,
+  type Presented,
+  type PresentedSource,
+  typesByField,
+} from "../../catalog/manifest.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import type { Description } from "../backend.ts";
+import { type Description, descriptionOf } from "../backend.ts";
 import { allRows, type NativeTable, type Service } from "./service.ts";
 
-/** A count only steers plans, so it may be this old. */
+/** A count of rows only guides the choice of a plan, so it may be this old. */
 const KEEP_COUNT_MS = 10 * 60_000;
 
 /** Presents the tables and views that the backend itself holds. Nothing is known of their values' bounds. */
@@ -36,20 +41,16 @@ export class NativeTables {
   }
 
   async describe(source: PresentedSource): Promise<Description> {
-    const table = await this.find(source);
-    const fields = fieldsFor(table.columns.map(({ name }) => name));
-    const columns = table.columns.map((column, index) => ({ ...column, field: fields[index] ?? "" }));
-    const pinned = Object.fromEntries(columns.map(({ field, name, native }) => [field, { name, form: native }]));
-    return {
-      source: { ...source, columns: pinned },
-      columns: columns.map((column) => {
-        const { type, json = false } = this.read(source, column);
-        return { name: column.name, field: column.field, type, json };
-      }),
-    };
+    const { columns } = await this.find(source);
+    const detected = columns.map((column) => ({
+      ...this.read(source, column),
+      name: column.name,
+      form: column.native,
+    }));
+    return descriptionOf(source, detected);
   }
 
-  /** One file stands for the table. A column whose type has changed would be rounded, so each request checks them. */
+  /** Describes the table as one file. Each request checks the columns' types, since a changed one could round values. */
   async files({ columns, content: { source } }: Manifest<Presented>): Promise<FileSet[]> {
     const table = await this.find(source);
     const reads = Object.entries(source.columns ?? {}).map(([field, { name, form }]) => {
@@ -65,6 +66,6 @@ export class NativeTables {
       rows: Math.max(1, await this.counts.forceFetch(table.from)),
       ...{ bytes: 0, partition: [], bucket: 0, bounds: {} },
     };
-    return [{ types: Object.fromEntries(columns.map(({ field, type }) => [field, type])), files: [file] }];
+    return [{ types: typesByField(columns), files: [file] }];
   }
 }

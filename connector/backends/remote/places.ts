@@ -8,7 +8,7 @@ const NUMBERS_AT_ONCE = 2n ** 20n;
 
 let next = 0n;
 
-/** The first of that many numbers in a row. One command at a time writes a table, so the clock keeps loads apart. */
+/** Reserves `count` consecutive file numbers and gives the first. One command at a time writes a table, so the clock keeps loads apart. */
 export function newNumbers(count: number): bigint {
   const now = BigInt(Date.now()) * NUMBERS_AT_ONCE;
   const first = now > next ? now : next;
@@ -26,7 +26,7 @@ export function placeOf({ place, path }: DataFile): Place {
   throw new Error(`${path} was not written for this backend`);
 }
 
-/** True where `sql` is the mark of one of these files. Marks must sort as the numbers do. */
+/** SQL that is true where `sql` identifies one of these files. `mark` gives a file number's literal, and must keep their order. */
 export function amongFiles(sql: string, files: readonly DataFile[], mark: (number: string) => string): string {
   const runs: [bigint, bigint][] = [];
   for (const number of BigInt64Array.from(files, (file) => BigInt(placeOf(file).number)).sort()) {
@@ -41,7 +41,7 @@ export function amongFiles(sql: string, files: readonly DataFile[], mark: (numbe
   return anyOf(alone.length > 0 ? [...tests, `${sql} IN (${alone.join(", ")})`] : tests);
 }
 
-/** Balanced, since parsers limit how deep an expression goes. */
+/** Joins tests with OR as a balanced tree, since parsers limit how deep an expression goes. */
 function anyOf(tests: readonly string[]): string {
   const half = tests.length >> 1;
   return half === 0 ? (tests[0] ?? "FALSE") : `(${anyOf(tests.slice(0, half))} OR ${anyOf(tests.slice(half))})`;

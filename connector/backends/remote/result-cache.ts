@@ -19,30 +19,22 @@ class SharedResult {
   private statistics: BackendStatistics | undefined;
   outcome: { readonly error?: unknown } | undefined;
 
-  constructor(
-    service: Service,
-    scratch: Scratch,
-    sql: string,
-    buckets: number,
-    private readonly profiled?: boolean,
-  ) {
+  constructor(service: Service, scratch: Scratch, sql: string, buckets: number, profiled?: boolean) {
     this.pieces = Array.from({ length: buckets }, () => []);
-    this.filled = this.fill(service, scratch, sql)
-      .then(
-        () => ({}),
-        (error: unknown) => ({ error }),
-      )
+    this.filled = this.fill(service, scratch, sql, profiled)
+      .then(() => ({}))
+      .catch((error: unknown) => ({ error }))
       .then((outcome) => {
         this.outcome = outcome;
         this.changes.emit("change");
       });
   }
 
-  private async fill(service: Service, scratch: Scratch, sql: string): Promise<void> {
+  private async fill(service: Service, scratch: Scratch, sql: string, profiled?: boolean): Promise<void> {
     this.file = await scratch.openFile();
     const onStatistics = (statistics: BackendStatistics) => (this.statistics = statistics);
     let at = 0;
-    for await (const page of service.query(sql, { signal: this.abort.signal, profiled: this.profiled, onStatistics })) {
+    for await (const page of service.query(sql, { signal: this.abort.signal, profiled, onStatistics })) {
       const shares = this.pieces.map((): Page[number][] => []);
       for (const [bucket, ...row] of page) {
         const share = shares[Number(bucket)];
@@ -114,8 +106,8 @@ export class ResultCache {
       ended = true;
     } finally {
       // A reader that stops early means that the statement needs no more, so the last of them cancels the query.
-      const awaited = ended && result.claimed.size < buckets;
-      if (--result.readers === 0 && !awaited) await this.remove(result);
+      const expectsReaders = ended && result.claimed.size < buckets;
+      if (--result.readers === 0 && !expectsReaders) await this.remove(result);
       else if (result.readers === 0) result.expiry = setTimeout(() => this.remove(result), this.keepMs).unref();
     }
   }

@@ -34,7 +34,7 @@ export interface Service {
   close(): Promise<void>;
 }
 
-/** For small results. */
+/** Collects a whole result in memory, so it suits only small ones. */
 export async function allRows(service: Pick<Service, "query">, sql: string, options?: RunOptions): Promise<Page> {
   const pages: Page[] = [];
   for await (const page of service.query(sql, options)) pages.push(page);

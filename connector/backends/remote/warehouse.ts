@@ -23,7 +23,7 @@ import { ResultCache } from "./result-cache.ts";
 import { allRows, type Service } from "./service.ts";
 
 export const FILE_NUMBER = "file__number";
-/** For a partition column that the backend cannot partition by as it is. */
+/** The column of a synthetic key, for a partition column that the backend cannot partition by as it is. */
 export const PARTITION_KEY = "partition__key";
 
 export interface StoredColumn {
@@ -32,9 +32,9 @@ export interface StoredColumn {
 }
 
 export interface TablePlan {
-  /** Set where the table is partitioned by PARTITION_KEY: that of a file with this first partition label. */
+  /** Gives the PARTITION_KEY of a file from its first partition label. Absent where the table has no such key. */
   keyOf?(label: string | null): number;
-  /** Does nothing where the table exists. */
+  /** Creates the table, unless it exists. */
   create(table: string, columns: readonly StoredColumn[]): Promise<void>;
 }
 
@@ -116,7 +116,7 @@ async function loadingWriter(
       ofFile(files.map((file) => placeOf(file).key ?? 0)),
     ];
     const list = columns.map(({ field }, index) => `${values[index]} AS ${quoteName(field)}`);
-    // The SDKs take a path for a pattern, so it lies where Tierline chooses the name.
+    // The SDKs take a path for a pattern, so the file lies outside the data folder, whose name might hold a wildcard.
     const outbox = await mkdtemp(join(tmpdir(), "tierline-load-"));
     try {
       const path = join(outbox, `${newId()}.parquet`);
@@ -147,7 +147,7 @@ async function loadingWriter(
     },
     async discard() {
       await staged.discard().finally(unstage);
-      // No version reads them, so rows that cannot be deleted now only take space.
+      // No version reads the rows that were sent, so a failure to delete them only wastes space.
       await deleteRows(warehouse, sent).catch(() => {});
       sent = [];
     },

@@ -12,7 +12,7 @@ import { type StoredColumn, type Warehouse, warehouseBackend } from "../remote/w
 import { reading } from "./readings.ts";
 import { Session } from "./session.ts";
 
-/** Snowflake advises no more. */
+/** Snowflake advises against more clustering keys than this. */
 const MOST_CLUSTERING_KEYS = 4;
 const PERIODS: Readonly<Record<string, string>> = { Y: "year", M: "month", D: "day" };
 const PARQUET = "FILE_FORMAT = (TYPE = PARQUET BINARY_AS_TEXT = FALSE USE_LOGICAL_TYPE = TRUE)";
@@ -36,7 +36,7 @@ function connectionOptions(environment: Environment, database: string, schema: s
   };
 }
 
-/** An account is `organization-name`, or `locator.region`. */
+/** The address of a query's profile. An account is written `organization-name`, or `locator.region`. */
 function linkTo(account: string, queryId: string): string {
   const [first = "", ...region] = account.toLowerCase().split(".");
   const place = region.length > 0 ? `${region.join(".")}/${first}` : first.replace("-", "/");

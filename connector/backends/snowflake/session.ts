@@ -6,14 +6,15 @@ import { MAX_BATCH_ROWS } from "../../rows/batch.ts";
 import type { RunOptions } from "../backend.ts";
 import { allRows, type Cell, importSdk, orAborted, type Page } from "../remote/service.ts";
 
-/** The driver renews a session's token itself. After these, only signing in again helps, and nothing has run. */
+/** The driver renews a session's token itself. These error codes mean that the statement did not run and needs a new sign-in. */
 const SESSION_OVER = ["390104", "390111", "390112", "390114", "407002"];
 
 /** What the printed SQL assumes, whatever the account's and the user's own defaults are. */
 const FIXED_SETTINGS = `ALTER SESSION SET TIMEZONE = 'UTC', WEEK_START = 1, QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE,
   AUTOCOMMIT = TRUE, ROWS_PER_RESULTSET = 0, ABORT_DETACHED_QUERY = TRUE, QUERY_TAG = 'tierline'`;
 
-const CREDITS_AN_HOUR = [
+/** Each size costs twice the credits of the one before, starting at one an hour. */
+const WAREHOUSE_SIZES = [
   "X-Small",
   "Small",
   "Medium",
@@ -27,7 +28,8 @@ const CREDITS_AN_HOUR = [
 ];
 const CANCEL_GRACE_MS = 5000;
 
-const briefly = (work: Promise<unknown>, ms: number) => Promise.race([work, setTimeout(ms, undefined, { ref: false })]);
+const waitAtMost = (work: Promise<unknown>, ms: number) =>
+  Promise.race([work, setTimeout(ms, undefined, { ref: false })]);
 
 async function loadDriver() {
   // As it loads, the driver probes three clouds' metadata addresses unless this is just "true".
@@ -35,7 +37,7 @@ async function loadDriver() {
   process.env.SNOWFLAKE_DISABLE_MINICORE = "1";
   process.env.SF_OCSP_RESPONSE_CACHE_SERVER_ENABLED = "false";
   const { default: driver } = await importSdk("Snowflake", "snowflake-sdk@3", () => import("snowflake-sdk"));
-  // Otherwise it logs statements to a file in the working directory.
+  // Without a logger, the driver writes statements to a file in the working directory.
   const silent = () => {};
   const customLogger = { error: silent, warn: silent, info: silent, debug: silent, trace: silent };
   driver.configure({ logLevel: "OFF", customLogger, disableOCSPChecks: true });
@@ -50,7 +52,7 @@ function execute(connection: Connection, sqlText: string, signal?: AbortSignal):
     statement = connection.execute({ sqlText, streamResult: true, rowMode: "array", complete });
   });
   return orAborted(done, signal).catch(async (error: unknown) => {
-    if (signal?.aborted) await briefly(new Promise((resolve) => statement.cancel(resolve)), CANCEL_GRACE_MS);
+    if (signal?.aborted) await waitAtMost(new Promise((resolve) => statement.cancel(resolve)), CANCEL_GRACE_MS);
     throw error;
   });
 }
@@ -107,7 +109,7 @@ export class Session {
     if (!row) return {};
     const [bytes, elapsed, execution, size, services] = row;
     // Snowflake bills a warehouse, not a query. This is the query's time at the warehouse's whole rate.
-    const step = CREDITS_AN_HOUR.indexOf(String(size));
+    const step = WAREHOUSE_SIZES.indexOf(String(size));
     const credits = (step < 0 ? 0 : (2 ** step * Number(execution)) / 3_600_000) + Number(services);
     return { bytesScanned: Number(bytes), elapsedMs: Number(elapsed), consumption: { "credits, estimated": credits } };
   }
@@ -139,6 +141,6 @@ export class Session {
   async close(): Promise<void> {
     const connection = await this.connection?.catch(() => undefined);
     this.connection = undefined;
-    if (connection) await briefly(new Promise((resolve) => connection.destroy(resolve)), CANCEL_GRACE_MS);
+    if (connection) await waitAtMost(new Promise((resolve) => connection.destroy(resolve)), CANCEL_GRACE_MS);
   }
 }

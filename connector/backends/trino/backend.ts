@@ -41,6 +41,7 @@ function serviceOf(client: TrinoClient, schema: string): Service {
   };
 }
 
+/** Gives each finished file the number under which Trino's table links to it. */
 function numbering(writer: ChunkWriter, tableId: string, tables: ExternalTables): ChunkWriter {
   let files: DataFile[] = [];
   return {

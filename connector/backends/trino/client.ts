@@ -1,5 +1,6 @@
 // Trino's client protocol: POST a statement, follow `nextUri` to its end, or DELETE that to cancel it.
 import { setTimeout } from "node:timers/promises";
+import pRetry, { AbortError } from "p-retry";
 import { messageOf, UserError } from "../../errors.ts";
 import type { Environment } from "../../settings.ts";
 import type { RunOptions } from "../backend.ts";
@@ -16,7 +17,7 @@ interface Reply {
 const URL_FORM = "http://user@host:8080/catalog/schema, where the catalog uses the Hive connector";
 const BUSY = [429, 502, 503, 504];
 const MOST_TRIES = 6;
-const FIRST_WAIT_MS = 50;
+const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 30_000;
 /** Trino answers within seconds even when it has no rows yet. */
 const REPLY_TIMEOUT_MS = 120_000;
@@ -49,7 +50,7 @@ export class TrinoClient {
       "X-Trino-Schema": schema,
       "X-Trino-Time-Zone": "UTC",
       "X-Trino-Session": `${catalog}.timestamp_precision=MICROSECONDS,${catalog}.parquet_use_column_names=true`,
-      // Without this, timestamps are rounded to the millisecond.
+      // Without this capability, timestamps are rounded to the millisecond.
       "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
       ...(password && { Authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` }),
       ...(token && { Authorization: `Bearer ${token}` }),
@@ -58,27 +59,25 @@ export class TrinoClient {
 
   /** Every request may be repeated: a statement starts only at its first GET, and a GET gives the same page again. */
   private async request(url: string, body: string | undefined, signal: AbortSignal): Promise<Reply> {
-    const { headers } = this;
-    for (let tries = 1; ; tries++) {
-      let waitMs = FIRST_WAIT_MS * 2 ** tries;
-      try {
-        const method = body === undefined ? "GET" : "POST";
-        const response = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(REPLY_TIMEOUT_MS) });
-        if (response.ok) return (await response.json()) as Reply;
-        const cause = `Trino answered ${response.status}: ${(await response.text()).slice(0, 200)}`;
-        if (!BUSY.includes(response.status))
-          throw new UserError(cause, "Check OFFLOAD_TRINO_URL, and the server's log");
-        waitMs = Math.min(Number(response.headers.get("retry-after")) * 1000 || waitMs, LONGEST_WAIT_MS);
-        throw new Error(cause);
-      } catch (error) {
-        if (error instanceof UserError) throw error;
-        if (tries === MOST_TRIES) {
-          const cause = messageOf((error as Error).cause ?? error);
-          throw new UserError(`Trino at ${this.origin} does not answer: ${cause}`, "Check that it is running");
-        }
-      }
-      await setTimeout(waitMs, undefined, { signal });
-    }
+    const request = { method: body === undefined ? "GET" : "POST", headers: this.headers, body };
+    const attempt = async (tries: number) => {
+      const response = await fetch(url, { ...request, signal: AbortSignal.timeout(REPLY_TIMEOUT_MS) });
+      if (response.ok) return (await response.json()) as Reply;
+      const cause = `Trino answered ${response.status}: ${(await response.text()).slice(0, 200)}`;
+      if (!BUSY.includes(response.status)) throw new UserError(cause, "Check OFFLOAD_TRINO_URL, and the server's log");
+      const askedMs = Math.min(Number(response.headers.get("retry-after")) * 1000, LONGEST_WAIT_MS);
+      if (askedMs > 0 && tries < MOST_TRIES) await setTimeout(askedMs, undefined, { signal });
+      throw new Error(cause);
+    };
+    const explain = (error: Error) => {
+      const cause = `Trino at ${this.origin} does not answer: ${messageOf(error.cause ?? error)}`;
+      throw error instanceof UserError ? new AbortError(error) : new UserError(cause, "Check that it is running");
+    };
+    return pRetry((tries) => attempt(tries).catch(explain), {
+      retries: MOST_TRIES - 1,
+      minTimeout: FIRST_WAIT_MS,
+      signal,
+    });
   }
 
   async *query(sql: string, { signal: given, onStatistics }: RunOptions = {}): AsyncGenerator<Page, void> {

@@ -12,7 +12,7 @@ import { amongFiles, placeOf, tablePrefix } from "../remote/places.ts";
 import { byTable } from "../remote/relation.ts";
 import { allRows, type Service } from "../remote/service.ts";
 
-/** How long it is taken on trust that Trino still sees a file as it did. */
+/** How long Trino is trusted to see a file after checkSeen has found that it does. */
 const TRUST_MS = 10 * 60_000;
 const NUMBER_DIGITS = 19;
 
@@ -109,7 +109,7 @@ export class ExternalTables {
     }
   }
 
-  /** After a query: no file has gone while Trino was listing them. */
+  /** Fails if a file went missing during a query, since Trino would have passed over it. */
   async checkLinked(files: readonly DataFile[]): Promise<void> {
     for (const file of files) {
       if (file.reads || (await this.isLinked(file))) continue;

@@ -13,7 +13,7 @@ const SAME: Readonly<Record<string, types.SqlType>> = {
   varbinary: types.BYTES,
 };
 
-/** Through text, which drops the digits past the microsecond where a cast would round them. */
+/** Converts through text, which drops the digits past the microsecond where a cast would round them. */
 const toMicroseconds = (sql: string, width: number, type: string) =>
   `CAST(substr(CAST(${sql} AS VARCHAR), 1, ${width}) AS ${type}(6))`;
 

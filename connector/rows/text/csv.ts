@@ -36,7 +36,7 @@ const rows = delimitedRows(",", "", (source, start, length, out, at) => {
 const writeLines = (lines: readonly TextRow[], sink: ByteSink): void =>
   rows(batchOf(lines[0]?.map(() => TEXT) ?? [], lines), 0, lines.length, sink);
 
-/** With a header. A null is nothing at all, and the empty string is `""`. */
+/** CSV with a header. A null is nothing at all, and the empty string is `""`. */
 export const CSV: RowFormat = {
   header: (columns, sink) => writeLines([columns.map((column) => column.name)], sink),
   rows,

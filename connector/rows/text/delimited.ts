@@ -14,7 +14,7 @@ export const delimitedRows =
     const columns = cellsOf(batch, from, to, textForm).map((cells, index) => ({
       cells,
       // Numbers and times hold nothing to escape.
-      free: batch.vectors[index]?.offsets !== undefined,
+      needsEscaping: batch.vectors[index]?.offsets !== undefined,
     }));
     const bytes = columns.reduce((sum, { cells }) => sum + totalLength(cells, from, to), 0);
     sink.reserve(2 * bytes + (to - from) * (3 * columns.length + 1));
@@ -22,11 +22,11 @@ export const delimitedRows =
     const separator = delimiter.charCodeAt(0);
     let at = sink.length;
     for (let row = from; row < to; row++) {
-      for (const { cells, free } of columns) {
+      for (const { cells, needsEscaping } of columns) {
         const start = cells.starts[row] as number;
         const length = cells.lengths[row] as number;
         if (length === NULL_LENGTH) at = writeAscii(nullText, out, at);
-        else if (free) at = escapeValue(cells.view, start, length, out, at);
+        else if (needsEscaping) at = escapeValue(cells.view, start, length, out, at);
         else {
           copyBytes(cells.view, start, length, out, at);
           at += length;

@@ -24,7 +24,7 @@ function writeQuad(value: number, digits: number, out: DataView, at: number): nu
   return at + digits;
 }
 
-/** Exactly this many digits, up to twelve, with zeros in front. */
+/** Writes exactly this many digits, up to twelve, with zeros in front. */
 export function writePadded(value: number, digits: number, out: DataView, at: number): number {
   return digits <= 4 ? writeQuad(value, digits, out, at) : writeLongPadded(value, digits, out, at);
 }
@@ -43,7 +43,7 @@ function writeUnsigned(value: number, out: DataView, at: number): number {
   return writeQuad(value - high * 10_000, 4, out, writeQuad(high, DIGIT_COUNTS[high] as number, out, at));
 }
 
-/** A number of up to 31 bits and a sign, with its last `scale` digits, at most twelve, behind the point. */
+/** Writes a number of up to 31 bits and a sign, with its last `scale` digits, at most twelve, behind the point. */
 export function writeScaled(value: number, scale: number, out: DataView, at: number): number {
   let end = at;
   if (value < 0) out.setUint8(end++, MINUS);
@@ -81,7 +81,7 @@ const MOST_NUMBER_BYTES = 44;
 
 /**
  * Writes rows while they are not negative and have at most eight digits before the point and four behind it, as most
- * have. Gives the first row that it left.
+ * have. Gives the first row that it did not write.
  */
 function writeShortRows(
   values: Int32Array,
@@ -112,7 +112,7 @@ function writeShortRows(
   return to;
 }
 
-/** For integers and decimals. */
+/** The text of integers and decimals. */
 export const numberCells: ValueForm = ({ type, data, scales }, cells, from, to) => {
   const width = widthOf(type) as number;
   const scale = type.kind === "decimal" ? type.scale : 0;

@@ -23,7 +23,7 @@ const FRACTION_BITS = 151n;
 const fixedPoint = (value: number): bigint =>
   Number.isInteger(value) ? BigInt(value) << FRACTION_BITS : BigInt(value * 2 ** Number(FRACTION_BITS));
 
-/** In the form of toExponential, for any 32-bit float and for 64-bit floats that are whole. */
+/** The shortest decimal, in the form of toExponential. It works for any 32-bit float and for 64-bit floats that are whole. */
 function shortestExponential(value: number, size: 32 | 64): string {
   const { below, above } = gapsAround(value, size);
   const exact = fixedPoint(value);
@@ -67,7 +67,7 @@ export const writeReal: ValueWriter = (data, row, out, at) => {
   const value = data.getFloat32(row * 4, true);
   const magnitude = Math.abs(value);
   if (!(magnitude >= 1e-3 && magnitude < 1e6)) return writeAscii(floatText(value, 32), out, at);
-  // The search of shortestExponential. In this range each product is exact in a double.
+  // This is shortestExponential's search without BigInt, since in this range each product is exact in a double.
   const pattern = data.getInt32(row * 4, true) & 0x7fffffff;
   bits.setInt32(0, pattern - 1);
   bits.setInt32(4, pattern + 1);

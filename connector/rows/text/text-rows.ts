@@ -9,7 +9,7 @@ import { textForm } from "./form.ts";
 
 export type TextRow = (string | null)[];
 
-/** Each row in canonical text, once whatever its run length. For small results. */
+/** Each row in canonical text, once whatever its run length. It makes a string of each value, so it suits small results. */
 export function textRows(batch: Batch): TextRow[] {
   const columns = cellsOf(batch, 0, batch.rows, textForm);
   return Array.from({ length: batch.rows }, (_, row) =>
