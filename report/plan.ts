@@ -1,5 +1,5 @@
-import { greatest, sumOf } from "./figures.ts";
-import type { OracleProfile, PlanStep, QueryProfile } from "./profile.ts";
+import { formatCount, greatest, sumOf } from "./figures.ts";
+import type { OracleProfile, PlanStep, Pulldown, QueryProfile } from "./profile.ts";
 
 /** SQL Monitor's figures grow as the statement runs, so the request that saw the most of it has the best. */
 export const oracleOf = ({ requests }: QueryProfile): OracleProfile | undefined =>
@@ -39,3 +39,6 @@ export function ownMs(plan: readonly PlanStep[], step: PlanStep): number {
 
 export const describeStep = ({ operation, object }: PlanStep): string =>
   object ? `${operation} on ${object}` : operation;
+
+export const describePulldown = ({ table, column, keys, reason }: Pulldown): string =>
+  `from ${table} to ${column}: ${keys === undefined ? reason : formatCount(keys, "key")}`;

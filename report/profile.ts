@@ -13,6 +13,19 @@ export function recordVerdict({ subject, outcome, reason, topic }: Verdict): Rec
   return { subject, outcome, reason: reason && describeReason(reason), topic: topic ?? "condition" };
 }
 
+export const OUTCOMES = {
+  exact: "Pushed down",
+  superset: "Pushed, and checked again",
+  refused: "Kept in the database",
+};
+
+const RULES_OF_0_1 =
+  /^(rewriting|join pushdown|aggregation|DISTINCT|top-N|data movement|branch pruning|summary|materialized join)( |$)/i;
+
+/** Release 0.1 archived no topic, so in its profiles the subject is all that tells a rule from a condition. */
+export const topicOf = ({ topic, subject }: RecordedVerdict): RecordedVerdict["topic"] =>
+  topic ?? (subject.startsWith("join filter") ? "joinFilter" : RULES_OF_0_1.test(subject) ? "rule" : "condition");
+
 /** What a backend measured of one query. A figure that it does not give is absent. */
 export interface BackendStatistics {
   readonly rowsScanned?: number;

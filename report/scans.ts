@@ -1,18 +1,19 @@
 import type { Reason } from "../rewrite/reason.ts";
-import {
-  formatAmount,
-  formatBytes,
-  formatCount,
-  formatMs,
-  formatNumber,
-  greatest,
-  orBlank,
-  sumOf,
-  total,
-} from "./figures.ts";
+import { formatAmount, formatBytes, formatMs, formatNumber, greatest, orBlank, sumOf, total } from "./figures.ts";
 import { planOf } from "./plan.ts";
-import type { PlanStep, Pruning, Pulldown, QueryProfile, RecordedVerdict, RequestProfile, Stage } from "./profile.ts";
-import { recordVerdict, STAGES, scanKey, WAITS } from "./profile.ts";
+import {
+  type PlanStep,
+  type Pruning,
+  type QueryProfile,
+  type RecordedVerdict,
+  type RequestProfile,
+  recordVerdict,
+  STAGES,
+  type Stage,
+  scanKey,
+  topicOf,
+  WAITS,
+} from "./profile.ts";
 
 /** One read of an external table: its buckets, or its rescans in a nested loop. */
 export interface Scan {
@@ -23,18 +24,6 @@ export interface Scan {
   readonly lines: readonly PlanStep[];
   readonly verdicts: readonly RecordedVerdict[];
 }
-
-export const OUTCOMES = {
-  exact: "Pushed down",
-  superset: "Pushed, and checked again",
-  refused: "Kept in the database",
-};
-const RULES_OF_0_1 =
-  /^(rewriting|join pushdown|aggregation|DISTINCT|top-N|data movement|branch pruning|summary|materialized join)( |$)/i;
-
-/** Release 0.1 archived no topic, so in its profiles the subject is all that tells a rule from a condition. */
-export const topicOf = ({ topic, subject }: RecordedVerdict): RecordedVerdict["topic"] =>
-  topic ?? (subject.startsWith("join filter") ? "joinFilter" : RULES_OF_0_1.test(subject) ? "rule" : "condition");
 
 const ENDPOINTS = { fdw: "the foreign data wrapper", gateway: "the gateway", preprocessor: "the preprocessor" };
 
@@ -109,14 +98,8 @@ export const coldRowsSent = ({ requests, unlisted }: QueryProfile): number =>
 export const rowsRead = (requests: readonly RequestProfile[]): number =>
   sumOf(requests.map(({ pruning }) => total(pruning, "rowsRead"))) ?? 0;
 
-/** One place that rows pass on their way from storage to the RDBMS. */
-interface Hop {
-  readonly name: string;
-  readonly rows: number | undefined;
-  readonly bytes: number | undefined;
-}
-
-export function hopsOf({ first, requests, lines }: Scan): Hop[] {
+/** The places that rows pass on their way from storage to the RDBMS. */
+export function hopsOf({ first, requests, lines }: Scan) {
   const read = requests.flatMap(({ pruning }) => pruning);
   const ofBackend = (figure: "rowsScanned" | "bytesScanned") => sumOf(requests.map(({ backend }) => backend?.[figure]));
   const hop = (name: string, rows?: number, bytes?: number) => ({ name, rows, bytes });
@@ -135,10 +118,8 @@ export function hopsOf({ first, requests, lines }: Scan): Hop[] {
   ];
 }
 
-export const EFFORT_HEADINGS = ["Elapsed", "CPU", "Rows per CPU second"];
-
-/** What each part of the system spent on a scan, summed over its requests: the cells under EFFORT_HEADINGS. */
-export function effortCells({ requests, lines }: Scan): string[][] {
+/** What each part of the system spent on a scan, summed over its requests. The first row holds the headings. */
+export function effortCells({ requests, lines }: Scan, title = ""): string[][] {
   const effort = (name: string, elapsedMs?: number, cpuMs?: number, rows = 0) => [
     name,
     ...[elapsedMs, cpuMs].map((ms) => orBlank(ms, formatMs)),
@@ -148,6 +129,7 @@ export function effortCells({ requests, lines }: Scan): string[][] {
   const ofBackend = (figure: "elapsedMs" | "cpuMs") => sumOf(requests.map(({ backend }) => backend?.[figure]));
   const scanned = profiled.map(({ backend, pruning }) => backend?.rowsScanned ?? total(pruning, "rowsRead"));
   return [
+    [title, "Elapsed", "CPU", "Rows per CPU second"],
     effort("Backend", ofBackend("elapsedMs"), ofBackend("cpuMs"), sumOf(scanned)),
     effort("Connector", sumOf(requests.map(lifeMs)), total(requests, "workMs"), total(requests, "rowsSent")),
     effort("Database", sumOf(lines.map(({ elapsedMs }) => elapsedMs))),
@@ -176,6 +158,3 @@ export const prunedOf = ({ requests }: Scan): { name: string; read: Pruning }[] 
     .flatMap(({ bucket, buckets, pruning }) =>
       pruning.map((read) => ({ name: buckets > 1 ? `${read.table}, bucket ${bucket + 1}` : read.table, read })),
     );
-
-export const describePulldown = ({ table, column, keys, reason }: Pulldown): string =>
-  `from ${table} to ${column}: ${keys === undefined ? reason : formatCount(keys, "key")}`;

@@ -1,7 +1,6 @@
 import type { RequestProfile } from "../../report/profile.ts";
 import type { TableName } from "../../rewrite/types.ts";
 import { messageOf } from "../errors.ts";
-import type { ProgramOutput } from "./program-output.ts";
 
 /** One line of `tierline connect`. */
 export interface Check {
@@ -22,6 +21,22 @@ export async function check(subject: string, look: () => Promise<Finding>): Prom
   } catch (error) {
     return { subject, outcome: "failed", detail: messageOf(error).replace(/\s*\n\s*/g, " ") };
   }
+}
+
+// A command's output and exit status travel as hex, which any loader takes as it is, whatever the command prints.
+export interface ProgramOutput {
+  readonly ok: boolean;
+  /** Standard output and standard error together. */
+  readonly output: string;
+}
+
+/** Wraps a shell command so that it prints its output and exit status as lines of hex. */
+export const printedAsHex = (command: string): string =>
+  `{ (${command}) 2>&1; printf ' %d' $?; } | od -An -v -tx1 | tr -d ' '`;
+
+export function readProgramOutput(hexLines: readonly string[]): ProgramOutput {
+  const text = Buffer.from(hexLines.join(""), "hex").toString();
+  return { ok: text.endsWith(" 0"), output: text.replace(/ \d+$/, "").trim() };
 }
 
 /** Setting Tierline up on a host, and checking that it is. */

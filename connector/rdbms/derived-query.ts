@@ -22,12 +22,12 @@ export function joinQuery(
   return `SELECT ${list.join(", ")} FROM ${from.join(" ")}`;
 }
 
+export const measureSql = (aggregate: string, column: string | undefined, name: string): string =>
+  `${aggregate}(${column ? quoteName(column) : "*"}) AS ${quoteName(name)}`;
+
 function summaryQuery({ table, dimensions, measures }: SummaryDefinition, hybridName: HybridName): string {
   const keys = dimensions.map(quoteName).join(", ");
-  const list = measures.map(
-    (measure) =>
-      `${measure.function}(${measure.column ? quoteName(measure.column) : "*"}) AS ${quoteName(measure.name)}`,
-  );
+  const list = measures.map((measure) => measureSql(measure.function, measure.column, measure.name));
   return `SELECT ${keys}, ${list.join(", ")} FROM ${quoteTable(hybridName(table))} GROUP BY ${keys}`;
 }
 

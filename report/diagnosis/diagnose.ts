@@ -68,18 +68,13 @@ const databaseWork: Rule = {
 
 const connectorWork: Rule = {
   parties: ["connector"],
-  find: ({ parties, waits }) => ({
-    cause: "connector work",
-    ...(parties.connector > 2 * waits.connector
-      ? {
-          says: "it rewrote the statement",
-          step: "A rewrite is kept by its text, so pass changing values as parameters.",
-        }
-      : {
-          says: "it planned the requests and encoded their rows",
-          step: "Select fewer columns, or send shorter lists of keys.",
-        }),
-  }),
+  find({ parties, waits }) {
+    const [says, step] =
+      parties.connector > 2 * waits.connector
+        ? ["it rewrote the statement", "A rewrite is kept by its text, so pass changing values as parameters."]
+        : ["it planned the requests and encoded their rows", "Select fewer columns, or send shorter lists of keys."];
+    return { cause: "connector work", says, step };
+  },
 };
 
 const transferWork: Rule = {

@@ -1,7 +1,6 @@
 // Rules about how many rows cross from the backend to the RDBMS, and how.
 import { formatBytes, formatCount, formatNumber, formatShare, greatest, orBlank, sumOf, total } from "../figures.ts";
-import type { RequestProfile } from "../profile.ts";
-import { topicOf } from "../scans.ts";
+import { type RequestProfile, topicOf } from "../profile.ts";
 import { MANY_ROWS, ofScan, type Rule, tierline } from "./finding.ts";
 
 const MOVERS = ["rdbms", "connector", "transfer"] as const;
@@ -131,13 +130,9 @@ export const volume: Rule = {
     const table = first.pruning[0]?.table;
     if (rows < WORTH_BUCKETS || !table) return undefined;
     const says = `${formatCount(rows, "cold row")} (${formatBytes(total(requests, "bytesSent"))}) crossed to the database`;
-    return first.cursor
-      ? {
-          cause: "volume",
-          says,
-          step: "Read them through the preprocessor, in binary and in parallel buckets, or select fewer columns.",
-          command: tierline("present", "-t", table, "--preprocessor"),
-        }
-      : { cause: "volume", says, step: "Select fewer columns or rows, or read more buckets at once." };
+    if (!first.cursor)
+      return { cause: "volume", says, step: "Select fewer columns or rows, or read more buckets at once." };
+    const step = "Read them through the preprocessor, in binary and in parallel buckets, or select fewer columns.";
+    return { cause: "volume", says, step, command: tierline("present", "-t", table, "--preprocessor") };
   }),
 };

@@ -21,6 +21,9 @@ export const html = (parts: TemplateStringsArray, ...values: Content[]): Markup 
 export const percent = (part: number, whole: number): string =>
   `${Math.min(100, Math.max(0, (100 * part) / (whole || 1))).toFixed(2)}%`;
 
+export const bar = (fill: string, part: number, whole: number) =>
+  html`<div class="bar"><i class="${fill}" style="width:${percent(part, whole)}"></i></div>`;
+
 /** Large figures under their names. */
 export const figures = (named: Readonly<Record<string, Content>>) =>
   html`<dl class="figures">${Object.entries(named).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;

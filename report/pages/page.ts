@@ -1,3 +1,4 @@
+import { type Party, partyName } from "../diagnosis/time-split.ts";
 import { capitalise } from "../figures.ts";
 import { type Content, html } from "./html.ts";
 import { STYLE } from "./style.ts";
@@ -47,5 +48,9 @@ export const toggleButton = (name: string, number: number) =>
 
 export const badge = (passed: number, expected: number, label = "") =>
   html`<span class="badge ${passed === expected ? "done" : passed > 0 ? "running" : "faint"}">${passed === expected && "✓ "}${label} ${passed}/${expected}</span>`;
+
+/** A party's name beside the colour in which bars show it. */
+export const colourKey = (party: Party, figure?: Content) =>
+  html`<span class="key ${party}">${capitalise(partyName(party))}${figure}</span>`;
 
 export const titled = (title: string, content: Content): Content => content && html`<h3>${title}</h3>${content}\n`;

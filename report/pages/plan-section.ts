@@ -2,7 +2,7 @@ import { formatMs, formatNumber, orBlank } from "../figures.ts";
 import { linesBelow, oracleOf, ownMs, planOf } from "../plan.ts";
 import type { PlanStep, QueryProfile } from "../profile.ts";
 import type { Scan } from "../scans.ts";
-import { type Content, html, percent, table } from "./html.ts";
+import { bar, type Content, html, table } from "./html.ts";
 import { toggleButton } from "./page.ts";
 
 const HEADINGS = ["Line", "Estimated rows", "Rows", "Executions", "Time", "Its own share"];
@@ -45,13 +45,11 @@ export function planSection(query: QueryProfile, scans: readonly Scan[]): Conten
   const minor = minorLines(plan, query);
   const rows = plan.map((step) => {
     const scan = scans.find(({ lines }) => lines.some(({ id }) => id === step.id));
-    const share = percent(ownMs(plan, step), query.elapsedMs);
     return [
       lineCell(step, scan, minor.has(step)),
       ...[step.estimatedRows, step.rows, step.executions].map((count) => orBlank(count, formatNumber)),
       orBlank(step.elapsedMs, formatMs),
-      step.elapsedMs !== undefined &&
-        html`<div class="bar"><i class="${scan ? "backend" : "rdbms"}" style="width:${share}"></i></div>`,
+      step.elapsedMs !== undefined && bar(scan ? "backend" : "rdbms", ownMs(plan, step), query.elapsedMs),
     ];
   });
   const source = sourceOf(query, plan);

@@ -1,21 +1,12 @@
 import { diagnose } from "../diagnosis/diagnose.ts";
-import { PARTIES, partyName } from "../diagnosis/time-split.ts";
-import {
-  capitalise,
-  formatBytes,
-  formatCount,
-  formatMs,
-  formatNumber,
-  formatTime,
-  orBlank,
-  total,
-} from "../figures.ts";
+import { PARTIES } from "../diagnosis/time-split.ts";
+import { formatBytes, formatCount, formatMs, formatNumber, formatTime, orBlank, total } from "../figures.ts";
 import { sqlOf } from "../plan.ts";
 import type { QueryProfile, Rewrite } from "../profile.ts";
 import { coldRowsSent, scansOf } from "../scans.ts";
 import { profileJson } from "../text/json.ts";
 import { type Content, figures, html, percent } from "./html.ts";
-import { download, page, toggles } from "./page.ts";
+import { colourKey, download, page, toggles } from "./page.ts";
 import { planSection } from "./plan-section.ts";
 import { RULE_OUTCOMES, scanSection, verdictTable } from "./scan-section.ts";
 
@@ -37,13 +28,17 @@ function verdictSection(query: QueryProfile): Content {
   );
   return html`<section class="verdict ${query.error === undefined ? party : "broken"}"><h2>${headline}</h2>
 <div class="bar whole">${PARTIES.map((one) => html`<i class="${one}" style="width:${percent(parties[one], totalMs)}"></i>`)}</div>
-<div class="row legend">${PARTIES.map((one) => html`<span class="key ${one}">${capitalise(partyName(one))} <b>${isMeasured(one) && formatMs(parties[one])}</b></span>`)}</div>
+<div class="row legend">${PARTIES.map((one) => colourKey(one, html` <b>${isMeasured(one) && formatMs(parties[one])}</b>`))}</div>
 <div class="halves"><div><h3>Evidence</h3><ul>${evidence.map((line) => html`<li>${line}</li>`)}</ul></div>
 ${steps.length > 0 && html`<div><h3>Next step</h3>${steps}</div>`}</div></section>\n`;
 }
 
+/** When a query began, and in which session. */
+export const startFacts = ({ startedAt, caller }: Pick<QueryProfile, "startedAt" | "caller">): string[] =>
+  caller ? [formatTime(startedAt), `session ${caller}`] : [formatTime(startedAt)];
+
 function statementSection(query: QueryProfile, actions: Content): Content {
-  const { id, requests, unlisted, caller, origin, state, recorded } = query;
+  const { id, requests, unlisted, origin, state, recorded } = query;
   const sql = sqlOf(query);
   const named = {
     Elapsed: formatMs(query.elapsedMs),
@@ -53,13 +48,7 @@ function statementSection(query: QueryProfile, actions: Content): Content {
     "Bytes sent": !unlisted && formatBytes(total(requests, "bytesSent")),
     State: html`<span class="${state}">${state}</span>`,
   };
-  const facts = [
-    formatTime(query.startedAt),
-    caller && `session ${caller}`,
-    ORIGINS[origin],
-    recorded && `recorded as ${recorded}`,
-    id,
-  ];
+  const facts = [...startFacts(query), ORIGINS[origin], recorded && `recorded as ${recorded}`, id];
   return html`<section><header>${figures(named)}<div class="row">${actions}${download("JSON", `${id}.json`, profileJson(query))}</div></header>
 ${sql ? html`<pre>${sql}</pre>` : html`<p>Its SQL was not seen. Each scan's Request shows what it asked of the connector.</p>`}
 <p class="faint">${facts.filter(Boolean).join(" · ")}</p>

@@ -1,8 +1,9 @@
 // The pictures and tables of one scan's measurements.
+
 import { capitalise, formatBytes, formatCount, formatMs, formatNumber, orBlank } from "../figures.ts";
 import { type QueryProfile, type RequestProfile, STAGES } from "../profile.ts";
-import { EFFORT_HEADINGS, effortCells, hopsOf, lifeMs, prunedOf, resourcesOf, type Scan, stagesOf } from "../scans.ts";
-import { type Content, html, percent, table } from "./html.ts";
+import { effortCells, hopsOf, lifeMs, prunedOf, resourcesOf, type Scan, stagesOf } from "../scans.ts";
+import { bar, type Content, html, percent, table } from "./html.ts";
 import { badge } from "./page.ts";
 
 const MOST_DRAWN_REQUESTS = 64;
@@ -19,24 +20,18 @@ export function stageTiles(scan: Scan): Content {
 
 export function funnel(scan: Scan): Content {
   const hops = hopsOf(scan);
-  const cells = (kind: "rows" | "bytes", figure: number | undefined, format: (figure: number) => string) => {
+  const cells = (kind: "rows" | "bytes", figure: number | undefined) => {
     const widest = Math.max(...hops.map((hop) => hop[kind] ?? 0));
-    const fill = kind === "rows" ? "backend" : "transfer";
-    return [
-      orBlank(figure, format),
-      !!figure && html`<div class="bar"><i class="${fill}" style="width:${percent(figure, widest)}"></i></div>`,
-    ];
+    const [format, fill] = kind === "rows" ? [formatNumber, "backend"] : [formatBytes, "transfer"];
+    return [orBlank(figure, format), !!figure && bar(fill, figure, widest)];
   };
-  const rows = hops.map(({ name, rows, bytes }) => [
-    name,
-    ...cells("rows", rows, formatNumber),
-    ...cells("bytes", bytes, formatBytes),
-  ]);
+  const rows = hops.map(({ name, rows, bytes }) => [name, ...cells("rows", rows), ...cells("bytes", bytes)]);
   return html`<div class="funnel">${table("numbers", ["", "Rows", "", "Bytes", ""], rows)}</div>`;
 }
 
 export function efforts(scan: Scan): Content {
-  return html`${table("numbers", ["", ...EFFORT_HEADINGS], effortCells(scan))}
+  const [headings = [], ...rows] = effortCells(scan);
+  return html`${table("numbers", headings, rows)}
 <p class="faint">${resourcesOf(scan).join(" · ")}</p>`;
 }
 
@@ -72,14 +67,8 @@ export function timeline({ first, requests }: Scan, query: QueryProfile): Conten
       formatMs(request.waits.reader),
       stageBar(request, query),
     ]);
-  const headings = [
-    first.buckets > 1 ? "Bucket" : "Request",
-    "Rows",
-    "Bytes",
-    "Backend wait",
-    "Reader wait",
-    `0 to ${formatMs(query.elapsedMs)}`,
-  ];
+  const numbered = first.buckets > 1 ? "Bucket" : "Request";
+  const headings = [numbered, "Rows", "Bytes", "Backend wait", "Reader wait", `0 to ${formatMs(query.elapsedMs)}`];
   const undrawn = requests.length - rows.length;
   return html`<div class="timeline">${table("numbers", headings, rows)}</div>
 ${undrawn > 0 && html`<p class="faint">And ${formatCount(undrawn, "more request")}.</p>`}`;

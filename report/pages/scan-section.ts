@@ -1,5 +1,6 @@
-import type { OracleProfile, QueryProfile, RecordedVerdict } from "../profile.ts";
-import { describePulldown, OUTCOMES, type Scan, titleOf, topicOf } from "../scans.ts";
+import { describePulldown } from "../plan.ts";
+import { type OracleProfile, OUTCOMES, type QueryProfile, type RecordedVerdict, topicOf } from "../profile.ts";
+import { type Scan, titleOf } from "../scans.ts";
 import { type Content, html, table } from "./html.ts";
 import { titled, toggles } from "./page.ts";
 import { efforts, funnel, pruning, stageTiles, timeline } from "./scan-figures.ts";

@@ -1,13 +1,13 @@
 // The service's page is an empty shell. Its script asks for the content with the secret in a header, and keeps the secret
 // in the tab's own storage: a cookie would also go to every other port of the host.
+
 import { createHash } from "node:crypto";
 import type { QuerySummary } from "../diagnosis/summary.ts";
-import { partyName } from "../diagnosis/time-split.ts";
-import { capitalise, formatMs, formatNumber, formatTime } from "../figures.ts";
+import { capitalise, formatMs, formatNumber } from "../figures.ts";
 import type { QueryProfile } from "../profile.ts";
 import { type Content, html, table } from "./html.ts";
-import { badge, download, page } from "./page.ts";
-import { queryReport, querySections } from "./query-report.ts";
+import { badge, colourKey, download, page } from "./page.ts";
+import { queryReport, querySections, startFacts } from "./query-report.ts";
 
 const SCRIPT = html`
 const [main, form, problem, signOut] = ["main", "form", "#problem", "#sign-out"].map((name) => document.querySelector(name));
@@ -74,23 +74,17 @@ export const SERVICE_PAGE = page("Tierline", BODY, {
 function querySection(title: string, queries: readonly QuerySummary[], ifNone: string): Content {
   const rows = queries.map(({ id, text, startedAt, caller, state, recorded, elapsedMs, party, rowsSent, stages }) => [
     html`<a href="?query=${id}"><code>${text || id}</code></a>
-<div class="faint">${[formatTime(startedAt), caller && `session ${caller}`].filter(Boolean).join(" · ")}</div>`,
+<div class="faint">${startFacts({ startedAt, caller }).join(" · ")}</div>`,
     html`<span class="${state}">${state}</span>`,
     formatMs(elapsedMs),
     formatNumber(rowsSent),
-    html`<span class="key ${party}">${capitalise(partyName(party))}</span>`,
+    colourKey(party),
     state === "running"
       ? stages.map(({ stage, passed, expected }) => [badge(passed, expected, capitalise(stage)), " "])
       : recorded,
   ]);
-  const headings = [
-    "Statement",
-    "State",
-    "Elapsed",
-    "Cold rows",
-    "Most time in",
-    queries[0]?.state === "running" ? "Stages" : "Recorded as",
-  ];
+  const progress = queries[0]?.state === "running" ? "Stages" : "Recorded as";
+  const headings = ["Statement", "State", "Elapsed", "Cold rows", "Most time in", progress];
   return html`<section class="queries" data-live><h2>${title}</h2>
 ${rows.length > 0 ? table("numbers", headings, rows) : html`<p class="faint">${ifNone}</p>`}</section>`;
 }

@@ -2,21 +2,9 @@ import { diagnose } from "../diagnosis/diagnose.ts";
 import type { QuerySummary } from "../diagnosis/summary.ts";
 import { PARTIES, partyName } from "../diagnosis/time-split.ts";
 import { capitalise, formatBytes, formatCount, formatMs, formatNumber, formatTime, orBlank } from "../figures.ts";
-import { describeStep, planOf, sqlOf } from "../plan.ts";
-import type { PlanStep, QueryProfile, Rewrite } from "../profile.ts";
-import {
-  describePulldown,
-  EFFORT_HEADINGS,
-  effortCells,
-  hopsOf,
-  OUTCOMES,
-  prunedOf,
-  resourcesOf,
-  type Scan,
-  scansOf,
-  stagesOf,
-  titleOf,
-} from "../scans.ts";
+import { describePulldown, describeStep, planOf, sqlOf } from "../plan.ts";
+import { OUTCOMES, type PlanStep, type QueryProfile, type Rewrite } from "../profile.ts";
+import { effortCells, hopsOf, prunedOf, resourcesOf, type Scan, scansOf, stagesOf, titleOf } from "../scans.ts";
 import { asText, columns } from "../terminal.ts";
 
 const indent = (lines: readonly string[], by = "  ") => lines.map((line) => by + line);
@@ -57,7 +45,7 @@ function scanLines(scan: Scan): string[] {
     ),
     ...columns([["Stage", "Done", "Min", "Average", "Max"], ...stages], [1, 2, 3, 4]),
     ...columns([["Flow", "Rows", "Bytes"], ...hops], [1, 2]),
-    ...columns([["Time", ...EFFORT_HEADINGS], ...effortCells(scan)], [1, 2, 3]),
+    ...columns(effortCells(scan, "Time"), [1, 2, 3]),
     ...resourcesOf(scan),
   ]);
 }

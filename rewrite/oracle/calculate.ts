@@ -5,19 +5,19 @@ import { refuse } from "../verdict.ts";
 import { floatKindOf, isMoment, toFloatKind, toLocalMoment, toNumber } from "./convert.ts";
 import { gregorian, plusDays, plusMonths, SECOND, shifted } from "./dates.ts";
 import { floatArithmetic, numberArithmetic, numberFrom } from "./numbers.ts";
+import { missing, unsupported } from "./refusals.ts";
 import { exactly, type Session, type Value } from "./value.ts";
 
 function momentArithmetic(operation: Arithmetic, moment: Value, other: Value, session: Session): Value {
-  if (operation !== "add" && operation !== "subtract") refuse({ kind: "missing", owner: "a date", what: operation });
+  if (operation !== "add" && operation !== "subtract") missing("a date", operation);
   const sign = operation === "add" ? 1n : -1n;
   const amount = sign * (ordinalOf(other.expr) ?? 0n);
   if (other.kind === "months") {
-    if (moment.kind === "zoned") refuse({ kind: "unsupported", what: "adding months to a timestamp with a time zone" });
+    if (moment.kind === "zoned") unsupported("adding months to a timestamp with a time zone");
     return plusMonths(moment, Number(amount), false);
   }
   if (other.kind === "days") {
-    if (moment.kind === "date" && amount % SECOND !== 0n)
-      refuse({ kind: "missing", owner: "a DATE", what: "fraction" });
+    if (moment.kind === "date" && amount % SECOND !== 0n) missing("a DATE", "fraction");
     return shifted(moment, amount);
   }
   if (sign > 0n || moment.kind !== "date" || other.kind !== "date") {

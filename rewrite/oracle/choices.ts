@@ -3,9 +3,9 @@ import { toTemporal } from "../expressions/convert.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
 import type { Expr } from "../plan.ts";
 import { TIMESTAMP } from "../types.ts";
-import { refuse } from "../verdict.ts";
 import { comparison, requireBinary } from "./comparisons.ts";
 import { alike, isMoment, isText } from "./convert.ts";
+import { unsupported } from "./refusals.ts";
 import { exactly, NULL, nullIfEmpty, type Session, type Value } from "./value.ts";
 
 const unpadded = (value: Value): Value => (value.kind === "char" ? { ...value, kind: "varchar" } : value);
@@ -18,10 +18,9 @@ export function oneOf(candidates: readonly Value[], session: Session, pick: (exp
   // Oracle converts every result to the first one's type, whereas a comparison converts by precedence.
   const lossless = (value: Value) => (isText(first) ? isText(value) : isText(value) || value.kind === first.kind);
   if (!given.every(lossless) && !(first.kind === "timestamp" && given.every(({ kind }) => kind !== "zoned"))) {
-    refuse({ kind: "unsupported", what: "a choice between types" });
+    unsupported("a choice between types");
   }
-  if (given.some(({ offset }) => offset !== first.offset))
-    refuse({ kind: "unsupported", what: "a choice between time zones" });
+  if (given.some(({ offset }) => offset !== first.offset)) unsupported("a choice between time zones");
   const exprs = alike(candidates, session).map((value) => {
     const expr = exactly(nullIfEmpty(value));
     return isMoment(value) ? toTemporal(expr, TIMESTAMP) : expr;
@@ -41,14 +40,7 @@ export function extremeOf(keeps: "<=" | ">=", pair: readonly Value[], session: S
     const tests = [comparison(keeps, a, b, session), comparison(keeps, b, a, session)];
     return oneOf([a, b, NULL], session, (exprs) => choose(tests, exprs));
   }
-  const at = (end: (value: Value) => Expr) =>
-    extremeOf(
-      keeps,
-      pair.map((value) => ({ ...value, expr: end(value), unsure: undefined })),
-      session,
-    );
-  return {
-    ...at(({ expr }) => expr),
-    unsure: { ...unsure, upTo: at((value) => value.unsure?.upTo ?? value.expr).expr },
-  };
+  const lows = pair.map((value) => ({ ...value, unsure: undefined }));
+  const highs = pair.map((value) => ({ ...value, expr: value.unsure?.upTo ?? value.expr, unsure: undefined }));
+  return { ...extremeOf(keeps, lows, session), unsure: { ...unsure, upTo: extremeOf(keeps, highs, session).expr } };
 }

@@ -1,18 +1,6 @@
 // Oracle's column types, and the types in which the backend keeps them.
-import {
-  BIGINT,
-  BYTES,
-  type Column,
-  DOUBLE,
-  INTEGER,
-  MAX_DECIMAL_DIGITS,
-  REAL,
-  SMALLINT,
-  type SqlType,
-  TIMESTAMP,
-  TIMESTAMPTZ,
-  VERBATIM,
-} from "../types.ts";
+import type { Column, SqlType } from "../types.ts";
+import * as types from "../types.ts";
 
 const FAMILIES = {
   number: /^(?:NUMBER|FLOAT(?:\(\d+\))?)(?:\((?<size>\d+|\*)(?:, ?(?<scale>-?\d+))?\))?$/,
@@ -66,22 +54,11 @@ export const TYPE_COLUMNS = "data_type, data_precision, data_scale, data_length,
 /** A type as it is declared, from a row with TYPE_COLUMNS. */
 export function declaredOf(row: Readonly<Record<string, string | null>>): string {
   const { data_type: name, data_precision: precision, data_scale: scale, char_length: length } = row;
-  switch (name) {
-    case "NUMBER":
-      return scale ? `NUMBER(${precision ?? "*"},${scale})` : name;
-    case "FLOAT":
-      return `FLOAT(${precision})`;
-    case "CHAR":
-    case "VARCHAR2":
-      return `${name}(${length} ${row.char_used === "C" ? "CHAR" : "BYTE"})`;
-    case "NCHAR":
-    case "NVARCHAR2":
-      return `${name}(${length})`;
-    case "RAW":
-      return `RAW(${row.data_length})`;
-    default:
-      return String(name);
-  }
+  if (name === "NUMBER" && scale) return `NUMBER(${precision ?? "*"},${scale})`;
+  if (name === "FLOAT") return `FLOAT(${precision})`;
+  if (name === "CHAR" || name === "VARCHAR2") return `${name}(${length} ${row.char_used === "C" ? "CHAR" : "BYTE"})`;
+  if (name === "NCHAR" || name === "NVARCHAR2") return `${name}(${length})`;
+  return name === "RAW" ? `RAW(${row.data_length})` : String(name);
 }
 
 /** The character sets whose bytes sort in the order of code points. */
@@ -89,71 +66,55 @@ const ORDERED_CHARACTER_SETS = ["AL32UTF8", "US7ASCII", "WE8ISO8859P1"];
 
 function storedNumber(size: number, scale: number): SqlType {
   const precision = Math.max(size - scale, 0) + Math.max(scale, 0);
-  if (scale <= 0 && precision <= 18) return precision <= 4 ? SMALLINT : precision <= 9 ? INTEGER : BIGINT;
-  return precision > MAX_DECIMAL_DIGITS ? VERBATIM : { kind: "decimal", precision, scale: Math.max(scale, 0) };
+  if (scale <= 0 && precision <= 18) return { kind: "integer", bits: precision <= 4 ? 16 : precision <= 9 ? 32 : 64 };
+  return precision > types.MAX_DECIMAL_DIGITS
+    ? types.VERBATIM
+    : { kind: "decimal", precision, scale: Math.max(scale, 0) };
 }
+
+/** The families whose stored type does not depend on a size or a character set. */
+const STORED_AS = {
+  binaryFloat: types.REAL,
+  binaryDouble: types.DOUBLE,
+  date: types.TIMESTAMP,
+  timestamp: types.TIMESTAMP,
+  localZoned: types.TIMESTAMPTZ,
+  zoned: types.VERBATIM,
+  months: types.VERBATIM,
+  days: types.VERBATIM,
+  raw: types.BYTES,
+  blob: types.BYTES,
+};
 
 /**
  * Where a value does not fit (a nanosecond, or a leap day that only the Julian calendar has), the column becomes
  * verbatim. A number without a `size` is a decimal whose digits are yet to be measured.
  */
 export function storedType({ family, size, scale = 0, national }: OracleType, characterSet: string): SqlType {
-  switch (family) {
-    case "number":
-      return size === undefined ? storedNumber(MAX_DECIMAL_DIGITS, 0) : storedNumber(size, scale);
-    case "binaryFloat":
-      return REAL;
-    case "binaryDouble":
-      return DOUBLE;
-    case "date":
-    case "timestamp":
-      return TIMESTAMP;
-    case "localZoned":
-      return TIMESTAMPTZ;
-    case "zoned":
-    case "months":
-    case "days":
-      return VERBATIM;
-    case "char":
-    case "varchar":
-    case "clob": {
-      const byteOrder = !national && ORDERED_CHARACTER_SETS.includes(characterSet);
-      const collation = { deterministic: true, byteOrder, caseMapping: "unicode" } as const;
-      return { kind: "text", collation, ...(family === "char" && { padded: true }) };
-    }
-    case "raw":
-    case "blob":
-      return BYTES;
-  }
+  if (family === "number") return storedNumber(size ?? types.MAX_DECIMAL_DIGITS, size === undefined ? 0 : scale);
+  if (family !== "char" && family !== "varchar" && family !== "clob") return STORED_AS[family];
+  const byteOrder = !national && ORDERED_CHARACTER_SETS.includes(characterSet);
+  const collation = { deterministic: true, byteOrder, caseMapping: "unicode" } as const;
+  return { kind: "text", collation, ...(family === "char" && { padded: true }) };
 }
+
+const DECLARED_AS = {
+  boolean: "NUMBER(1,0)",
+  date: "DATE",
+  timestamp: "TIMESTAMP(6)",
+  timestamptz: "TIMESTAMP(6) WITH TIME ZONE",
+  time: "VARCHAR2(15 BYTE)",
+  uuid: "VARCHAR2(36 BYTE)",
+  bytes: "RAW(2000)",
+};
 
 /** The Oracle type that holds these values; `json` where verbatim text is a document. */
 export function declare(type: SqlType, json = false): string {
-  switch (type.kind) {
-    case "boolean":
-      return "NUMBER(1,0)";
-    case "integer":
-      return `NUMBER(${{ 16: 5, 32: 10, 64: 19 }[type.bits]},0)`;
-    case "decimal":
-      return `NUMBER(${type.precision},${type.scale})`;
-    case "float":
-      return type.bits === 32 ? "BINARY_FLOAT" : "BINARY_DOUBLE";
-    case "date":
-      return "DATE";
-    case "timestamp":
-      return "TIMESTAMP(6)";
-    case "timestamptz":
-      return "TIMESTAMP(6) WITH TIME ZONE";
-    case "time":
-      return "VARCHAR2(15 BYTE)";
-    case "uuid":
-      return "VARCHAR2(36 BYTE)";
-    case "bytes":
-      return "RAW(2000)";
-    case "text":
-    case "verbatim":
-      return json ? "CLOB" : "VARCHAR2(4000 BYTE)";
-  }
+  if (type.kind === "integer") return `NUMBER(${{ 16: 5, 32: 10, 64: 19 }[type.bits]},0)`;
+  if (type.kind === "decimal") return `NUMBER(${type.precision},${type.scale})`;
+  if (type.kind === "float") return type.bits === 32 ? "BINARY_FLOAT" : "BINARY_DOUBLE";
+  if (type.kind === "text" || type.kind === "verbatim") return json ? "CLOB" : "VARCHAR2(4000 BYTE)";
+  return DECLARED_AS[type.kind];
 }
 
 export type DeclaredColumn = Pick<Column, "name" | "declared" | "type">;

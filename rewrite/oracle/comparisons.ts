@@ -7,7 +7,8 @@ import type { Reason } from "../reason.ts";
 import { BOOLEAN } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { alike, toText } from "./convert.ts";
-import { constantOf, nullIfEmpty, requireConstant, type Session, type Value } from "./value.ts";
+import { mismatch } from "./refusals.ts";
+import { constantOf, nullIfEmpty, refuseNanos, requireConstant, type Session, type Value } from "./value.ts";
 
 const UNKNOWN = nullLiteral(BOOLEAN);
 
@@ -48,8 +49,7 @@ function unsureComparison(operator: Comparison, left: Value, right: Value, reaso
 
 /** Compares with a constant that has nanoseconds, which no stored timestamp can equal. */
 function nanosComparison(operator: Comparison, left: Value, right: Value): Expr {
-  if (left.nanosAfter && right.nanosAfter)
-    refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" });
+  if (left.nanosAfter && right.nanosAfter) refuseNanos();
   if (left.nanosAfter) return nanosComparison(MIRRORED[operator], right, left);
   const [below, above] = [compare("<=", left.expr, right.expr), compare(">", left.expr, right.expr)];
   if (operator === "=" || operator === "<>") return (operator === "=" ? and : or)([below, above]);
@@ -80,11 +80,8 @@ export function among(operand: Value, candidates: readonly Value[], session: Ses
     return or(candidates.map((candidate) => comparison("=", operand, candidate, session)));
   }
   const { expr } = nullIfEmpty(operand);
-  if (padded === 0)
-    return inList(
-      expr,
-      values.map((value) => value.expr),
-    );
+  const constants = values.map((value) => value.expr);
+  if (padded === 0) return inList(expr, constants);
   const trimmed = values.map((value) => textLiteral(requireConstant(value, "a value").replace(/(?<! ) +$/, "")));
   return inList(trim("trimEnd", expr), trimmed);
 }
@@ -100,6 +97,6 @@ export function likeTest([operand, pattern, escapeWith]: readonly [Value, Value,
   requireBinary(session);
   if ([operand, pattern, escapeWith].some((value) => value?.kind === "null")) return UNKNOWN;
   const character = escapeWith ? requireConstant(toText(escapeWith, session), "the escape character") : "";
-  if ([...character].length > 1) refuse({ kind: "mismatch", what: "the escape", expected: "one character" });
+  if ([...character].length > 1) mismatch("the escape", "one character");
   return like(nullIfEmpty(toText(operand, session)).expr, toText(pattern, session).expr, character);
 }

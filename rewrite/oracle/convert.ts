@@ -1,10 +1,12 @@
 // Oracle's conversions. The implicit ones are the explicit ones under the session's settings.
+
 import { integerToText } from "../expressions/convert.ts";
 import { refuse } from "../verdict.ts";
 import { throughSessionZone, wallClock } from "./dates.ts";
 import { formatDate } from "./format-date.ts";
 import { asFloat, type FloatKind, numberFrom, numberText } from "./numbers.ts";
 import { readDate } from "./read-date.ts";
+import { mismatch, unknownSetting, unsupported } from "./refusals.ts";
 import { constantOf, requireConstant, type Session, textValue, type Value } from "./value.ts";
 
 export const isText = ({ kind }: Value): boolean => kind === "char" || kind === "varchar";
@@ -16,19 +18,13 @@ const KIND_NAMES: Partial<Record<Value["kind"], string>> = {
   months: "year-to-month interval",
 };
 
-const inconvertible = ({ kind, expr }: Value, wanted: string): never =>
-  refuse(
-    expr.type.kind === "verbatim"
-      ? { kind: "verbatim" }
-      : {
-          kind: "mismatch",
-          what: `a ${KIND_NAMES[kind] ?? (kind === "opaque" ? expr.type.kind : kind)}`,
-          expected: `read as ${wanted}`,
-        },
-  );
+function inconvertible({ kind, expr }: Value, wanted: string): never {
+  if (expr.type.kind === "verbatim") refuse({ kind: "verbatim" });
+  mismatch(`a ${KIND_NAMES[kind] ?? (kind === "opaque" ? expr.type.kind : kind)}`, `read as ${wanted}`);
+}
 
 const dateFormat = ({ nls }: Session): string =>
-  nls.dateFormat ?? refuse({ kind: "unknown", what: "the session's date format", setting: "OFFLOAD_NLS_DATE_FORMAT" });
+  nls.dateFormat ?? unknownSetting("the session's date format", "OFFLOAD_NLS_DATE_FORMAT");
 
 export function toNumber(value: Value, { nls }: Session): Value {
   if (value.kind === "number") return value;
@@ -51,10 +47,9 @@ export function toText(value: Value, session: Session): Value {
   if (value.kind !== "number") inconvertible(value, "text");
   if (constantOf(value) === undefined) return { kind: "varchar", expr: integerToText(value.expr) };
   const text = numberText(value);
-  if (text.length > LONGEST_NUMBER_TEXT) refuse({ kind: "unsupported", what: "a number with an exponent" });
+  if (text.length > LONGEST_NUMBER_TEXT) unsupported("a number with an exponent");
   const separator = () =>
-    session.nls.decimalSeparator ??
-    refuse({ kind: "unknown", what: "the session's decimal separator", setting: "OFFLOAD_NLS_NUMERIC_CHARACTERS" });
+    session.nls.decimalSeparator ?? unknownSetting("the session's decimal separator", "OFFLOAD_NLS_NUMERIC_CHARACTERS");
   return textValue(text.replace(".", separator));
 }
 

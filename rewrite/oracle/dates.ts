@@ -12,6 +12,7 @@ import { BIGINT, TIMESTAMP } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { decimalOf, roundedQuotient } from "./numbers.ts";
+import { unknownSetting, unsupported } from "./refusals.ts";
 import { exactly, rising, type Session, type Value } from "./value.ts";
 
 export const SECOND = 1_000_000n;
@@ -97,8 +98,7 @@ export function plusMonths(value: Value, months: number, keepMonthEnd: boolean):
 }
 
 export const startOfWeek = ({ nls }: Session): number =>
-  nls.startOfWeek ??
-  refuse({ kind: "unknown", what: "the session's first day of the week", setting: "OFFLOAD_START_OF_WEEK" });
+  nls.startOfWeek ?? unknownSetting("the session's first day of the week", "OFFLOAD_START_OF_WEEK");
 
 const TRUNC_UNITS: readonly (readonly [RegExp, CalendarUnit])[] = [
   [/^(S?YYYY|S?YEAR|Y{1,3})$/, "year"],
@@ -113,7 +113,7 @@ export function truncateByMask(value: Value, mask: string, session: Session): Va
   const element = mask.toUpperCase().replace(/^FM/, "");
   const unit = TRUNC_UNITS.find(([form]) => form.test(element))?.[1];
   if (unit) return truncated(unit, value);
-  if (!/^(IW|DAY|DY|D)$/.test(element)) refuse({ kind: "unsupported", what: `TRUNC to '${mask}'` });
+  if (!/^(IW|DAY|DY|D)$/.test(element)) unsupported(`TRUNC to '${mask}'`);
   const beforeMonday = BigInt(element === "IW" ? 0 : (8 - startOfWeek(session)) % 7) * MICROS_PER_DAY;
   const monday = truncated("week", shifted(value, beforeMonday));
   gregorian(monday.expr);
@@ -139,7 +139,7 @@ export function intervalValue(text: string, first: string, last = first): Value 
   const parts = digits.split(/[- :]/);
   const fits =
     parts.length === units.length && inMonths === names.indexOf(last) < 2 && (!fraction || last === "SECOND");
-  if (!digits || !fits) refuse({ kind: "unsupported", what: `the interval '${text}'` });
+  if (!digits || !fits) unsupported(`the interval '${text}'`);
   const size = units.reduce((sum, unit, at) => sum + unit * BigInt(parts[at] ?? 0), BigInt(fraction.padEnd(6, "0")));
   return { kind: inMonths ? "months" : "days", expr: ordinalLiteral(BIGINT, sign === "-" ? -size : size) };
 }

@@ -7,9 +7,9 @@ import { integerLiteral, nullLiteral } from "../expressions/nodes.ts";
 import { concat, substring, textLiteral } from "../expressions/text.ts";
 import type { CalendarUnit, Expr } from "../plan.ts";
 import { TEXT } from "../types.ts";
-import { refuse } from "../verdict.ts";
 import { gregorian, settled, startOfWeek } from "./dates.ts";
 import { MONTHS } from "./read-date.ts";
+import { unknownSetting, unsupported } from "./refusals.ts";
 import type { Session, Value } from "./value.ts";
 
 /** Matches one piece of a mask: a run of elements that every RDBMS prints alike, or one of Oracle's own. */
@@ -24,16 +24,13 @@ const FINEST_UNITS: readonly (readonly [RegExp, CalendarUnit])[] = [
 ];
 
 function monthName(moment: Expr, element: string, { nls }: Session): Expr {
-  if (!nls.englishMonths)
-    refuse({ kind: "unknown", what: "the session's language", setting: "OFFLOAD_NLS_DATE_LANGUAGE" });
-  const spelt = (name: string) =>
-    element.startsWith("MO")
-      ? name
-      : (element.startsWith("M") ? name[0] : name[0]?.toLowerCase()) + name.slice(1).toLowerCase();
+  if (!nls.englishMonths) unknownSetting("the session's language", "OFFLOAD_NLS_DATE_LANGUAGE");
+  const capitals = element.startsWith("MO") ? 3 : element.startsWith("M") ? 1 : 0;
+  const spelt = (name: string) => name.slice(0, capitals) + name.slice(capitals, 3).toLowerCase();
   const month = extract("month", moment);
   return choose(
     MONTHS.map((_, index) => compare("=", month, integerLiteral(index + 1))),
-    [...MONTHS.map((name) => textLiteral(spelt(name.slice(0, 3)))), nullLiteral(TEXT)],
+    [...MONTHS.map((name) => textLiteral(spelt(name))), nullLiteral(TEXT)],
   );
 }
 
@@ -42,11 +39,8 @@ function pieceOf(moment: Expr, piece: string, session: Session): Expr {
   if (element === "MON") return monthName(moment, piece, session);
   if (element === "YY" || element === "RR") return substring(formatTimestamp(moment, "YYYY", TEXT), 3, 2);
   if (element === "D") {
-    const sinceStart = arithmetic(
-      "add",
-      extract("isoWeekday", gregorian(moment)),
-      integerLiteral(7 - startOfWeek(session)),
-    );
+    const weekday = extract("isoWeekday", gregorian(moment));
+    const sinceStart = arithmetic("add", weekday, integerLiteral(7 - startOfWeek(session)));
     return integerToText(arithmetic("add", arithmetic("remainder", sinceStart, integerLiteral(7)), integerLiteral(1)));
   }
   if (piece.startsWith('"')) return textLiteral(piece.slice(1, -1));
@@ -57,7 +51,7 @@ function pieceOf(moment: Expr, piece: string, session: Session): Expr {
 /** TO_CHAR of a date or a timestamp. */
 export function formatDate(value: Value, mask: string, session: Session): Value {
   const pieces = mask.match(PIECE) ?? [];
-  if (pieces.join("") !== mask) refuse({ kind: "unsupported", what: `an element of the mask '${mask}'` });
+  if (pieces.join("") !== mask) unsupported(`an element of the mask '${mask}'`);
   const moment = settled(FINEST_UNITS.find(([form]) => form.test(mask))?.[1] ?? "year", value);
   const [first, ...rest] = pieces.map((piece) => pieceOf(moment, piece, session));
   const expr = first && rest.length === 0 ? first : concat([first ?? textLiteral(""), ...rest]);

@@ -1,4 +1,5 @@
 // Oracle's functions and operators that give a value, by the names that the parser gives them.
+
 import { type Arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { extract } from "../expressions/calendar.ts";
 import { coalesce } from "../expressions/conditional.ts";
@@ -14,21 +15,16 @@ import * as dates from "./dates.ts";
 import { formatDate } from "./format-date.ts";
 import { numberFrom, wholeOf } from "./numbers.ts";
 import { readDate } from "./read-date.ts";
+import { mismatch, missing, unsupported } from "./refusals.ts";
 import { concatenate, inBytes, inCase, lengthValue, substr, trimmed } from "./strings.ts";
 import { NULL, requireConstant, type Session, textValue, type Value } from "./value.ts";
 
-interface OracleFunction {
-  /** The fewest and the most arguments that the function takes. */
-  readonly arity: readonly [number, number];
-  /** The function handles nulls itself. Without this, a null argument makes the result null. */
-  readonly takesNulls?: boolean;
-  apply(session: Session, ...args: Value[]): Value;
+/** Defines a function by its fewest and most arguments. Unless it `takesNulls`, a null gives null. */
+function takes(least: number, most: number, apply: (session: Session, ...args: Value[]) => Value) {
+  return { least, most, apply, takesNulls: false };
 }
 
-const takes = (least: number, most: number, apply: OracleFunction["apply"]): OracleFunction => ({
-  arity: [least, most],
-  apply,
-});
+type OracleFunction = ReturnType<typeof takes>;
 
 const constantText = (value: Value, what: string, session: Session) => requireConstant(toText(value, session), what);
 const whole = (value: Value, what: string, session: Session) => wholeOf(toNumber(value, session), what);
@@ -42,8 +38,7 @@ const extreme = (keeps: "<=" | ">=") =>
 const parsing = (kind: "date" | "timestamp") =>
   takes(1, 3, (session, text, mask?: Value, settings?: Value) => {
     const usual = /^( *NLS_(CALENDAR *= *GREGORIAN|DATE_LANGUAGE *= *(AMERICAN|ENGLISH)))+ *$/i;
-    if (settings && !usual.test(constantText(settings, "the NLS setting", session)))
-      refuse({ kind: "unsupported", what: "the NLS setting" });
+    if (settings && !usual.test(constantText(settings, "the NLS setting", session))) unsupported("the NLS setting");
     if (mask)
       return readDate(kind, constantText(text, "the text", session), constantText(mask, "the mask", session), session);
     if (kind === "timestamp") refuse({ kind: "unknown", what: "the session's timestamp format" });
@@ -66,9 +61,8 @@ const trimming = (...sides: ("trimStart" | "trimEnd")[]) =>
 
 const extracting = (field: "year" | "month" | "day" | "hour" | "minute") =>
   takes(1, 1, (session, value) => {
-    if (!isMoment(value)) refuse({ kind: "mismatch", what: "EXTRACT's operand", expected: "a date" });
-    if (value.kind === "date" && (field === "hour" || field === "minute"))
-      refuse({ kind: "missing", owner: "a DATE", what: field });
+    if (!isMoment(value)) mismatch("EXTRACT's operand", "a date");
+    if (value.kind === "date" && (field === "hour" || field === "minute")) missing("a DATE", field);
     // From a timestamp with a zone of its own, Oracle extracts in UTC.
     const moment = value.offset === undefined ? toLocalMoment(value, session) : value;
     return { kind: "number", expr: extract(field, dates.settled(field, moment)) };
@@ -106,7 +100,7 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
   TO_BINARY_FLOAT: takes(1, 1, (session, value) => toFloatKind("binaryFloat", value, session)),
   TO_CHAR: takes(1, 2, (session, value, mask?: Value) => {
     if (!mask) return value.kind === "char" ? refuse({ kind: "padding" }) : toText(value, session);
-    if (!isMoment(value)) refuse({ kind: "unsupported", what: "a mask for a number or text" });
+    if (!isMoment(value)) unsupported("a mask for a number or text");
     return formatDate(toLocalMoment(value, session), constantText(mask, "the mask", session), session);
   }),
   TO_DATE: parsing("date"),
@@ -125,9 +119,7 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
     return { ...dates.shifted(value, -offset), kind: "zoned", offset };
   }),
   SYSTIMESTAMP: takes(0, 1, ({ now }, precision?: Value) =>
-    precision && wholeOf(precision, "the precision") < 6
-      ? refuse({ kind: "unsupported", what: "a rounded SYSTIMESTAMP" })
-      : now,
+    precision && wholeOf(precision, "the precision") < 6 ? unsupported("a rounded SYSTIMESTAMP") : now,
   ),
   SYSDATE: takes(0, 0, (session) => dates.wholeSeconds(dates.wallClock(session.now, session))),
   CURRENT_DATE: takes(0, 0, (session) =>
@@ -138,20 +130,14 @@ export const FUNCTIONS: Readonly<Record<string, OracleFunction>> = {
     kind: "timestamp",
     offset: undefined,
   })),
-  ADD_MONTHS: takes(2, 2, (session, value, months) =>
-    dates.plusMonths(
-      dates.wholeSeconds(toLocalMoment(value, session)),
-      whole(months, "the number of months", session),
-      true,
-    ),
-  ),
+  ADD_MONTHS: takes(2, 2, (session, value, months) => {
+    const date = dates.wholeSeconds(toLocalMoment(value, session));
+    return dates.plusMonths(date, whole(months, "the number of months", session), true);
+  }),
   TRUNC: takes(1, 2, (session, value, to?: Value) => {
     if (isMoment(value)) {
-      return dates.truncateByMask(
-        toLocalMoment(value, session),
-        to ? constantText(to, "the mask", session) : "DD",
-        session,
-      );
+      const moment = toLocalMoment(value, session);
+      return dates.truncateByMask(moment, to ? constantText(to, "the mask", session) : "DD", session);
     }
     const unit = numberFrom(`1e${to ? -whole(to, "the number of digits", session) : 0}`);
     return calculate("subtract", value, calculate("remainder", value, unit, session), session);

@@ -5,6 +5,7 @@ import { pow10 } from "../expressions/ranges.ts";
 import { DOUBLE, REAL } from "../types.ts";
 import { type Decimal, formatDecimal, parseDecimal } from "../values.ts";
 import { refuse } from "../verdict.ts";
+import { mismatch, unsupported } from "./refusals.ts";
 import { constantOf, requireConstant, type Value } from "./value.ts";
 
 const abs = (value: bigint): bigint => (value < 0n ? -value : value);
@@ -33,9 +34,7 @@ function numberValue(decimal: Decimal): Value {
 }
 
 export const numberFrom = (text: string): Value =>
-  numberValue(
-    parseDecimal(text.replace(/^ +| +$/g, "")) ?? refuse({ kind: "mismatch", what: `'${text}'`, expected: "a number" }),
-  );
+  numberValue(parseDecimal(text.replace(/^ +| +$/g, "")) ?? mismatch(`'${text}'`, "a number"));
 
 export const decimalOf = (value: Value, what: string): Decimal => parseDecimal(requireConstant(value, what)) as Decimal;
 
@@ -110,6 +109,6 @@ const FLOAT_OPERATIONS: Partial<Record<Arithmetic, (a: number, b: number) => num
 export function floatArithmetic(operation: Arithmetic, kind: FloatKind, left: Value, right: Value): Value {
   const round = kind === "binaryFloat" ? Math.fround : Number;
   const [a = 0, b = 0] = [left, right].map((value) => round(Number(requireConstant(value, "a float's operand"))));
-  const apply = FLOAT_OPERATIONS[operation] ?? refuse({ kind: "unsupported", what: "MOD of floats" });
+  const apply = FLOAT_OPERATIONS[operation] ?? unsupported("MOD of floats");
   return floatValue(kind, String(round(apply(a, b))));
 }

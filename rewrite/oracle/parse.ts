@@ -49,24 +49,20 @@ class Parser extends Cursor {
   private predicate(): Syntax {
     const first = this.at;
     const left = this.sum();
-    const apply = (name: string, ...rest: Syntax[]) => this.apply(first, name, [left, ...rest]);
     const comparison = this.take("=", "<>", "!=", "^=", "<", "<=", ">", ">=");
-    if (comparison) return apply(/^[!^]/.test(comparison) ? "<>" : comparison, this.sum());
+    if (comparison) return this.apply(first, /^[!^]/.test(comparison) ? "<>" : comparison, [left, this.sum()]);
     const is = this.take("IS");
     const negated = this.take("NOT");
     const keyword = is ? this.expect("NULL") : this.take("LIKE", "IN", "BETWEEN");
-    let node: Syntax;
-    if (keyword === "NULL") node = apply("IS NULL");
-    else if (keyword === "LIKE") node = apply(keyword, this.sum(), ...(this.take("ESCAPE") ? [this.sum()] : []));
-    else if (keyword === "IN") node = this.apply(first, keyword, [left].concat(this.list()));
-    else if (keyword)
-      node = apply(
-        keyword,
-        this.sum(),
-        this.after("AND", () => this.sum()),
-      );
-    else return negated ? this.unexpected() : left;
+    if (!keyword) return negated ? this.unexpected() : left;
+    const node = this.apply(first, is ? "IS NULL" : keyword, [left].concat(this.operandsOf(keyword)));
     return negated ? this.apply(first, "NOT", [node]) : node;
+  }
+
+  private operandsOf(keyword: string): Syntax[] {
+    if (keyword === "IN") return this.list();
+    if (keyword === "LIKE") return [this.sum(), ...(this.take("ESCAPE") ? [this.sum()] : [])];
+    return keyword === "BETWEEN" ? [this.sum(), this.after("AND", () => this.sum())] : [];
   }
 
   private after<T>(keyword: string, parse: () => T): T {
@@ -74,10 +70,13 @@ class Parser extends Cursor {
     return parse();
   }
 
+  /** Passes the closing bracket that must follow what has just been parsed. */
+  private closed<T>(parsed: T): T {
+    return this.after(")", () => parsed);
+  }
+
   private list(): Syntax[] {
-    const items = this.after("(", () => this.separated(",", () => this.expression()));
-    this.expect(")");
-    return items;
+    return this.closed(this.after("(", () => this.separated(",", () => this.expression())));
   }
 
   private chain(operators: string[], operand: () => Syntax): Syntax {
@@ -103,11 +102,7 @@ class Parser extends Cursor {
 
   private primary(): Syntax {
     const first = this.at;
-    if (this.take("(")) {
-      const inner = this.expression();
-      this.expect(")");
-      return inner;
-    }
+    if (this.take("(")) return this.closed(this.expression());
     const token = this.peek();
     if (token?.kind === "word" && RESERVED.includes(token.value)) this.unexpected();
     const { kind, value } = this.next("number", "string", "bind", "word", "name");
@@ -188,14 +183,8 @@ function whole<T>(text: string, fromPlan: boolean, parse: (parser: Parser) => T)
 export const parseCondition = (text: string, { fromPlan }: { fromPlan: boolean }): Syntax =>
   whole(text, fromPlan, (parser) => parser.expression());
 
-export interface Projection {
-  /** How many of the first items a line groups, sorts or joins by. */
-  readonly keys: number;
-  readonly items: readonly Syntax[];
-}
-
 /** A plan line's PROJECTION, such as `(#keys=1; rowset=256) "T"."ID"[NUMBER,22], COUNT(*)[22]`. */
-export function parseProjection(text: string): Projection {
+export function parseProjection(text: string) {
   const [prefix = "", keys = "0"] = /^\((?:#keys=(\d+)(?:; rowset=\d+)?|rowset=\d+)\) */.exec(text) ?? [];
   const item = (parser: Parser) => {
     const node = parser.expression();
@@ -205,5 +194,6 @@ export function parseProjection(text: string): Projection {
   const items = whole(text.slice(prefix.length), true, (parser) =>
     prefix && !parser.peek() ? [] : parser.separated(",", () => item(parser)),
   );
+  // The line groups, sorts or joins by the first `keys` items.
   return { keys: Number(keys), items };
 }

@@ -1,6 +1,6 @@
 // A statement's execution plan, as V$SQL_PLAN holds it.
 import { refuse } from "../verdict.ts";
-import { type Projection, parseCondition, parseProjection } from "./parse.ts";
+import { parseCondition, parseProjection } from "./parse.ts";
 import { conjunctsIn, type Syntax } from "./syntax.ts";
 
 export interface PlanLine {
@@ -29,7 +29,7 @@ const whole = (text: string): string =>
 export const predicatesOf = ({ access, filter }: PlanLine): Syntax[] =>
   [access, filter].flatMap((text) => (text ? conjunctsIn(parseCondition(whole(text), { fromPlan: true })) : []));
 
-export const projectionOf = ({ projection }: PlanLine): Projection =>
+export const projectionOf = ({ projection }: PlanLine) =>
   parseProjection(whole(projection ?? refuse({ kind: "missing", owner: "it", what: "projection" })));
 
 /** Operations that pass on all rows of their one input unchanged. */

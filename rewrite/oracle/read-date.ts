@@ -1,8 +1,9 @@
 // TO_DATE and TO_TIMESTAMP of a constant. Oracle is more lenient still; what only its leniency would read is refused.
+
 import { ordinalOf } from "../expressions/nodes.ts";
 import { civilFromDays, daysFromCivil, floorDivide, MICROS_PER_DAY } from "../values.ts";
-import { refuse } from "../verdict.ts";
 import { GREGORIAN_START, momentValue, SECOND, settled, wallClock } from "./dates.ts";
+import { mismatch, missing, unsupported } from "./refusals.ts";
 import type { Session, Value } from "./value.ts";
 
 export const MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split(
@@ -86,19 +87,16 @@ function partsOf(text: string, elements: readonly string[], session: Session): M
 
 export function readDate(kind: "date" | "timestamp", text: string, mask: string, session: Session): Value {
   const elements = mask.toUpperCase().match(ELEMENT) ?? [];
-  if (elements.join("") !== mask.toUpperCase())
-    refuse({ kind: "unsupported", what: `an element of the mask '${mask}'` });
-  if (kind === "date" && elements.some((element) => element.startsWith("FF")))
-    refuse({ kind: "missing", owner: "a DATE", what: "fraction" });
-  const unreadable = () => refuse({ kind: "mismatch", what: `'${text}'`, expected: `a date in the form '${mask}'` });
+  if (elements.join("") !== mask.toUpperCase()) unsupported(`an element of the mask '${mask}'`);
+  if (kind === "date" && elements.some((element) => element.startsWith("FF"))) missing("a DATE", "fraction");
+  const unreadable = () => mismatch(`'${text}'`, `a date in the form '${mask}'`);
   const parts = partsOf(text, elements, session) ?? unreadable();
   const { day = 1, minute = 0, second = 0, nanos = 0, afternoon, ...given } = Object.fromEntries(parts);
   const { year = today("year", session).year, month = today("month", session).month } = given;
   let { hour = 0 } = given;
   if (elements.some((element) => /^HH(12)?$/.test(element)) && parts.has("hour")) {
     hour = hour >= 1 && hour <= 12 ? (hour % 12) + 12 * (afternoon ?? 0) : unreadable();
-    if (afternoon === undefined && given.hour === 12)
-      refuse({ kind: "unsupported", what: "12 o'clock without AM or PM" });
+    if (afternoon === undefined && given.hour === 12) unsupported("12 o'clock without AM or PM");
   } else if (afternoon !== undefined) unreadable();
   const days = daysFromCivil({ year: year < 0 ? year + 1 : year, month, day });
   const actual = civilFromDays(days);

@@ -1,4 +1,5 @@
 // Reads Oracle's syntax into the plan tree. A condition that cannot be read exactly becomes opaque, with its reason.
+
 import { choose } from "../expressions/conditional.ts";
 import { fold } from "../expressions/fold.ts";
 import { and, isTrue, not, or } from "../expressions/logic.ts";
@@ -10,6 +11,7 @@ import { among, comparison, likeTest, nullTest, opaque } from "./comparisons.ts"
 import { blurred, intervalValue, SECOND } from "./dates.ts";
 import { FUNCTIONS } from "./functions.ts";
 import { floatValue, numberFrom } from "./numbers.ts";
+import { mismatch, unsupported } from "./refusals.ts";
 import { type Apply, type ColumnName, conjunctsIn, isApply, type Syntax } from "./syntax.ts";
 import {
   columnValue,
@@ -45,9 +47,7 @@ export class ConditionReader {
   }
 
   private condition(node: Syntax): Expr {
-    const read = attempt(() =>
-      node.kind === "apply" ? this.test(node) : refuse({ kind: "mismatch", what: node.text, expected: "a condition" }),
-    );
+    const read = attempt(() => (node.kind === "apply" ? this.test(node) : mismatch(node.text, "a condition")));
     return read instanceof Refusal ? opaque(read.reason) : fold(read);
   }
 
@@ -65,9 +65,7 @@ export class ConditionReader {
       case "NOT":
         return not(and(conditions()));
       case "LNNVL":
-        return args.length === 1
-          ? not(isTrue(and(conditions())))
-          : refuse({ kind: "unsupported", what: "LNNVL of several conditions" });
+        return args.length === 1 ? not(isTrue(and(conditions()))) : unsupported("LNNVL of several conditions");
       case "IS NULL":
         return nullTest(values()[0]);
       case "LIKE":
@@ -83,11 +81,7 @@ export class ConditionReader {
       case "INTERNAL_FUNCTION":
         return refuse({ kind: "hiddenByPlan", what: "the values of this IN list" });
       default:
-        return refuse(
-          Object.hasOwn(FUNCTIONS, name)
-            ? { kind: "mismatch", what: text, expected: "a condition" }
-            : { kind: "unsupported", what: name },
-        );
+        return Object.hasOwn(FUNCTIONS, name) ? mismatch(text, "a condition") : unsupported(name);
     }
   }
 
@@ -119,18 +113,15 @@ export class ConditionReader {
     if (name === "CASE") return this.caseValue(args);
     if (name === "INTERNAL_FUNCTION" && first) {
       const value = this.converted(first);
-      return value.kind === "date"
-        ? value
-        : blurred(value, SECOND, SECOND, { kind: "hiddenByPlan", what: "how a timestamp is converted" });
+      if (value.kind === "date") return value;
+      return blurred(value, SECOND, SECOND, { kind: "hiddenByPlan", what: "how a timestamp is converted" });
     }
     if (name.startsWith("INTERVAL ") && first) {
       const [, from = "", , to] = name.split(" ");
       return intervalValue(requireConstant(this.value(first), "the interval"), from, to);
     }
-    const known = Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
-    if (!known) refuse({ kind: "unsupported", what: name });
-    if (args.length < known.arity[0] || args.length > known.arity[1])
-      refuse({ kind: "unsupported", what: `${name} with these arguments` });
+    const known = (Object.hasOwn(FUNCTIONS, name) && FUNCTIONS[name]) || unsupported(name);
+    if (args.length < known.least || args.length > known.most) unsupported(`${name} with these arguments`);
     const values = args.map((arg) =>
       CALENDAR_FUNCTIONS.test(name) && isApply(arg, "INTERNAL_FUNCTION") && arg.args[0]
         ? this.converted(arg.args[0])
@@ -142,9 +133,8 @@ export class ConditionReader {
   /** The operand of a conversion that the plan does not name. Only one among dates and timestamps is known. */
   private converted(operand: Syntax): Value {
     const value = this.value(operand);
-    return value.kind === "date" || value.kind === "timestamp"
-      ? value
-      : refuse({ kind: "hiddenByPlan", what: "a conversion" });
+    if (value.kind !== "date" && value.kind !== "timestamp") refuse({ kind: "hiddenByPlan", what: "a conversion" });
+    return value;
   }
 
   private caseValue(args: readonly Syntax[]): Value {

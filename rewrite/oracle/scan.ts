@@ -3,15 +3,10 @@
 import { findColumn } from "../find-column.ts";
 import { refuse } from "../verdict.ts";
 import { type Plan, type PlanLine, predicatesOf, projectionOf } from "./plan-lines.ts";
-import { ConditionReader, type Conjunct } from "./read.ts";
+import { ConditionReader } from "./read.ts";
+import { mismatch } from "./refusals.ts";
 import { type ColumnName, columnsIn } from "./syntax.ts";
 import type { ReadableColumn, Session } from "./value.ts";
-
-interface ScanLine {
-  /** The names of the columns that the line hands on or tests. */
-  readonly needed: ReadonlySet<string>;
-  readonly conjuncts: readonly Conjunct[];
-}
 
 export interface ExternalTable {
   readonly fields: readonly { readonly name: string }[];
@@ -20,16 +15,15 @@ export interface ExternalTable {
 }
 
 /** Refuses where anything about the line is in doubt, since a column that is left out makes Oracle lose every row. */
-export function readScanLine(plan: Plan, line: PlanLine, table: ExternalTable, session: Session): ScanLine {
-  if (!line.operation.startsWith("EXTERNAL TABLE ACCESS"))
-    refuse({ kind: "mismatch", what: line.operation, expected: "a plain scan" });
+export function readScanLine(plan: Plan, line: PlanLine, table: ExternalTable, session: Session) {
+  if (!line.operation.startsWith("EXTERNAL TABLE ACCESS")) mismatch(line.operation, "a plain scan");
   // The plan leaves a subquery out of the text, with the columns that it reads.
   if (plan.childrenOf(line).length > 0) refuse({ kind: "planText", problem: "filterSubquery" });
   const predicates = predicatesOf(line);
   const projected = projectionOf(line).items.flatMap((item) => {
     if (item.kind === "column" && item.name === "ROWID") return [];
     const field = item.kind === "column" ? findColumn(table.fields, item.name) : undefined;
-    return field ?? refuse({ kind: "mismatch", what: `it projects ${item.text}, which`, expected: "a column" });
+    return field ?? mismatch(`it projects ${item.text}, which`, "a column");
   });
   const tested = predicates.flatMap(columnsIn).flatMap(({ name }) => findColumn(table.fields, name) ?? []);
   const column = ({ qualifier, name, text }: ColumnName) => {
@@ -39,6 +33,7 @@ export function readScanLine(plan: Plan, line: PlanLine, table: ExternalTable, s
   };
   const reader = new ConditionReader(session, column);
   return {
+    /** The names of the columns that the line hands on or tests. */
     needed: new Set([...projected, ...tested].map(({ name }) => name)),
     conjuncts: predicates.flatMap((predicate) => reader.conjuncts(predicate)),
   };

@@ -1,4 +1,5 @@
 // Oracle's string functions. They mark a result as possibly empty and do not make it null, as each treats the two alike.
+
 import { compare } from "../expressions/comparison.ts";
 import { coalesce, nullWhere } from "../expressions/conditional.ts";
 import { commonText } from "../expressions/convert.ts";
@@ -7,7 +8,7 @@ import { isTruth } from "../expressions/logic.ts";
 import { integerLiteral } from "../expressions/nodes.ts";
 import { changeCase, concat, lastCharacters, lengthOf, substring, textLiteral, trim } from "../expressions/text.ts";
 import type { Expr } from "../plan.ts";
-import { refuse } from "../verdict.ts";
+import { unsupported } from "./refusals.ts";
 import { NULL, nullIfEmpty, type Value } from "./value.ts";
 
 const varchar = (expr: Expr): Value => ({ kind: "varchar", expr, mayBeEmpty: true });
@@ -34,15 +35,12 @@ export function substr({ expr }: Value, position: number, count = FARTHEST): Val
 export function inBytes(text: Value, result: Value): Value {
   const when = fold(compare("<>", lengthOf("length", text.expr), lengthOf("byteLength", text.expr)));
   if (text.expr.ascii || isTruth(when, false) || result.expr.kind !== "call") return result;
-  return {
-    ...result,
-    expr: { ...result.expr, doubt: { when, reason: { kind: "inexact", what: "the count of bytes past ASCII" } } },
-  };
+  const reason = { kind: "inexact", what: "the count of bytes past ASCII" } as const;
+  return { ...result, expr: { ...result.expr, doubt: { when, reason } } };
 }
 
 export function trimmed(sides: readonly ("trimStart" | "trimEnd")[], { expr }: Value, characters: string): Value {
-  if (sides.length > 1 && [...characters].length > 1)
-    refuse({ kind: "unsupported", what: "TRIM of several characters" });
+  if (sides.length > 1 && [...characters].length > 1) unsupported("TRIM of several characters");
   return varchar(sides.reduce((text, side) => trim(side, text, characters), expr));
 }
 

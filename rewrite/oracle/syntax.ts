@@ -1,8 +1,6 @@
 // Oracle's expressions as they are written. Operators, functions and keyword forms are all an `apply` of some name.
 
-interface Written {
-  readonly text: string;
-}
+type Written = { readonly text: string };
 
 interface Constant extends Written {
   readonly kind: "number" | "string" | "bind";

@@ -64,12 +64,11 @@ export const constantOf = ({ expr, unsure }: Value): string | undefined =>
 export const requireConstant = (value: Value, what: string): string =>
   constantOf(value) ?? refuse({ kind: "notConstant", what });
 
+export const refuseNanos = (): never =>
+  refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" });
+
 export const exactly = ({ expr, unsure, nanosAfter }: Value): Expr =>
-  unsure
-    ? refuse(unsure.reason)
-    : nanosAfter
-      ? refuse({ kind: "backendLacks", backend: "the backend", feature: "nanoseconds" })
-      : expr;
+  unsure ? refuse(unsure.reason) : nanosAfter ? refuseNanos() : expr;
 
 /** Applies a function that never decreases, so that an unsure value's bounds remain its bounds. */
 export function rising(value: Value, apply: (expr: Expr) => Expr): Value {

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { askPostgres, isCloseRow, isExactRow } from "../../bench/lab/answers.ts";
 import { Reference } from "../../bench/queries/reference.ts";
-import { openSession } from "../../connector/rdbms/postgres/session.ts";
+import { openSession } from "../../connector/rdbms/postgres/session/session.ts";
 import { createSite } from "../support/site.ts";
 
 const site = await createSite();

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { DataFolder, newId } from "../../connector/catalog/data-folder.ts";
 import { describeOrigin } from "../../connector/endpoints/preprocessor/client/caller.ts";
 import { requestRows } from "../../connector/endpoints/preprocessor/client/request.ts";
-import { loaderDefinition } from "../../connector/rdbms/oracle/codec/loader.ts";
+import { loaderDefinition } from "../../connector/rdbms/oracle/codec/fields.ts";
 import { loadSecret } from "../../connector/secret.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import { installWrapper, wrapperPath } from "../../offload-cli/present/wrapper.ts";

@@ -1,8 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { loaderDefinition } from "../../connector/rdbms/oracle/codec/fields.ts";
 import { oracleFormat } from "../../connector/rdbms/oracle/codec/format.ts";
-import { loaderDefinition } from "../../connector/rdbms/oracle/codec/loader.ts";
 import { encodeBatches } from "../../connector/rows/encode.ts";
 import { splitRuns, withRunColumn } from "../../connector/rows/runs.ts";
 import { batchOf } from "../../connector/rows/text/text-rows.ts";

@@ -7,11 +7,11 @@ import type { Rdbms } from "../rdbms.ts";
 import * as catalog from "./catalog/catalog.ts";
 import { historyOf } from "./catalog/history.ts";
 import { checksumBatches } from "./codec/values.ts";
-import { drop, dropDerived, dropStatementsOf, presentDerived, publish } from "./hybrid/actions.ts";
+import { derivedViewsOf, drop, dropStatementsOf, publish } from "./hybrid/actions.ts";
 import { planDropDerived, planPresent, planPublish } from "./hybrid/changes.ts";
 import { NO_SUCH_RULE } from "./hybrid/statements.ts";
 import { countDistinct } from "./hybrid/statistics.ts";
-import { checkDerivedName, checkPublishable } from "./hybrid/vacancy.ts";
+import { checkPublishable } from "./hybrid/vacancy.ts";
 import { releaseStatements } from "./reclaim/segments.ts";
 import { Database, scriptOf } from "./session/database.ts";
 import { columnNames, hybridName, parseNames, parseTable } from "./session/names.ts";
@@ -92,12 +92,7 @@ export async function openOracle(settings: Settings): Promise<Rdbms> {
       },
       runProgram: (command) => runProgram(db, command),
     },
-    derived: {
-      list: () => catalog.listDerived(db),
-      checkName: (name) => checkDerivedName(db, name),
-      present: (derived) => presentDerived(db, derived),
-      drop: (derived) => dropDerived(db, derived),
-    },
+    derived: derivedViewsOf(db),
     interrupt: () => db.locks.interrupt(),
     close: () => db.close(),
   };

@@ -1,12 +1,10 @@
 import type { TableName } from "../../../rewrite/types.ts";
 import type { Source } from "../table.ts";
-import { named } from "./catalog/catalog.ts";
 import { consequencesOf, triggersOn } from "./reclaim/consequences.ts";
-import { move } from "./reclaim/mover.ts";
-import { readReclaimed } from "./reclaim/reclaimed-checksums.ts";
+import { move, readReclaimed } from "./reclaim/mover.ts";
 import { segmentsOf, sizeOf, sliceReading, slicesOf } from "./reclaim/segments.ts";
 import { migrationOf } from "./schema-change/migration.ts";
-import type { Database } from "./session/database.ts";
+import { type Database, named } from "./session/database.ts";
 import { describeTable } from "./source/describe.ts";
 import { guardOf } from "./source/guard.ts";
 import { keysOf } from "./source/keys.ts";

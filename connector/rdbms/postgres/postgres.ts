@@ -8,7 +8,7 @@ import { catalogOf, findEntry, retireVersions, selectFromCatalog } from "./catal
 import { historyOf } from "./catalog/history.ts";
 import { checksumBatches } from "./codec/copy-binary.ts";
 import { HYBRID_NAMES } from "./gateway/shared-objects.ts";
-import { checkDerivedName, dropDerived, listDerived, presentDerived } from "./hybrid/derived.ts";
+import { derivedViewsOf } from "./hybrid/derived.ts";
 import { checkParallelName, presentParallel } from "./hybrid/parallel-views.ts";
 import { checkPublishable, dropHybridObjects, publishVersion } from "./hybrid/publish.ts";
 import { analyse } from "./hybrid/statistics.ts";
@@ -23,9 +23,9 @@ import { privilegesScript } from "./set-up/privileges-script.ts";
 import { runProgram } from "./set-up/program.ts";
 import { planUpgrade } from "./set-up/upgrade.ts";
 import { probeCollation } from "./source/collation.ts";
+import { checkOffloadable } from "./source/describe.ts";
 import { removeGuard } from "./source/guard.ts";
 import { normalisePredicate } from "./source/keys.ts";
-import { checkOffloadable } from "./source/offloadable.ts";
 import { holdingsOf, openSource } from "./source.ts";
 
 const LOCKS: Rdbms["locks"] = {
@@ -100,12 +100,7 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
         normalisePredicate({ db, sql: foreignTable(manifest), table: manifest.table }, text),
       drop: (table) => drop(db, table),
     },
-    derived: {
-      list: () => listDerived(db),
-      checkName: (name) => checkDerivedName(db, name),
-      present: (derived) => presentDerived(db, derived),
-      drop: (derived) => dropDerived(db, derived),
-    },
+    derived: derivedViewsOf(db),
     parallelViews: {
       checkName: (manifest, name) => checkParallelName(db, manifest, name),
       present: (manifest, view) => presentParallel(db, manifest, view),

@@ -1,4 +1,4 @@
-import { type OracleProfile, type Pulldown, recordVerdict } from "../../../../report/profile.ts";
+import { type OracleProfile, recordVerdict } from "../../../../report/profile.ts";
 import { and, or } from "../../../../rewrite/expressions/logic.ts";
 import { joinFiltersOf } from "../../../../rewrite/oracle/joins.ts";
 import type { PlanLine } from "../../../../rewrite/oracle/plan-lines.ts";
@@ -63,7 +63,8 @@ export class OracleCallers {
       const caller = await this.sessions.use((database) => findCaller(database, scan.origin));
       recording.profile.caller = caller.row.coordinator_sid ?? undefined;
       notes.sqlId = caller.execution.sql_id;
-      const demand = await this.sessions.use((database) => this.read(database, caller, scan, notes, recording));
+      const { verdicts, ...demand } = await this.sessions.use((database) => this.read(database, caller, scan, notes));
+      recording.profile.verdicts = [...recording.profile.verdicts, ...verdicts];
       return this.settings.tuningPack ? { ...demand, finish: () => this.noteFigures(caller, notes) } : demand;
     } catch (error) {
       notes.doubts = [...notes.doubts, `Every row and column is sent: ${firstLine(error)}`];
@@ -71,13 +72,7 @@ export class OracleCallers {
     }
   }
 
-  private async read(
-    database: OracleSession,
-    caller: Caller,
-    scan: ExternalScan,
-    notes: Notes,
-    { profile }: Recording,
-  ) {
+  private async read(database: OracleSession, caller: Caller, scan: ExternalScan, notes: Notes) {
     const { sqlText, plan } = await readStatement(database, caller, scan.external);
     const lines = plan.scansOf(scan.external.owner, scan.external.name);
     Object.assign(notes, { sqlText: abridge(sqlText), plan: plan.lines, lines: lines.map(({ id }) => id) });
@@ -85,9 +80,8 @@ export class OracleCallers {
     const session = callerSession(caller, await this.binds(database, caller, plan.lines), this.settings);
     const reads = lines.map((line) => {
       const read = attempt(() => readScanLine(plan, line, scan, session));
-      return read instanceof Refusal
-        ? failRequest(`plan line ${line.id} is in doubt, as ${read.message}`)
-        : { line, ...read };
+      if (read instanceof Refusal) failRequest(`plan line ${line.id} is in doubt, as ${read.message}`);
+      return { line, ...read };
     });
 
     // No dictionary view says which of the plan's scans of the table is running, so the rows must serve them all.
@@ -103,19 +97,14 @@ export class OracleCallers {
       verdicts.push(...pushed.map(recordVerdict));
       branches.push(and(pushed.map(({ filter }) => filter)));
     }
-    profile.verdicts = [...profile.verdicts, ...verdicts];
-
     const regrouped = attempt(() => {
       for (const { line, needed } of scan.measures ? reads : []) {
         checkRegrouped(plan, line, scan.measures?.filter(({ name }) => needed.has(name)) ?? []);
       }
     });
     if (regrouped) notes.doubts = [...notes.doubts, `The rows are grouped by every dimension: ${regrouped.message}`];
-    return {
-      where: [or(branches)],
-      needed: new Set(reads.flatMap(({ needed }) => [...needed])),
-      regrouped: !regrouped,
-    };
+    const needed = new Set(reads.flatMap((read) => [...read.needed]));
+    return { where: [or(branches)], needed, regrouped: !regrouped, verdicts };
   }
 
   private async binds(database: OracleSession, caller: Caller, lines: readonly PlanLine[]) {
@@ -131,14 +120,13 @@ export class OracleCallers {
     const conjuncts: Conjunct[] = [];
     for (const join of joins) {
       const table = `${join.dimension.owner}.${join.dimension.name}`;
-      let outcome: Pick<Pulldown, "keys" | "sql" | "reason">;
-      try {
-        const { condition, ...found } = await pullDown(context, join);
-        conjuncts.push({ subject: `${join.column} IN (${found.keys} keys of ${table})`, condition });
-        outcome = found;
-      } catch (error) {
-        outcome = { reason: firstLine(error) };
-      }
+      const outcome = await pullDown(context, join).then(
+        ({ condition, ...found }) => {
+          conjuncts.push({ subject: `${join.column} IN (${found.keys} keys of ${table})`, condition });
+          return found;
+        },
+        (error: unknown) => ({ reason: firstLine(error) }),
+      );
       notes.pulldowns = [...notes.pulldowns, { table, column: join.column, ...outcome }];
     }
     return conjuncts;

@@ -1,7 +1,9 @@
 // SQL Monitor belongs to the Tuning Pack. It is the only view that holds the binds of this execution and no other.
+
 import type { MonitorFigures } from "../../../../report/profile.ts";
 import { numberFrom } from "../../../../rewrite/oracle/numbers.ts";
 import { readDate } from "../../../../rewrite/oracle/read-date.ts";
+import { missing, unsupported } from "../../../../rewrite/oracle/refusals.ts";
 import { type Session, textValue, type Value } from "../../../../rewrite/oracle/value.ts";
 import { parseDecimal } from "../../../../rewrite/values.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
@@ -51,7 +53,7 @@ function recordedValue({ type_code, bytes, text, text_bytes }: Row, session: Ses
       if (!/^([0-9A-F]{14}|[0-9A-F]{22})$/i.test(text)) return undefined;
       return readDate("timestamp", timestampText(text), "SYYYY-MM-DD HH24:MI:SS.FF9", session);
     default:
-      return refuse({ kind: "unsupported", what: "a bind of this type" });
+      return unsupported("a bind of this type");
   }
 }
 
@@ -59,12 +61,7 @@ export function bindValue(binds: readonly Row[], name: string, session: Session)
   if (/^B\d+$/.test(name))
     refuse({ kind: "notConstant", what: `:${name}, which the optimizer may pass from row to row,` });
   const [bind, ...others] = binds.filter((row) => row.bind_name?.toUpperCase() === `:${name}`);
-  if (!bind)
-    refuse({
-      kind: "missing",
-      owner: "SQL Monitor, which watches parallel and long statements and those hinted MONITOR,",
-      what: `:${name}`,
-    });
+  if (!bind) missing("SQL Monitor, which watches parallel and long statements and those hinted MONITOR,", `:${name}`);
   if (others.some(({ text, type_code }) => text !== bind.text || type_code !== bind.type_code)) {
     refuse({ kind: "ambiguous", what: `the value of :${name}` });
   }

@@ -1,5 +1,6 @@
 // Join filter pulldown: reads a dimension's keys in the connector's own session. That sees the table at another moment
 // than the caller does, so it reads every version of each row that the caller's snapshot could hold.
+
 import { and, isTruth } from "../../../../rewrite/expressions/logic.ts";
 import { column as columnRef } from "../../../../rewrite/expressions/nodes.ts";
 import { findColumn } from "../../../../rewrite/find-column.ts";
@@ -11,20 +12,16 @@ import { numberFrom } from "../../../../rewrite/oracle/numbers.ts";
 import { ORACLE } from "../../../../rewrite/oracle/print.ts";
 import { ConditionReader } from "../../../../rewrite/oracle/read.ts";
 import { readDate } from "../../../../rewrite/oracle/read-date.ts";
-import {
-  columnValue,
-  type ReadableColumn,
-  type Session,
-  textValue,
-  type Value,
-} from "../../../../rewrite/oracle/value.ts";
+import { mismatch, missing, unsupported } from "../../../../rewrite/oracle/refusals.ts";
+import type { ExternalTable } from "../../../../rewrite/oracle/scan.ts";
+import { columnValue, type Session, textValue, type Value } from "../../../../rewrite/oracle/value.ts";
 import type { Expr } from "../../../../rewrite/plan.ts";
 import { Printer } from "../../../../rewrite/print/printer.ts";
 import { pushFilter } from "../../../../rewrite/push-filter.ts";
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import { type SqlType, TEXT, TIMESTAMP } from "../../../../rewrite/types.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
-import type { OracleSession } from "../session/driver.ts";
+import type { OracleSession, Row } from "../session/driver.ts";
 import { type Caller, DATE_MASK, microsOf } from "./dictionary.ts";
 
 const MOST_KEYS = 20_000;
@@ -69,13 +66,12 @@ async function checkCovered(database: OracleSession, { row, now }: Caller, table
   if (!covered) refuse({ kind: "otherRows", problem: "undo" });
 }
 
-async function columnsOf(database: OracleSession, table: { owner: string; name: string }): Promise<ReadableColumn[]> {
-  return (await database.rows(COLUMNS, table)).flatMap((row) => {
-    const [name, declared] = [String(row.column_name), declaredOf(row)];
-    const parsed = parseOracleType(declared);
-    const type = parsed && !parsed.national ? COMPARED_AS[parsed.family] : undefined;
-    return type ? { name, declared, type, expr: columnRef(ALIAS, name, type), mayBeEmpty: false } : [];
-  });
+/** The column that a row of COLUMNS describes, if a filter can compare its values. */
+function comparableColumn(row: Row) {
+  const [name, declared] = [String(row.column_name), declaredOf(row)];
+  const parsed = parseOracleType(declared);
+  const type = parsed && !parsed.national ? COMPARED_AS[parsed.family] : undefined;
+  return type && { name, declared, type, expr: columnRef(ALIAS, name, type), mayBeEmpty: false };
 }
 
 function keyValue({ kind }: Value, text: string, session: Session): Value {
@@ -83,13 +79,11 @@ function keyValue({ kind }: Value, text: string, session: Session): Value {
   return kind === "date" ? readDate(kind, text, KEY_MASK, session) : numberFrom(text);
 }
 
-export interface PulldownContext {
+export interface PulldownContext extends Pick<ExternalTable, "columns"> {
   readonly database: OracleSession;
   readonly caller: Caller;
   readonly sqlText: string;
   readonly session: Session;
-  /** The external table's columns. */
-  readonly columns: readonly ReadableColumn[];
 }
 
 /** Turns the dimension's keys into a condition on the scan's column. Refuses if the caller may see other keys. */
@@ -97,14 +91,13 @@ export async function pullDown(
   { database, caller, sqlText, session, columns }: PulldownContext,
   { column, dimension, key, filters }: JoinFilter,
 ): Promise<{ condition: Expr; keys: number; sql: string }> {
-  if (filters.length === 0) refuse({ kind: "missing", owner: "it", what: "filter" });
+  if (filters.length === 0) missing("it", "filter");
   if (caller.row.taddr) refuse({ kind: "otherRows", problem: "transaction" });
   if (/\b(AS\s+OF|VERSIONS)\b/i.test(sqlText)) refuse({ kind: "otherRows", problem: "flashback" });
   const table = { owner: dimension.owner ?? "", name: dimension.name ?? "" };
   await checkCovered(database, caller, table);
-  const own = await columnsOf(database, table);
-  const named = (name: string) =>
-    own.find((one) => one.name === name) ?? refuse({ kind: "unsupported", what: `the type of ${name}` });
+  const own = (await database.rows(COLUMNS, table)).map(comparableColumn);
+  const named = (name: string) => own.find((one) => one?.name === name) ?? unsupported(`the type of ${name}`);
   const reader = new ConditionReader(session, ({ name }) => named(name));
   const conditions = filters.flatMap((filter) => reader.conjuncts(filter)).map(({ condition }) => condition);
   const { filter, reason } = pushFilter(and(conditions), ORACLE);
@@ -121,8 +114,6 @@ export async function pullDown(
   const rows = await database.rows(sql);
   if (rows.length > MOST_KEYS) refuse({ kind: "pastLimit", what: "its filtered table", most: MOST_KEYS, unit: "keys" });
   const keys = rows.flatMap(({ join_key }) => (join_key ? keyValue(keyColumn, join_key, session) : []));
-  const fact =
-    findColumn(columns, column) ??
-    refuse({ kind: "mismatch", what: column, expected: "a column that a filter can go down on" });
+  const fact = findColumn(columns, column) ?? mismatch(column, "a column that a filter can go down on");
   return { condition: among(columnValue(fact), keys, session), keys: keys.length, sql };
 }

@@ -26,13 +26,9 @@ function statedNls(environment: Environment, fallback: Nls): Nls {
   };
 }
 
-export interface PlanSettings {
-  readonly tuningPack: boolean;
-  readonly steadyUserenv: boolean;
-  readonly nls: Nls;
-}
+export type PlanSettings = ReturnType<typeof planSettings>;
 
-export const planSettings = (environment: Environment): PlanSettings => ({
+export const planSettings = (environment: Environment) => ({
   tuningPack: switchSetting(environment, "OFFLOAD_ORACLE_TUNING_PACK"),
   steadyUserenv: switchSetting(environment, "OFFLOAD_ORACLE_USERENV"),
   nls: statedNls(environment, {}),

@@ -8,7 +8,7 @@ import type { Derived } from "../../../catalog/derived.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import { codeOf, UserError } from "../../../errors.ts";
 import { type Catalog, type CatalogEntry, checkCatalogFormat } from "../../catalog.ts";
-import type { Database } from "../session/database.ts";
+import { BY_NAME, type Database, named, nameIn } from "../session/database.ts";
 import { hybridName, hybridSchema, scratchSchema } from "../session/names.ts";
 
 const ID = "VARCHAR2(28)";
@@ -25,10 +25,6 @@ export const CATALOG_TABLES = {
 };
 
 export const CATALOG_FORMAT = 1;
-
-/** The binds :owner and :name, by which the queries on the catalog and the dictionary name an object. */
-export const named = ({ schema, name }: TableName) => ({ owner: schema, name });
-export const BY_NAME = "WHERE owner = :owner AND name = :name";
 
 export async function checkFormat(db: Database): Promise<void> {
   const [format] = await db.texts("SELECT format FROM catalog_format");
@@ -61,7 +57,7 @@ export async function findEntry(db: Database, table: TableName): Promise<Catalog
 export async function listTables(db: Database) {
   const found = [];
   for (const row of await db.rows("SELECT owner, name, id FROM hybrid_tables ORDER BY owner, name")) {
-    const table = { schema: String(row.owner), name: String(row.name) };
+    const table = nameIn(row);
     found.push({ table, tableId: String(row.id), version: (await markerOf(db, hybridName(table))) ?? null });
   }
   return found;

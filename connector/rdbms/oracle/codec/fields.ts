@@ -1,6 +1,12 @@
 // A record is its length in digits, then its fields side by side. A field's layout follows from its declared type alone.
-import { type DeclaredColumn, type OracleType, oracleTypeOf } from "../../../../rewrite/oracle/column-types.ts";
-import { quoteName } from "../../../../rewrite/quote.ts";
+
+import {
+  type DeclaredColumn,
+  type OracleType,
+  oracleDeclaration,
+  oracleTypeOf,
+} from "../../../../rewrite/oracle/column-types.ts";
+import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import { RUN_COLUMN } from "../session/names.ts";
 
 /** The longest LOB that can be read back. */
@@ -55,13 +61,10 @@ function fieldOf(column: DeclaredColumn, index: number): Field {
   };
   const size = type.size ?? 0;
   switch (type.family) {
-    case "number":
-      return {
-        ...plain,
-        specification: `${name} ORACLE_NUMBER COUNTED`,
-        most: MOST_NUMBER_BYTES,
-        absent: Buffer.of(0),
-      };
+    case "number": {
+      const specification = `${name} ORACLE_NUMBER COUNTED`;
+      return { ...plain, specification, most: MOST_NUMBER_BYTES, absent: Buffer.of(0) };
+    }
     case "date": {
       const absent = Buffer.alloc(DATE_BYTES);
       const specification = `${name} ORACLE_DATE NULLIF ${name} = X'${absent.toString("hex")}'`;
@@ -103,4 +106,32 @@ export function recordLayout(columns: readonly DeclaredColumn[], runLengths: boo
   const sum = fields.reduce((bytes, { most, digits, marked }) => bytes + most + digits + Number(marked), 0);
   const most = Math.min(sum, MOST_RECORD_BYTES);
   return { fields, digits: String(most).length, most };
+}
+
+const LEAST_READ_BYTES = 1024 * 1024;
+
+interface LoaderOptions {
+  /** The directory object and the file of the wrapper. */
+  readonly directory: string;
+  readonly program: string;
+  readonly runLengths: boolean;
+}
+
+/** What an external table must say to read the `oracle` format: its column list and its access parameters. */
+export function loaderDefinition(
+  columns: readonly DeclaredColumn[],
+  { directory, program, runLengths }: LoaderOptions,
+) {
+  const { fields, digits, most } = recordLayout(columns, runLengths);
+  return {
+    // No column is NOT NULL, because one that the plan does not need arrives as a null.
+    columnList: fields.map(({ column }) => `${quoteName(column.name)} ${oracleDeclaration(column)}`).join(",\n"),
+    accessParameters: [
+      `RECORDS VARIABLE ${digits} CHARACTERSET AL32UTF8 STRING SIZES ARE IN BYTES BYTEORDERMARK NOCHECK`,
+      `PREPROCESSOR ${quoteName(directory)}:${quoteText(program)}`,
+      `READSIZE ${Math.max(LEAST_READ_BYTES, digits + most)} NOBADFILE NODISCARDFILE NOLOGFILE`,
+      "FIELDS NOTRIM MISSING FIELD VALUES ARE NULL (",
+      `${fields.map(({ specification }) => `  ${specification}`).join(",\n")})`,
+    ].join("\n"),
+  };
 }

@@ -1,9 +1,10 @@
 // An aggregate view holds the groups of each tier, and a rewrite rule has Oracle read it in place of the hybrid view.
 // The columns that decide coldness are always dimensions, so that no group has both hot and cold rows.
+
 import { displayTable, quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import { BIGINT, type Column, type TableName } from "../../../../rewrite/types.ts";
 import type { Derived, MeasureFunction, SummaryDefinition } from "../../../catalog/derived.ts";
-import { derivedQuery } from "../../derived-query.ts";
+import { derivedQuery, measureSql } from "../../derived-query.ts";
 import { isLob } from "../codec/values.ts";
 import { decidingColumns } from "../session/conditions.ts";
 import { columnNames, hybridName, MOST_COLUMNS } from "../session/names.ts";
@@ -42,13 +43,7 @@ function functionsOf(column: Column): Combinable[] {
 const measuresOf = (columns: readonly Column[]): Wanted[] =>
   columns.flatMap((column) => functionsOf(column).map((name) => ({ function: name, column })));
 
-function aggregateView(
-  site: Site,
-  base: Base,
-  name: TableName,
-  chosen: readonly Column[],
-  of: readonly Wanted[],
-): View {
+function aggregateView(site: Site, base: Base, name: TableName, chosen: readonly Column[], of: Wanted[]): View {
   const { manifest } = base;
   const { table, version, columns, distinct } = manifest;
   const deciding = decidingColumns(columns, coldOf(manifest));
@@ -62,16 +57,14 @@ function aggregateView(
   const measures = wanted.map((one, index) => ({ ...one, name: String(names[index]) }));
 
   const keys = dimensions.map((column) => quoteName(column.name));
-  const calls = measures.map(
-    (one) =>
-      `${one.function.toUpperCase()}(${one.column ? quoteName(one.column.name) : "*"}) AS ${quoteName(one.name)}`,
-  );
+  const calls = measures.map((one) => measureSql(one.function.toUpperCase(), one.column?.name, one.name));
   const grouped = (from: string) =>
     `SELECT ${[...keys, ...calls].join(", ")}\nFROM ${from}${keys.length > 0 ? `\nGROUP BY ${keys.join(", ")}` : ""}`;
   const plain = grouped(quoteTable(hybridName(table)));
   const marker = digest(version, plain);
   if (!dimensions.every(isGroupable)) return { name, marker, query: plain, plain, bases: [base] };
 
+  const groups = dimensions.reduce((all, { field }) => all * (distinct[field] ?? 100), 1);
   const external: External = {
     name: externalName(name, marker),
     columns: [
@@ -81,10 +74,7 @@ function aggregateView(
       ),
     ],
     // The estimate is kept low so that Oracle picks this table: the connector groups only by what a statement needs.
-    rows: Math.min(
-      Math.ceil(base.rows / 100),
-      dimensions.reduce((all, { field }) => all * (distinct[field] ?? 100), 1),
-    ),
+    rows: Math.min(Math.ceil(base.rows / 100), groups),
     ...{ degree: "1", buckets: 1, runLengths: false },
     request: {
       table: displayTable(table),
@@ -126,11 +116,7 @@ export function summaryViews(site: Site, base: Base, derived: Derived, { dimensi
     ),
   );
   const chosen = columns.filter(({ name }) => dimensions.includes(name));
-  const summary: View = {
-    name: hybridName(derived.name),
-    marker: derived.id,
-    query: derivedQuery(derived, hybridName),
-    bases: [base],
-  };
+  const query = derivedQuery(derived, hybridName);
+  const summary: View = { name: hybridName(derived.name), marker: derived.id, query, bases: [base] };
   return [summary, aggregateView(site, base, partsName(derived), chosen, needed)];
 }

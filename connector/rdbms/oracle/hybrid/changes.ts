@@ -11,8 +11,8 @@ import { UserError } from "../../../errors.ts";
 import { writePublicFile } from "../../../public-files.ts";
 import { loadSecret } from "../../../secret.ts";
 import { switchSetting, wholeSetting } from "../../../settings.ts";
-import { findEntry, listDerived, named, ruleMode } from "../catalog/catalog.ts";
-import type { Database, Statement } from "../session/database.ts";
+import { findEntry, listDerived, ruleMode } from "../catalog/catalog.ts";
+import { type Database, named, OF_TABLE, type Statement } from "../session/database.ts";
 import { hybridName } from "../session/names.ts";
 import { markStatements } from "../source/column-marks.ts";
 import { aggregateNames, defaultAggregates, partsName, summaryViews } from "./aggregate-views.ts";
@@ -26,12 +26,6 @@ import { type Copies, copyStatements, planCopies } from "./view-copies.ts";
 
 const DEFAULT_BUCKETS = 4;
 const MOST_BUCKETS = 64;
-
-/** A planned change. Nothing is altered until `apply` is called. */
-interface Change {
-  readonly statements: readonly Statement[];
-  apply(): Promise<void>;
-}
 
 function siteOf({ admin, settings }: Database): Site {
   const { environment } = settings;
@@ -51,10 +45,7 @@ async function baseOf(db: Database, manifest: Manifest, presentedRows?: number):
     const readers = new Map([[db.admin, false], ...(await readersOf(db, hybridName(table), "AND grantor = :owner"))]);
     return { manifest, rows: presentedRows ?? Math.max(1, ...Object.values(distinct)), degree: "1", readers };
   }
-  const [degree = "1"] = await db.texts(
-    "SELECT TRIM(degree) FROM dba_tables WHERE owner = :owner AND table_name = :name",
-    named(table),
-  );
+  const [degree = "1"] = await db.texts(`SELECT TRIM(degree) FROM dba_tables WHERE ${OF_TABLE}`, named(table));
   const rows = content.chunks.reduce((total, { checksum }) => total + checksum.rows, 0);
   const readers = new Map([[table.schema, true], [db.admin, false], ...(await readersOf(db, table))]);
   return { manifest, rows, degree, readers };
@@ -78,12 +69,10 @@ async function derivedViews(db: Database, site: Site, derived: Derived, next?: B
   return summaryViews(site, bases[0] as Base, derived, definition);
 }
 
-async function changeOf(
-  db: Database,
-  names: readonly TableName[],
-  views: readonly View[],
-  plan: (situation: Situation) => Statement[],
-): Promise<Change> {
+type Plan = (situation: Situation) => Statement[];
+
+/** Plans a change. Nothing is altered until its `apply` is called. */
+async function changeOf(db: Database, names: readonly TableName[], views: readonly View[], plan: Plan) {
   const site = siteOf(db);
   const states = new Map<string, SchemaState>();
   for (const schema of new Set(names.map(({ schema }) => schema))) states.set(schema, await readSchema(db, schema));
@@ -110,7 +99,7 @@ const namesOf = (views: readonly { name: TableName }[]) => views.map(({ name }) 
 const copyNames = ({ wanted, unwanted }: Copies) => [...namesOf(wanted), ...unwanted];
 
 /** Plans to move to this version the hybrid view, its aggregates, and the joins, summaries and views that read it. */
-export async function planPublish(db: Database, manifest: Manifest, presentedRows?: number): Promise<Change> {
+export async function planPublish(db: Database, manifest: Manifest, presentedRows?: number) {
   const [site, base] = [siteOf(db), await baseOf(db, manifest, presentedRows)];
   const derived = defaultAggregates(site, base);
   for (const one of await listDerived(db)) {
@@ -133,19 +122,19 @@ export async function planPublish(db: Database, manifest: Manifest, presentedRow
   });
 }
 
-export async function planPresent(db: Database, derived: Derived): Promise<Change> {
+export async function planPresent(db: Database, derived: Derived) {
   const views = await derivedViews(db, siteOf(db), derived);
   return changeOf(db, namesOf(views), views, (situation) => publishStatements(situation, undefined, views));
 }
 
-export const planCopyChange = (db: Database, copies: Copies, rewriteAll = false): Promise<Change> =>
+export const planCopyChange = (db: Database, copies: Copies, rewriteAll = false) =>
   changeOf(db, copyNames(copies), [], (situation) => copyStatements(situation, copies, { rewriteAll }));
 
 const planDrop = (db: Database, views: readonly TableName[]) =>
   changeOf(db, views, [], (situation) => dropStatements(situation, views));
 
-export const planDropDerived = (db: Database, derived: Derived): Promise<Change> =>
+export const planDropDerived = (db: Database, derived: Derived) =>
   planDrop(db, [partsName(derived), hybridName(derived.name)]);
 
-export const planDropTable = (db: Database, table: TableName): Promise<Change> =>
+export const planDropTable = (db: Database, table: TableName) =>
   planDrop(db, [...aggregateNames(table), hybridName(table)]);

@@ -2,8 +2,7 @@
 
 import { quoteTable } from "../../../../rewrite/quote.ts";
 import { sameTable, type TableName } from "../../../../rewrite/types.ts";
-import { named } from "../catalog/catalog.ts";
-import type { Database } from "../session/database.ts";
+import { type Database, named, nameIn } from "../session/database.ts";
 import type { Row } from "../session/driver.ts";
 import { hybridSchema, sourceSchema } from "../session/names.ts";
 import { readersOf } from "./schema-state.ts";
@@ -37,11 +36,7 @@ const USES = `SELECT DISTINCT referenced_owner AS owner, referenced_name AS name
 const COLUMNS =
   "SELECT column_name AS heading FROM dba_tab_cols WHERE owner = :owner AND table_name = :name ORDER BY column_id";
 
-const objectOf = (row: Row): SchemaObject => ({
-  schema: String(row.owner),
-  name: String(row.name),
-  type: String(row.type),
-});
+const objectOf = (row: Row): SchemaObject => ({ ...nameIn(row), type: String(row.type) });
 
 export const among = (names: readonly TableName[], wanted: TableName): boolean =>
   names.some((name) => sameTable(name, wanted));

@@ -48,11 +48,9 @@ export function joinView(site: Site, bases: readonly Base[], derived: Derived, d
   const divisible =
     divided.every(({ join }) => join === "inner") &&
     (divided.length === 0 || members.every(({ join }) => join === "inner" || join === "left"));
-  const alike = ([left, right]: readonly Column[]) =>
-    left &&
-    right &&
-    familyOf(left) === familyOf(right) &&
-    (familyOf(left) !== "char" || left.declared === right.declared);
+  // Two CHARs of different lengths compare with padding, so they must be declared alike.
+  const comparedAs = (column: Column) => (familyOf(column) === "char" ? column.declared : familyOf(column));
+  const alike = (pair: readonly Column[]) => new Set(pair.map(comparedAs)).size === 1;
   const exact = members.every(
     ({ on, filter, manifest }) =>
       on.map((pair) => pair.map(columnOf)).every((pair) => pair.every(isGroupable) && alike(pair)) &&

@@ -62,10 +62,7 @@ function replace({ stateOf }: Situation, { name, marker, query }: View, source?:
 }
 
 /** Grants the view to the users who may read all its tables, and revokes it from all others. */
-export function grants(
-  { stateOf }: Situation,
-  { name, bases }: { name: TableName; bases: readonly Pick<Base, "readers">[] },
-): Statement[] {
+export function grants({ stateOf }: Situation, name: TableName, bases: readonly Pick<Base, "readers">[]): Statement[] {
   const has = stateOf(name.schema).readers.get(name.name) ?? new Map<string, boolean>();
   const mayRead = (grantee: string) => bases.every(({ readers }) => readers.has(grantee) || readers.has("PUBLIC"));
   const wanted = [...new Set(bases.flatMap(({ readers }) => [...readers.keys()]))].filter(mayRead);
@@ -116,22 +113,13 @@ function commit(situation: Situation, table: View): Statement[] {
   const source = isOffloaded(base) ? manifest.table : undefined;
   const names = source ? ddl.longText(manifest.columns.map(({ name }) => name + NAME_END).join(""), 1000) : "NULL";
   const [version, tableId] = [manifest.version, manifest.tableId].map(quoteText);
-  const admin = { schema: situation.site.admin };
-  return [
-    ...prepare(situation, table),
-    // The function READABLE uses this row to refuse an older snapshot, and a source that lacks these columns.
-    asOwnerOf(
-      admin,
-      `INSERT INTO hybrid_versions (id, table_id, column_names) SELECT ${version}, ${tableId}, ${names} FROM dual
-WHERE NOT EXISTS (SELECT 1 FROM hybrid_versions WHERE id = ${version})`,
-    ),
-    ...replace(situation, table, source),
-    asOwnerOf(
-      admin,
-      `UPDATE hybrid_versions SET retired_at = ${UTC_NOW}
-WHERE table_id = ${tableId} AND id <> ${version} AND retired_at IS NULL`,
-    ),
-  ];
+  // The function READABLE uses this row to refuse an older snapshot, and a source that lacks these columns.
+  const record = `INSERT INTO hybrid_versions (id, table_id, column_names) SELECT ${version}, ${tableId}, ${names} FROM dual
+WHERE NOT EXISTS (SELECT 1 FROM hybrid_versions WHERE id = ${version})`;
+  const retire = `UPDATE hybrid_versions SET retired_at = ${UTC_NOW}
+WHERE table_id = ${tableId} AND id <> ${version} AND retired_at IS NULL`;
+  const as = situation.site.admin;
+  return [...prepare(situation, table), { as, sql: record }, ...replace(situation, table, source), { as, sql: retire }];
 }
 
 function withoutRepeatedGrants(statements: readonly Statement[]): Statement[] {
@@ -162,9 +150,12 @@ export function publishStatements(
       ddl.replaceView(name, BETWEEN_VERSIONS, plain ?? query, { force: true }),
     ),
     ...(isNewVersion ? commit(situation, table) : []),
-    ...(table ? grants(situation, table) : []),
+    ...(table ? grants(situation, table.name, table.bases) : []),
     ...stale.flatMap((view) => [...prepare(situation, view), ...replace(situation, view)]),
-    ...derived.flatMap((view) => [...grants(situation, view), ...rule(situation, view, isStale(view))]),
+    ...derived.flatMap((view) => [
+      ...grants(situation, view.name, view.bases),
+      ...rule(situation, view, isStale(view)),
+    ]),
     // The previous version's external tables stay, because running statements may still be reading them.
     ...views
       .filter(isStale)

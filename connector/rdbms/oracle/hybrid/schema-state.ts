@@ -1,6 +1,6 @@
 import type { TableName } from "../../../../rewrite/types.ts";
-import { markerIn, named } from "../catalog/catalog.ts";
-import type { Database } from "../session/database.ts";
+import { markerIn } from "../catalog/catalog.ts";
+import { type Database, named } from "../session/database.ts";
 import type { Row } from "../session/driver.ts";
 import { sourceSchema } from "../session/names.ts";
 
@@ -45,18 +45,12 @@ export async function readSchema(db: Database, owner: string): Promise<SchemaSta
   const views = await pairs("SELECT view_name, SUBSTR(text_vc, 1, 200) AS text FROM dba_views WHERE owner = :owner");
   const grants = await db.rows(`${READ_GRANTS} AND grantor = :owner GROUP BY table_name, grantee`, { owner });
   const locked = "SELECT table_name FROM dba_tab_statistics WHERE owner = :owner AND stattype_locked IS NOT NULL";
-  const markers = new Map<string, string>();
-  for (const [name, text] of views) {
-    const marker = markerIn(text);
-    if (marker) markers.set(name, marker);
-  }
+  const rules = "SELECT name, LOWER(rewrite_mode) AS how FROM dba_rewrite_equivalences WHERE owner = :owner";
   return {
     objects: new Map(await pairs(OBJECTS)),
-    markers,
+    markers: new Map(views.map(([name, text]) => [name, markerIn(text) ?? ""] as const).filter(([, marker]) => marker)),
     locked: new Set(await db.texts(locked, { owner })),
-    rules: new Map(
-      await pairs("SELECT name, LOWER(rewrite_mode) AS how FROM dba_rewrite_equivalences WHERE owner = :owner"),
-    ),
+    rules: new Map(await pairs(rules)),
     readers: new Map(views.map(([name]) => [name, readersIn(grants.filter((row) => row.table_name === name))])),
     sourceObjects: await db.texts(OBJECTS, { owner: sourceSchema(owner) }),
   };

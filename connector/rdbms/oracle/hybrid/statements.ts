@@ -2,10 +2,8 @@
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { LocationFile } from "../../../requests/location.ts";
-import type { RuleMode } from "../catalog/catalog.ts";
-import { marked } from "../catalog/catalog.ts";
-import { recordLayout } from "../codec/fields.ts";
-import { loaderDefinition } from "../codec/loader.ts";
+import { marked, type RuleMode } from "../catalog/catalog.ts";
+import { loaderDefinition, recordLayout } from "../codec/fields.ts";
 import { asOwnerOf, type Statement } from "../session/database.ts";
 import { DIRECTORIES } from "../session/names.ts";
 import { type External, ruleName, type Site, type View } from "./view.ts";
@@ -93,10 +91,8 @@ export const longText = (text: string, characters = 4000): string =>
 
 const ruleCall = (view: TableName, verb: string, ...more: readonly string[]): Statement => {
   const name = `name => ${quoteText(quoteName(ruleName(view)))}`;
-  return asOwnerOf(
-    view,
-    `BEGIN SYS.DBMS_ADVANCED_REWRITE.${verb}_REWRITE_EQUIVALENCE(${[name, ...more].join(",\n  ")}); END;`,
-  );
+  const call = `SYS.DBMS_ADVANCED_REWRITE.${verb}_REWRITE_EQUIVALENCE(${[name, ...more].join(",\n  ")})`;
+  return asOwnerOf(view, `BEGIN ${call}; END;`);
 };
 
 /** Oracle's errors if it lacks query rewrite, or rejects the rule's query. Statements then read the hybrid view. */

@@ -1,4 +1,5 @@
 import { displayTable, quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
+import type { Column } from "../../../../rewrite/types.ts";
 import type { ColdRows, Manifest } from "../../../catalog/manifest.ts";
 import { ALL_ROWS } from "../../source.ts";
 import { coldCondition, hotCondition, isDecidedByText } from "../session/conditions.ts";
@@ -37,13 +38,10 @@ export function coldFilter(site: Site, manifest: Manifest, isHybridView = false)
 }
 
 /** The external table's columns, each with the collation that it has in the source. */
-export const coldList = (columns: readonly { name: string; collate?: string | undefined }[]): string =>
-  columns
-    .map(
-      ({ name, collate }) =>
-        `${COLD_ALIAS}.${quoteName(name)}${collate ? ` COLLATE ${collate} AS ${quoteName(name)}` : ""}`,
-    )
-    .join(", ");
+export function coldList(columns: readonly Pick<Column, "name" | "collate">[]): string {
+  const collated = (name: string, collate?: string) => (collate ? `${name} COLLATE ${collate} AS ${name}` : name);
+  return columns.map(({ name, collate }) => `${COLD_ALIAS}.${collated(quoteName(name), collate)}`).join(", ");
+}
 
 export const unionAll = (branches: readonly (string | undefined)[]): string =>
   branches.filter(Boolean).join("\nUNION ALL\n");

@@ -19,17 +19,7 @@ const UNFIT = /^ORA-(00942|01031|01720|01749|01927|02204|02205|04042|04063|04064
 /** The copy does not compile; or its readers may not read its new tables, so the old copy stays and fails them. */
 const NOT_AS_WRITTEN = /^ORA-(24344|01720)$/;
 
-interface Copy {
-  readonly original: TableName;
-  readonly name: TableName;
-  readonly marker: string;
-  /** The grants that let the copy's schema read the objects that the copy uses. */
-  readonly needs: readonly Statement[];
-  readonly create: Statement;
-  readonly readers: ReadonlyMap<string, boolean>;
-  /** Why the copy cannot have the original view's query, if it cannot. */
-  readonly fault: string | undefined;
-}
+type Copy = ReturnType<typeof copyOf>;
 
 export interface Copies {
   readonly wanted: readonly Copy[];
@@ -39,14 +29,13 @@ export interface Copies {
 
 const inHybrid = ({ schema, name }: TableName): TableName => ({ schema: hybridSchema(schema), name });
 
+/** The grants that let the copy's schema read the objects that the copy uses. */
 function needsOf({ name, uses }: Dependent, redirected: readonly TableName[]): Statement[] {
   const to = `TO ${quoteName(hybridSchema(name.schema))} WITH GRANT OPTION`;
   const grant = (as: TableName, used: SchemaObject) => {
     const privilege = /TABLE|VIEW|SYNONYM/.test(used.type) ? "SELECT" : "EXECUTE";
-    return asOwnerOf(
-      as,
-      `GRANT ${privilege} ON ${used.schema === "PUBLIC" ? quoteName(used.name) : quoteTable(used)} ${to}`,
-    );
+    const object = used.schema === "PUBLIC" ? quoteName(used.name) : quoteTable(used);
+    return asOwnerOf(as, `GRANT ${privilege} ON ${object} ${to}`);
   };
   return uses.flatMap((used) => {
     if (!among(redirected, used)) return [grant(name, used)];
@@ -55,7 +44,8 @@ function needsOf({ name, uses }: Dependent, redirected: readonly TableName[]): S
   });
 }
 
-function copyOf(admin: string, dependent: Dependent, redirected: readonly TableName[], fault?: string): Copy {
+/** A `fault` says why the copy cannot have the original view's query. */
+function copyOf(admin: string, dependent: Dependent, redirected: readonly TableName[], fault?: string) {
   const { name: original, view, readers } = dependent;
   const name = inHybrid(original);
   const source = [original.schema, original.name].map(quoteText).join(", ");
@@ -108,7 +98,7 @@ function writeCopy(situation: Situation, copy: Copy, rewriteAll: boolean): State
     ...(present !== marker || rewriteAll
       ? [...needs.map(optional), ...vacate, { ...create, declinable: NOT_AS_WRITTEN }]
       : []),
-    ...(copy.fault ? [] : grants(situation, { name, bases: [{ readers }] }).map(optional)),
+    ...(copy.fault ? [] : grants(situation, name, [{ readers }]).map(optional)),
   ];
 }
 

@@ -1,10 +1,10 @@
 import { displayTable } from "../../../../rewrite/quote.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import type { Consequences } from "../../reclaim.ts";
-import { named } from "../catalog/catalog.ts";
 import { decidingColumns } from "../session/conditions.ts";
+import { named, OF_TABLE } from "../session/database.ts";
 import { hybridSchema } from "../session/names.ts";
-import { OF_TABLE, type Table } from "../source/describe.ts";
+import type { Table } from "../source/describe.ts";
 import { guardNames } from "../source/guard.ts";
 
 /** Describes the user's enabled triggers for this event. Oracle has no way to mute them for one session. */

@@ -21,6 +21,16 @@ export interface Statement {
 /** A statement that the owner of this object runs. */
 export const asOwnerOf = ({ schema }: Pick<TableName, "schema">, sql: string): Statement => ({ as: schema, sql });
 
+/** The binds :owner and :name, by which the queries on the catalog and the dictionary name an object. */
+export const named = ({ schema, name }: TableName) => ({ owner: schema, name });
+export const BY_NAME = "WHERE owner = :owner AND name = :name";
+export const OF_TABLE = "owner = :owner AND table_name = :name";
+
+/** The object that a row's columns OWNER and NAME stand for. */
+export const nameIn = (row: Row): TableName => ({ schema: String(row.owner), name: String(row.name) });
+
+export const ifTableExists = (as: string, sql: string): Statement => ({ as, sql, declinable: /^ORA-00942$/ });
+
 /** Ends a statement for SQL*Plus, where a PL/SQL block needs a slash. */
 export const terminated = (sql: string): string => (sql.endsWith(";") ? `${sql}\n/` : `${sql};`);
 

@@ -104,11 +104,8 @@ function sessionOn(oracledb: typeof OracleDb, connection: OracleDb.Connection): 
       return metaData.map(({ name, dbTypeName = "" }) => ({ name, type: dbTypeName }));
     },
     async executeMany(sql, rows, kinds) {
-      const types = {
-        text: oracledb.DB_TYPE_VARCHAR,
-        national: oracledb.DB_TYPE_NVARCHAR,
-        bytes: oracledb.DB_TYPE_RAW,
-      };
+      const { DB_TYPE_VARCHAR, DB_TYPE_NVARCHAR, DB_TYPE_RAW } = oracledb;
+      const types = { text: DB_TYPE_VARCHAR, national: DB_TYPE_NVARCHAR, bytes: DB_TYPE_RAW };
       const bindDefs = kinds.map((kind, at) => {
         const encoding = kind === "national" ? "utf16le" : "utf8";
         const lengths = rows.map((row) => Buffer.byteLength(row[at] ?? "", encoding));

@@ -34,10 +34,9 @@ async function privileges(db: Database): Promise<Finding> {
 }
 
 async function directories(db: Database): Promise<Finding> {
-  const rows = await db.rows("SELECT directory_path FROM all_directories WHERE directory_name = :name", {
-    name: DIRECTORIES.probes,
-  });
-  const [wanted, found] = [join(db.settings.home, "probes"), rows[0]?.directory_path];
+  const sql = "SELECT directory_path FROM all_directories WHERE directory_name = :name";
+  const [row] = await db.rows(sql, { name: DIRECTORIES.probes });
+  const [wanted, found] = [join(db.settings.home, "probes"), row?.directory_path];
   if (found === wanted) return `they lie in ${db.settings.home}`;
   if (!found) throw new UserError(`${db.admin} has no directory ${DIRECTORIES.probes}`, INSTALL);
   throw new UserError(`${DIRECTORIES.probes} is ${found}, not ${wanted}`, "Set OFFLOAD_HOME as it was for the install");

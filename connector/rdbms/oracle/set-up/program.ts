@@ -1,17 +1,16 @@
 // Runs a script on the database's machine, as the preprocessor of an external table that lives for one call.
+
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { newId } from "../../../catalog/data-folder.ts";
 import { messageOf, UserError } from "../../../errors.ts";
 import { writePublicFile } from "../../../public-files.ts";
-import { type ProgramOutput, printedAsHex, readProgramOutput } from "../../program-output.ts";
+import { type ProgramOutput, printedAsHex, readProgramOutput } from "../../checks.ts";
+import type { loaderDefinition } from "../codec/fields.ts";
 import type { Database } from "../session/database.ts";
 import { DIRECTORIES } from "../session/names.ts";
 
-interface Loader {
-  readonly columnList: string;
-  readonly accessParameters: string;
-}
+type Loader = ReturnType<typeof loaderDefinition>;
 
 /** An external table definition that reads each line of the program's output as the column LINE. */
 export const lineLoader = (program: string, more = ""): Loader => ({

@@ -2,8 +2,7 @@
 // offloaded column gets one as a mark. The marks and their order reveal swapped names, and a name that was used again.
 import { quoteName, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
-import { named } from "../catalog/catalog.ts";
-import { asOwnerOf, type Database, type Statement } from "../session/database.ts";
+import { asOwnerOf, type Database, named, type Statement } from "../session/database.ts";
 import { hybridSchema } from "../session/names.ts";
 
 /** SQL for the marked columns of a table, in order. */

@@ -3,8 +3,7 @@ import { displayName, displayTable, quoteTable } from "../../../../rewrite/quote
 import type { TableName } from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import type { SourceColumn } from "../../source.ts";
-import { named } from "../catalog/catalog.ts";
-import type { Database } from "../session/database.ts";
+import { type Database, named, OF_TABLE } from "../session/database.ts";
 import type { Row } from "../session/driver.ts";
 import { MOST_COLUMNS } from "../session/names.ts";
 
@@ -24,8 +23,6 @@ export interface Table {
 
 export const storedColumn = ({ columns, virtual }: Table, name: string | undefined): SourceColumn | undefined =>
   columns.find((column) => column.name === name && !virtual.includes(name));
-
-export const OF_TABLE = "owner = :owner AND table_name = :name";
 
 export const characterSet = async (db: Database): Promise<string> =>
   (await db.texts("SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'")).join();

@@ -5,7 +5,7 @@ import { compareValues } from "../../../../rewrite/values.ts";
 import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import type { Partition, SourceColumn } from "../../source.ts";
-import { named } from "../catalog/catalog.ts";
+import { named } from "../session/database.ts";
 import type { Row } from "../session/driver.ts";
 import { canonicalKey, familyOf, literalOf } from "../session/literals.ts";
 import { constantText, joined } from "../session/predicate.ts";

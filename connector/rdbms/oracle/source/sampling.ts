@@ -9,15 +9,12 @@ const [LEAST_PERCENT, MOST_PERCENT] = [0.000001, 99.999999];
 
 type Addresses = Pick<NonNullable<Slice["place"]>, "first" | "end">;
 
-interface Sample {
-  /** The query's text after FROM, with its WHERE clause. */
-  readonly from: string;
-  readonly share: number;
-}
+type Sample = ReturnType<typeof sampleOf>;
 
 /** Samples about SAMPLE_BYTES of the piece's blocks, for the rows that meet the condition. */
-export function sampleOf({ sql, bytes }: Pick<Piece, "sql" | "bytes">, condition: string): Sample {
+export function sampleOf({ sql, bytes }: Pick<Piece, "sql" | "bytes">, condition: string) {
   const percent = Math.min(MOST_PERCENT, Math.max(LEAST_PERCENT, (100 * SAMPLE_BYTES) / bytes));
+  // `from` is the query's text after FROM, with its WHERE clause.
   return { from: `${sql} SAMPLE BLOCK (${percent.toFixed(6)}) WHERE ${condition}`, share: percent / 100 };
 }
 

@@ -7,6 +7,7 @@ import type { ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { Digits, Selection, Snapshot, Stage } from "../../source.ts";
 import { decodeRows } from "../codec/values.ts";
 import { selectionCondition } from "../session/conditions.ts";
+import { ifTableExists } from "../session/database.ts";
 import { type OracleSession, oracleDriver } from "../session/driver.ts";
 import { plainNumber } from "../session/literals.ts";
 import type { Table } from "./describe.ts";
@@ -107,10 +108,7 @@ export async function openStage(
 ): Promise<Stage> {
   const { admin, session } = db;
   const table = stageName(tableId);
-  const close = () =>
-    db.run(
-      ["TRUNCATE", "DROP"].map((verb) => ({ as: admin, sql: `${verb} TABLE ${table}`, declinable: /^ORA-00942$/ })),
-    );
+  const close = () => db.run(["TRUNCATE", "DROP"].map((verb) => ifTableExists(admin, `${verb} TABLE ${table}`)));
   const list = columns.map(({ name, declared }) => `${quoteName(name)} ${declared}`).join(", ");
   await close();
   await db.run([{ as: admin, sql: `CREATE GLOBAL TEMPORARY TABLE ${table} (${list}) ON COMMIT PRESERVE ROWS` }]);

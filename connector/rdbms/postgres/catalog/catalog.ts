@@ -2,10 +2,10 @@ import pRetry from "p-retry";
 import { displayTable, quoteTable } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
+import type { Identity } from "../../../catalog/ownership.ts";
 import { UserError } from "../../../errors.ts";
 import type { Checksum } from "../../../rows/checksum.ts";
-import type { CatalogEntry } from "../../catalog.ts";
-import { type Catalog, checkCatalogFormat } from "../../catalog.ts";
+import { type Catalog, type CatalogEntry, checkCatalogFormat } from "../../catalog.ts";
 import type { Database } from "../session/database.ts";
 import type { Owner } from "../session/names.ts";
 import { withRenamedTypes } from "../types/renamed.ts";
@@ -112,10 +112,10 @@ export async function register(db: Database, { table, tableId }: Owner): Promise
   await db.run("INSERT INTO tierline.tables VALUES ($1, $2, $3)", [tableId, table.schema, table.name]);
 }
 
-export const retireVersions = (db: Database, tableId: string): Promise<void> =>
-  db.run("UPDATE tierline.versions SET retired_at = clock_timestamp() WHERE table_id = $1 AND retired_at IS NULL", [
-    tableId,
-  ]);
+export function retireVersions(db: Database, tableId: string): Promise<void> {
+  const sql = "UPDATE tierline.versions SET retired_at = clock_timestamp() WHERE table_id = $1 AND retired_at IS NULL";
+  return db.run(sql, [tableId]);
+}
 
 export async function claim(db: Database, table: TableName, scope: "session" | "transaction"): Promise<void> {
   const tryLock = scope === "session" ? "pg_try_advisory_lock" : "pg_try_advisory_xact_lock";
@@ -132,12 +132,10 @@ export async function claim(db: Database, table: TableName, scope: "session" | "
 export const readReclaimed = async (db: Database, chunkId: string): Promise<Checksum | undefined> =>
   (await db.parsed<Checksum>("SELECT checksum FROM tierline.reclaimed WHERE chunk_id = $1", [chunkId]))[0];
 
-export const recordReclaimed = (db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> =>
-  db.run("INSERT INTO tierline.reclaimed VALUES ($1, $2, $3) ON CONFLICT (chunk_id) DO UPDATE SET checksum = $3", [
-    chunkId,
-    tableId,
-    checksum,
-  ]);
+export function recordReclaimed(db: Database, { tableId }: Owner, chunkId: string, checksum: Checksum): Promise<void> {
+  const sql = "INSERT INTO tierline.reclaimed VALUES ($1, $2, $3) ON CONFLICT (chunk_id) DO UPDATE SET checksum = $3";
+  return db.run(sql, [chunkId, tableId, checksum]);
+}
 
 /** The column `table` of a catalog row, as a TableName. */
 export const TABLE_NAME = `json_build_object('schema', schema_name, 'name', table_name) AS "table"`;
@@ -146,26 +144,16 @@ export const TABLE_NAME = `json_build_object('schema', schema_name, 'name', tabl
 export const selectFromCatalog = async <Row>(db: Database, sql: string) =>
   (await isInstalled(db)) ? db.select<Row>(sql) : [];
 
+const IDENTITY = `SELECT catalog_id AS catalog, format('database %s of cluster %s', oid, system_identifier) AS database
+         FROM tierline.format, pg_control_system(), pg_database WHERE datname = current_database()`;
+const TABLES = `SELECT ${TABLE_NAME}, id AS "tableId", version FROM tierline.tables ORDER BY schema_name, table_name`;
+const VERSIONS = `SELECT id AS version, table_id AS "tableId", extract(epoch FROM now() - retired_at) AS "retiredSeconds"
+            FROM tierline.versions`;
+
 export const catalogOf = (db: Database): Omit<Catalog, "install" | "upgrade"> => ({
-  async identity() {
-    const [identity] = await selectFromCatalog<{ catalog: string; database: string }>(
-      db,
-      `SELECT catalog_id AS catalog, format('database %s of cluster %s', oid, system_identifier) AS database
-         FROM tierline.format, pg_control_system(), pg_database WHERE datname = current_database()`,
-    );
-    return identity;
-  },
+  identity: async () => (await selectFromCatalog<Identity>(db, IDENTITY))[0],
   claim: (table) => claim(db, table, "session"),
   find: (table) => findEntry(db, table),
-  tables: () =>
-    selectFromCatalog(
-      db,
-      `SELECT ${TABLE_NAME}, id AS "tableId", version FROM tierline.tables ORDER BY schema_name, table_name`,
-    ),
-  versions: () =>
-    selectFromCatalog(
-      db,
-      `SELECT id AS version, table_id AS "tableId", extract(epoch FROM now() - retired_at) AS "retiredSeconds"
-            FROM tierline.versions`,
-    ),
+  tables: () => selectFromCatalog(db, TABLES),
+  versions: () => selectFromCatalog(db, VERSIONS),
 });

@@ -25,21 +25,14 @@ async function recordRun(db: Database, run: Run): Promise<void> {
   });
 }
 
+const RUNS = `SELECT json_strip_nulls(to_json(run)) FROM (
+           SELECT id, ${TABLE_NAME}, command, started_at AS "startedAt", ended_at AS "endedAt", outcome, steps, error
+           FROM tierline.runs WHERE $1::text IS NULL OR ${OF_TABLE}) run ORDER BY id DESC`;
+const LAST_OFFLOADS = `SELECT ${TABLE_NAME}, max(ended_at) AS "endedAt" FROM tierline.runs
+            WHERE command = 'offload' AND outcome IN ('done', 'idle') GROUP BY schema_name, table_name`;
+
 export const historyOf = (db: Database): History => ({
   record: (run) => recordRun(db, run),
-  async runs(table) {
-    if (!(await isInstalled(db))) return [];
-    return db.parsed(
-      `SELECT json_strip_nulls(to_json(run)) FROM (
-           SELECT id, ${TABLE_NAME}, command, started_at AS "startedAt", ended_at AS "endedAt", outcome, steps, error
-           FROM tierline.runs WHERE $1::text IS NULL OR ${OF_TABLE}) run ORDER BY id DESC`,
-      [table?.schema, table?.name],
-    );
-  },
-  lastOffloads: () =>
-    selectFromCatalog(
-      db,
-      `SELECT ${TABLE_NAME}, max(ended_at) AS "endedAt" FROM tierline.runs
-            WHERE command = 'offload' AND outcome IN ('done', 'idle') GROUP BY schema_name, table_name`,
-    ),
+  runs: async (table) => ((await isInstalled(db)) ? db.parsed(RUNS, [table?.schema, table?.name]) : []),
+  lastOffloads: () => selectFromCatalog(db, LAST_OFFLOADS),
 });

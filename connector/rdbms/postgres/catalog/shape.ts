@@ -38,11 +38,8 @@ export async function recordShape(db: Database, owner: Owner, names: readonly (s
   const files =
     present.length > names.length ? ((await readShape(db, owner))?.files ?? []) : await db.texts(leaves, [sql]);
   const shape: Shape = { oid: await oidOf(db, owner), columns, files };
-  await db.run("UPDATE tierline.tables SET source = $2::regclass, shape = coalesce(shape, '{}') || $3 WHERE id = $1", [
-    owner.tableId,
-    sql,
-    shape,
-  ]);
+  const update = "UPDATE tierline.tables SET source = $2::regclass, shape = coalesce(shape, '{}') || $3 WHERE id = $1";
+  await db.run(update, [owner.tableId, sql, shape]);
 }
 
 /** The numbers of the columns that the privilege view reads: the offloaded ones, or none while it is suspended. */

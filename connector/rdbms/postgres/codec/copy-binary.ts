@@ -10,8 +10,7 @@ import {
   type ValueWriter,
   writtenCells,
 } from "../../../rows/cells.ts";
-import type { Checksum } from "../../../rows/checksum.ts";
-import { ChecksumAccumulator } from "../../../rows/checksum.ts";
+import { type Checksum, ChecksumAccumulator } from "../../../rows/checksum.ts";
 import type { RowFormat } from "../../../rows/format.ts";
 import { numericCells } from "./numeric.ts";
 import { dateCells, writeTimestamp } from "./times.ts";

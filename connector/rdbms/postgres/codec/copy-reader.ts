@@ -1,16 +1,77 @@
 import type { Column, SqlType } from "../../../../rewrite/types.ts";
 import { fromOrdinal } from "../../../../rewrite/values.ts";
-import { type Batch, type Vector, widthOf } from "../../../rows/batch.ts";
-import { viewOf } from "../../../rows/byte-sink.ts";
-import { type Cells, NULL_LENGTH } from "../../../rows/cells.ts";
-import type { Checksum } from "../../../rows/checksum.ts";
-import { ChecksumAccumulator } from "../../../rows/checksum.ts";
+import { type Batch, MAX_BATCH_ROWS, type Vector, widthOf } from "../../../rows/batch.ts";
+import { ByteSink, viewOf } from "../../../rows/byte-sink.ts";
+import { type Cells, NULL_LENGTH, newCells } from "../../../rows/cells.ts";
+import { type Checksum, ChecksumAccumulator } from "../../../rows/checksum.ts";
 import { Misfit } from "../../../rows/misfit.ts";
 import { packCells, validityOfCells } from "../../../rows/vectors.ts";
-import { unifyNans } from "./copy-binary.ts";
-import { CopyScanner } from "./copy-scanner.ts";
+import { COPY_HEADER, unifyNans } from "./copy-binary.ts";
 import { numericReader, numericText, type ValueReader } from "./numeric.ts";
 import { EPOCH_MICROS, readDate, readTimestamp } from "./times.ts";
+
+/** A batch also ends at this size, so that wide rows cannot exhaust memory. */
+const MOST_BATCH_BYTES = 2 * 1024 * 1024;
+
+/** Finds the fields of a binary COPY stream, however it is cut into pieces. */
+class CopyScanner {
+  readonly columns: readonly Cells[];
+  private readonly pending = new ByteSink();
+  /** Where the next row starts. */
+  private at = COPY_HEADER.length;
+  private rows = 0;
+  private ended = false;
+
+  constructor(columns: number) {
+    this.columns = Array.from({ length: columns }, () => newCells());
+  }
+
+  /** Yields a row count whenever `columns` holds a batch. The cells are valid until the next batch is asked for. */
+  async *scan(source: AsyncIterable<Uint8Array>): AsyncGenerator<number, void> {
+    const { pending } = this;
+    for await (const piece of source) {
+      pending.append(piece);
+      while (this.fill()) {
+        for (const cells of this.columns) cells.view = pending.view;
+        yield this.rows;
+        pending.buffer.copyWithin(0, this.at, pending.length);
+        pending.length -= this.at;
+        this.at = 0;
+        this.rows = 0;
+      }
+    }
+    if (!this.ended) throw new Error("The COPY stream stopped before its end");
+  }
+
+  /** Takes in the whole rows that have arrived, and says whether a batch is ready. */
+  private fill(): boolean {
+    const { columns } = this;
+    const { view, length: end } = this.pending;
+    while (this.rows < MAX_BATCH_ROWS && this.at < MOST_BATCH_BYTES) {
+      const { rows: row } = this;
+      let at = this.at + 2;
+      if (at > end) return false;
+      const fields = view.getInt16(at - 2);
+      if (fields === -1) {
+        this.ended = true;
+        return row > 0;
+      }
+      if (fields !== columns.length) throw new Error(`A COPY row has ${fields} fields, not ${columns.length}`);
+      for (let index = 0; index < fields; index++) {
+        if (at + 4 > end) return false;
+        const cells = columns[index] as Cells;
+        const length = view.getInt32(at);
+        cells.starts[row] = at + 4;
+        cells.lengths[row] = length;
+        at += 4 + Math.max(length, 0);
+      }
+      if (at > end) return false;
+      this.at = at;
+      this.rows++;
+    }
+    return true;
+  }
+}
 
 const reversingReader =
   (width: number): ValueReader =>
@@ -80,10 +141,8 @@ export async function* readCopy(
   let before = 0;
   for await (const rows of scanner.scan(source)) {
     addSourceBytes(checksum, columns, scanner, rows);
-    yield {
-      rows,
-      vectors: columns.map((column, index) => decode(column, scanner.columns[index] as Cells, rows, before)),
-    };
+    const vectors = columns.map((column, index) => decode(column, scanner.columns[index] as Cells, rows, before));
+    yield { rows, vectors };
     before += rows;
   }
 }

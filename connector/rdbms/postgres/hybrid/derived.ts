@@ -3,6 +3,7 @@ import type { TableName } from "../../../../rewrite/types.ts";
 import type { Derived } from "../../../catalog/derived.ts";
 import { codeOf, messageOf, UserError } from "../../../errors.ts";
 import { derivedQuery } from "../../derived-query.ts";
+import type { DerivedViews } from "../../hybrid.ts";
 import { isInstalled } from "../catalog/catalog.ts";
 import type { Database } from "../session/database.ts";
 import { grantsOn, regrant } from "../session/grants.ts";
@@ -13,11 +14,6 @@ import { replaceInvokerView } from "./views.ts";
 
 const NO_SUCH_OPERATOR = "42883";
 const THIS_ONE = "schema_name = $1 AND name = $2";
-
-export async function listDerived(db: Database): Promise<Derived[]> {
-  if (!(await isInstalled(db))) return [];
-  return db.parsed("SELECT definition FROM tierline.derived ORDER BY schema_name, name");
-}
 
 export async function checkDerivedName(db: Database, name: TableName): Promise<void> {
   if (await db.holds(`EXISTS (SELECT FROM tierline.derived WHERE ${THIS_ONE})`, [name.schema, name.name])) return;
@@ -48,18 +44,25 @@ export async function storeDerived(db: Database, derived: Derived): Promise<void
   );
 }
 
-export async function presentDerived(db: Database, derived: Derived): Promise<void> {
-  try {
-    await db.transaction(() => storeDerived(db, derived));
-  } catch (error) {
-    if (codeOf(error) !== NO_SUCH_OPERATOR) throw error;
-    throw new UserError(`${displayTable(derived.name)} cannot be defined: ${messageOf(error)}`, "Choose other columns");
-  }
-}
-
-export const dropDerived = (db: Database, { name }: Derived): Promise<void> =>
-  db.transaction(async () => {
-    await dropView(db, hybridName(name));
-    await db.run(`DELETE FROM tierline.derived WHERE ${THIS_ONE}`, [name.schema, name.name]);
-    await dropEmptyHybridSchema(db, hybridName(name).schema);
-  });
+export const derivedViewsOf = (db: Database): DerivedViews => ({
+  list: async () =>
+    (await isInstalled(db)) ? db.parsed("SELECT definition FROM tierline.derived ORDER BY schema_name, name") : [],
+  checkName: (name) => checkDerivedName(db, name),
+  async present(derived) {
+    try {
+      await db.transaction(() => storeDerived(db, derived));
+    } catch (error) {
+      if (codeOf(error) !== NO_SUCH_OPERATOR) throw error;
+      throw new UserError(
+        `${displayTable(derived.name)} cannot be defined: ${messageOf(error)}`,
+        "Choose other columns",
+      );
+    }
+  },
+  drop: ({ name }) =>
+    db.transaction(async () => {
+      await dropView(db, hybridName(name));
+      await db.run(`DELETE FROM tierline.derived WHERE ${THIS_ONE}`, [name.schema, name.name]);
+      await dropEmptyHybridSchema(db, hybridName(name).schema);
+    }),
+});

@@ -17,16 +17,9 @@ const locationPath = (view: ParallelView, bucket: number): string => join(view.f
 export async function writeLocations({ table }: Manifest, view: ParallelView): Promise<void> {
   const { buckets, columns, filter, runLengths } = view;
   await writePublicFile(preludePath(view), prelude(columns.length + (runLengths ? 1 : 0)));
+  const scan = { columns: [...columns], filter, format: "file_fdw" as const, runLengths };
   for (let bucket = 0; bucket < buckets; bucket++) {
-    const location: LocationFile = {
-      table: displayTable(table),
-      bucket,
-      buckets,
-      columns: [...columns],
-      filter,
-      format: "file_fdw",
-      runLengths,
-    };
+    const location: LocationFile = { table: displayTable(table), bucket, buckets, ...scan };
     await writePublicFile(locationPath(view, bucket), `${JSON.stringify(location, null, 2)}\n`);
   }
 }

@@ -108,9 +108,7 @@ export async function setRowCounts(
 ): Promise<void> {
   const { rowCount } = await client.query("SELECT WHERE has_table_privilege('pg_class', 'UPDATE')");
   if (!rowCount) return;
-  await client.query("UPDATE pg_class SET relpages = $1, reltuples = $2 WHERE oid = ANY ($3::regclass[])", [
-    PROGRAM_PAGES,
-    Math.ceil(rows / buckets.length / (runLengths ? ASSUMED_RUN_LENGTH : 1)),
-    buckets,
-  ]);
+  const perBucket = Math.ceil(rows / buckets.length / (runLengths ? ASSUMED_RUN_LENGTH : 1));
+  const update = "UPDATE pg_class SET relpages = $1, reltuples = $2 WHERE oid = ANY ($3::regclass[])";
+  await client.query(update, [PROGRAM_PAGES, perBucket, buckets]);
 }

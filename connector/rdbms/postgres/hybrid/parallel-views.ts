@@ -114,11 +114,8 @@ async function follow(db: Database, { before, after, names }: SchemaChange): Pro
     const filter = view.filter && (await renameIn(view.filter, (name) => names.get(name) ?? lost(name)));
     const followed = { ...view, columns, filter, folder: join(dirname(view.folder), newId()) };
     await writeLocations(after, followed);
-    await db.run("UPDATE tierline.parallel_views SET definition = $3 WHERE table_id = $1 AND name = $2", [
-      after.tableId,
-      view.name,
-      JSON.stringify(followed),
-    ]);
+    const update = "UPDATE tierline.parallel_views SET definition = $3 WHERE table_id = $1 AND name = $2";
+    await db.run(update, [after.tableId, view.name, JSON.stringify(followed)]);
   }
 }
 

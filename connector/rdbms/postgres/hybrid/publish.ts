@@ -126,11 +126,7 @@ export async function lockViews(db: Database, owner: Owner): Promise<void> {
 }
 
 /** Makes this version current in the catalog and the hybrid objects, within the caller's transaction. */
-export async function publishVersion(
-  db: Database,
-  written: Manifest,
-  columns: "same" | "changed" = "same",
-): Promise<void> {
+export async function publishVersion(db: Database, written: Manifest, columns: "same" | "changed" = "same") {
   const manifest = columns === "same" ? await withPresentTypeNames(db, written) : written;
   const { content, table, tableId, version } = manifest;
   const view = quoteTable(hybridName(table));

@@ -35,13 +35,7 @@ export const dependentsOf = (db: Database, views: readonly TableName[]): Promise
  * Gives a query that has a relation's columns and fails with this message. Dropping the view instead would send its
  * readers along their search path to the source table, where they would see only the hot rows.
  */
-export async function failingQuery(
-  db: Database,
-  like: string,
-  about: string,
-  message: string,
-  hint: string,
-): Promise<string> {
+export async function failingQuery(db: Database, like: string, about: string, message: string, hint: string) {
   const columns = await db.texts(
     `SELECT format('NULL::%s %s AS %I', format_type(atttypid, atttypmod), 'COLLATE ' || nullif(attcollation, 0)::regcollation, attname)
      FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,

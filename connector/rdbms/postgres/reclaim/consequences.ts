@@ -6,14 +6,7 @@ import { FAMILY } from "../session/family.ts";
 import { hybridName } from "../session/names.ts";
 import type { Relation, Table } from "../source/describe.ts";
 
-interface IncomingKey {
-  readonly label: string;
-  readonly cascades: boolean;
-  readonly from: string;
-  readonly own: string;
-  readonly referenced: string;
-  readonly target: string;
-}
+type IncomingKey = Record<"label" | "from" | "own" | "referenced" | "target", string> & { cascades: boolean };
 
 const keyColumns = (relation: string, numbers: string) => `(
   SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(${numbers}, attnum))

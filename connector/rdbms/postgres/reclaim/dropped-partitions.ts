@@ -86,11 +86,8 @@ async function withPlaceholders(table: Table, parent: string, change: () => Prom
 /** Drops a partition within the caller's transaction, and saves its definition for a recall. */
 export async function dropPartition(table: Table, facts: PartitionFacts): Promise<void> {
   const { db } = table;
-  const definition = await readDefinition(db, facts);
-  await db.run("INSERT INTO tierline.dropped_partitions (table_id, definition) VALUES ($1, $2)", [
-    table.tableId,
-    definition,
-  ]);
+  const insert = "INSERT INTO tierline.dropped_partitions (table_id, definition) VALUES ($1, $2)";
+  await db.run(insert, [table.tableId, await readDefinition(db, facts)]);
   await forgetPartition(table, facts.name);
   await withPlaceholders(table, facts.parent, () => db.run(`DROP TABLE ${quoteTable(facts.name)}`));
 }

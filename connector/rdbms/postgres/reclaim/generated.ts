@@ -7,14 +7,9 @@ import { coldCondition } from "../session/conditions.ts";
 import { FAMILY } from "../session/family.ts";
 import type { Relation, Table } from "../source/describe.ts";
 
-interface GeneratedColumn {
-  readonly name: string;
-  readonly expression: string;
-}
-
 /** Finds the generated columns that call a replaceable function. Built-in ones leave no row in pg_depend. */
-const replaceableColumns = ({ db, sql }: Relation): Promise<GeneratedColumn[]> =>
-  db.select(
+const replaceableColumns = ({ db, sql }: Relation) =>
+  db.select<{ name: string; expression: string }>(
     `SELECT attname AS name, format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)) AS expression
      FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
      WHERE attrelid = $1::regclass AND attgenerated = 's' AND EXISTS (
@@ -31,8 +26,7 @@ const dropExpression = ({ table }: Table, name: string): string =>
   `ALTER TABLE ${displayTable(table)} ALTER ${displayName(name)} DROP EXPRESSION`;
 
 /** The columns that a recall by this role would compute again, perhaps by another function. */
-const recomputedColumns = async (table: Table): Promise<GeneratedColumn[]> =>
-  (await maySuspend(table)) ? [] : replaceableColumns(table);
+const recomputedColumns = async (table: Table) => ((await maySuspend(table)) ? [] : replaceableColumns(table));
 
 /** Gives advice for a recall that changed the values of these columns, if their expressions can be the cause. */
 export async function generationRemedy(table: Table, differing: readonly string[]): Promise<string | undefined> {
@@ -74,14 +68,9 @@ export async function withoutGeneration(
   const { db, sql } = table;
   const names = (await maySuspend(table)) ? (await replaceableColumns(table)).map(({ name }) => name) : [];
   if (names.length === 0) return insert([]);
-  const mark = (generated: string) =>
-    db.run(`UPDATE pg_attribute SET attgenerated = $3 WHERE attrelid IN ${FAMILY} AND attname = ANY ($2)`, [
-      sql,
-      names,
-      generated,
-    ]);
+  const mark = `UPDATE pg_attribute SET attgenerated = $3 WHERE attrelid IN ${FAMILY} AND attname = ANY ($2)`;
   await db.holdOffMaintenance(sql);
-  await mark("");
+  await db.run(mark, [sql, names, ""]);
   await insert(names);
-  await mark("s");
+  await db.run(mark, [sql, names, "s"]);
 }

@@ -38,13 +38,9 @@ async function rewrite({ db, sql }: Relation, which: string, edit: (definition: 
 /** A muted trigger still fires for every other session, so it is harmless if a crash leaves it muted. */
 export async function muteTriggers(table: Table): Promise<void> {
   const condition = `NOT ${await movingCondition(table.db)}`;
-  await rewrite(table, FIRES_ON_INSERT, (definition) =>
-    definition.replace(LEVEL, (_, level: string, next: string) =>
-      next.startsWith("WHEN")
-        ? ` FOR EACH ${level} WHEN (${condition} AND `
-        : ` FOR EACH ${level} WHEN (${condition}) ${next}`,
-    ),
-  );
+  const muted = (_: string, level: string, next: string) =>
+    ` FOR EACH ${level} WHEN (${condition}${next.startsWith("WHEN") ? " AND " : `) ${next}`}`;
+  await rewrite(table, FIRES_ON_INSERT, (definition) => definition.replace(LEVEL, muted));
 }
 
 /** Puts back the triggers and the checks that a recall has muted. */

@@ -51,10 +51,8 @@ export async function segmentsOf(table: Table, cold: ColdRows): Promise<Segment[
   const referenced = (await incomingKeys(table)).length > 0;
   const segments: Segment[] = [];
   const leaves = (await leavesWhere(table, condition)).filter((name) => !isPlaceholder(table, name));
-  const droppable = await droppableAmong(
-    table,
-    leaves.flatMap((name) => partitions.get(quoteTable(name)) ?? []),
-  );
+  const leafPartitions = leaves.flatMap((name) => partitions.get(quoteTable(name)) ?? []);
+  const droppable = await droppableAmong(table, leafPartitions);
   for (const name of leaves) {
     const leaf = quoteTable(name);
     const facts = partitions.get(leaf);

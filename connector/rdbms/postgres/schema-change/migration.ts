@@ -25,11 +25,8 @@ const ITS_EXPRESSION = "its expression";
 
 function parts(declared: string): { base: string; size: number; scale: number } {
   const [, size = Infinity, scale = 0] = /\((\d+)(?:,(-?\d+))?\)/.exec(declared) ?? [];
-  return {
-    base: declared.replace(/\(.*\)/, "").replace(/^character varying$/, "text"),
-    size: Number(size),
-    scale: Number(scale),
-  };
+  const base = declared.replace(/\(.*\)/, "").replace(/^character varying$/, "text");
+  return { base, size: Number(size), scale: Number(scale) };
 }
 
 /** Recognises the changes of type that keep every value, whatever the settings of the session that made them. */
@@ -70,10 +67,7 @@ async function valueOfOldRows(table: Table, name: string): Promise<string | unde
   return own?.constant ? (own.value ?? undefined) : undefined;
 }
 
-async function* edited(
-  batches: AsyncIterable<Batch>,
-  changes: readonly (TextChange | undefined)[],
-): AsyncGenerator<Batch> {
+async function* edited(batches: AsyncIterable<Batch>, changes: readonly (TextChange | undefined)[]) {
   for await (const { rows, vectors } of batches) {
     const rewrite = (vector: Vector, index: number) => {
       const edit = changes[index]?.edit;

@@ -28,10 +28,7 @@ interface Nodes {
 }
 
 /** A statement's nodes of one kind, each with the byte at which it starts, in order. */
-async function nodesIn<Kind extends keyof Nodes>(
-  sql: string,
-  kind: Kind,
-): Promise<(Nodes[Kind] & { location: number })[]> {
+async function nodesIn<Kind extends keyof Nodes>(sql: string, kind: Kind) {
   // The parser is loaded only when needed, because compiling it takes a good part of a second.
   const { parse } = await import("libpg-query");
   const found: (Nodes[Kind] & { location: number })[] = [];
@@ -65,10 +62,7 @@ const columnName = ({ fields }: Nodes["ColumnRef"]): string => fields[0]?.String
 export const columnsIn = async (condition: string): Promise<string[]> =>
   (await nodesIn(SELECT + condition, "ColumnRef")).map(columnName);
 
-export const replaceColumns = async (
-  condition: string,
-  replace: (name: string) => string | undefined,
-): Promise<string> =>
+export const replaceColumns = async (condition: string, replace: (name: string) => string | undefined) =>
   (await replaceNames(SELECT + condition, "ColumnRef", (node) => replace(columnName(node)))).slice(SELECT.length);
 
 export const renameIn = (condition: string, rename: (name: string) => string): Promise<string> =>

@@ -5,19 +5,17 @@ import { createHmac } from "node:crypto";
 /** This prefix tells the password from the secret itself, which the user mappings of a format 1 catalog hold. */
 export const PASSWORD_PREFIX = "sign-in-only-";
 
-interface Credentials {
-  readonly password: string;
-  /** The key for reading rows. It travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
-  readonly rowsKey: string;
-  /** Planning sends no parameters, so estimates have a key of their own. It gives no rows. */
-  readonly estimatesKey: string;
-}
-
 /** The password and both keys derive from the secret, so the connector can check them without asking the database. */
-export function credentialsOf(secret: string): Credentials {
+export function credentialsOf(secret: string) {
   const derive = (purpose: string) => createHmac("sha256", secret).update(purpose).digest("hex");
   const uuid = (purpose: string) => derive(purpose).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
-  return { password: PASSWORD_PREFIX + derive("password"), rowsKey: uuid("rows"), estimatesKey: uuid("estimates") };
+  return {
+    password: PASSWORD_PREFIX + derive("password"),
+    /** The key for reading rows. It travels as a parameter, so that neither EXPLAIN nor an error's context shows it. */
+    rowsKey: uuid("rows"),
+    /** Planning sends no parameters, so estimates have a key of their own. It gives no rows. */
+    estimatesKey: uuid("estimates"),
+  };
 }
 
 export const REQUEST_KEYS_TABLE = `

@@ -39,12 +39,11 @@ export async function openSession(url: string): Promise<pg.Client> {
     await client.end();
     const server = `PostgreSQL at ${client.host}:${client.port}`;
     // The pg library gives this failure no code, so only its text tells it apart.
-    const [cause, nextStep] = messageOf(error).includes("client password must be")
-      ? [`${server} asks for the password of ${client.user}`, "Put it in OFFLOAD_RDBMS, PGPASSWORD or ~/.pgpass"]
-      : [
-          `Cannot connect to ${server}: ${messageOf(error)}`,
-          "Check that it is running and that OFFLOAD_RDBMS is right",
-        ];
-    throw new UserError(cause, nextStep, { cause: error });
+    if (messageOf(error).includes("client password must be")) {
+      const nextStep = "Put it in OFFLOAD_RDBMS, PGPASSWORD or ~/.pgpass";
+      throw new UserError(`${server} asks for the password of ${client.user}`, nextStep, { cause: error });
+    }
+    const nextStep = "Check that it is running and that OFFLOAD_RDBMS is right";
+    throw new UserError(`Cannot connect to ${server}: ${messageOf(error)}`, nextStep, { cause: error });
   }
 }

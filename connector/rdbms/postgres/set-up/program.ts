@@ -1,6 +1,6 @@
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { codeOf, UserError } from "../../../errors.ts";
-import { type ProgramOutput, printedAsHex, readProgramOutput } from "../../program-output.ts";
+import { type ProgramOutput, printedAsHex, readProgramOutput } from "../../checks.ts";
 import { TOOLS_PATH } from "../hybrid/parallel-files.ts";
 import type { Database } from "../session/database.ts";
 

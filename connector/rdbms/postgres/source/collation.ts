@@ -2,28 +2,7 @@ import type { Collation } from "../../../../rewrite/types.ts";
 import type { Database } from "../session/database.ts";
 
 /** Sample strings in byte order. Some versions of glibc sort C.UTF-8 differently past U+FFFF. */
-const ORDER_PROBE = [
-  " ",
-  "-",
-  "0",
-  "A",
-  "Z",
-  "_",
-  "a",
-  "a b",
-  "ab",
-  "z",
-  "É",
-  "é",
-  "\u07ff",
-  "\u0800",
-  "中",
-  "\ufffd",
-  "\uffff",
-  "\u{10000}",
-  "😀",
-  "\u{10ffff}",
-];
+const ORDER_PROBE = [..." -0AZ_a", "a b", "ab", ..."zÉé\u07ff\u0800中\ufffd\uffff\u{10000}😀\u{10ffff}"];
 
 export async function probeCollation(db: Database, collation: string): Promise<Collation> {
   const [facts] = await db.select<{ deterministic: boolean; plain: boolean; sorted: string[]; cased: string }>(

@@ -1,12 +1,12 @@
-import { displayName, displayTable, quoteTable } from "../../../../rewrite/quote.ts";
+import { displayName, displayTable, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import * as types from "../../../../rewrite/types.ts";
 import { UserError } from "../../../errors.ts";
 import type { SourceColumn } from "../../source.ts";
 import type { Database } from "../session/database.ts";
-import type { Owner } from "../session/names.ts";
+import { FAMILY } from "../session/family.ts";
+import { helperName, type Owner } from "../session/names.ts";
 import { type Form, readForms } from "../types/forms.ts";
 import { probeCollation } from "./collation.ts";
-import { checkOffloadable } from "./offloadable.ts";
 
 interface PostgresColumn extends SourceColumn {
   /** The type under any domains, without a length. */
@@ -44,9 +44,8 @@ export const PLAIN_TYPES = new Map<string, types.SqlType>([
 export function sizedDecimal(declared: string): types.SqlType | undefined {
   const [, precision, scale] = (/^numeric\((\d+),(\d+)\)$/.exec(declared) ?? []).map(Number);
   if (precision === undefined || scale === undefined) return undefined;
-  return precision <= types.MAX_DECIMAL_DIGITS && scale <= precision
-    ? { kind: "decimal", precision, scale }
-    : undefined;
+  const fits = precision <= types.MAX_DECIMAL_DIGITS && scale <= precision;
+  return fits ? { kind: "decimal", precision, scale } : undefined;
 }
 
 type ColumnRow = Omit<PostgresColumn, "type" | "unsized" | "collate" | "form"> & {
@@ -87,6 +86,47 @@ async function readColumns(db: Database, table: string): Promise<PostgresColumn[
     columns.push({ ...row, ...(ownCollation && { collate: name }), type, unsized, form });
   }
   return columns;
+}
+
+export async function checkOffloadable(db: Database, owner: Owner): Promise<void> {
+  const [sql, shown] = [quoteTable(owner.table), displayTable(owner.table)];
+  if (!(await db.exists(sql))) {
+    throw new UserError(`Table ${shown} does not exist`, "Check its name, and the database in OFFLOAD_RDBMS");
+  }
+  const any = (condition: string) => `EXISTS (SELECT FROM pg_class WHERE oid IN ${FAMILY} AND ${condition})`;
+  const refusals = [
+    ["relkind NOT IN ('r', 'p')", "is not a table", "Name an ordinary or a partitioned table"],
+    ["relispartition", "is a partition", "Name its partitioned table, and choose it with --partition-names"],
+    ["NOT pg_has_role(relowner, 'USAGE')", "belongs to another role", "Connect as its owner or as a superuser"],
+    [
+      "relnamespace::regnamespace::text ~ '^(pg_|tierline$|information_schema$)'",
+      "is a system table",
+      "Name one of your own",
+    ],
+    [any("relkind = 'f'"), "has a foreign table as a partition", "Detach that partition"],
+    [
+      "relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE oid IN (inhrelid, inhparent))",
+      "takes part in table inheritance, which hides where its rows lie",
+      "Use declarative partitioning, or ALTER TABLE ... NO INHERIT",
+    ],
+    [
+      `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgfoid::regproc::text = 'tierline.refuse_write'
+               AND position(${quoteText(owner.tableId)}::bytea IN tgargs) = 0)`,
+      "was offloaded under another name",
+      "Rename it back; tierline.tables lists the names",
+    ],
+    [
+      `(SELECT bool_and(refobjid <> pg_class.oid) FROM pg_rewrite JOIN pg_depend ON objid = pg_rewrite.oid
+        WHERE classid = 'pg_rewrite'::regclass AND ev_class = (
+          SELECT oid FROM pg_class WHERE relname = $2 AND relnamespace = to_regnamespace('tierline')))`,
+      "is not the table that was offloaded under this name",
+      "Give the offloaded table its name back",
+    ],
+  ] as const;
+  const cases = refusals.map(([condition], index) => `WHEN ${condition} THEN ${index}`);
+  const query = `SELECT CASE ${cases.join(" ")} END FROM pg_class WHERE oid = $1::regclass`;
+  const refusal = refusals[Number(await db.text(query, [sql, helperName(owner, "gate")]))];
+  if (refusal) throw new UserError(`${shown} ${refusal[1]}`, refusal[2]);
 }
 
 export async function describeTable(db: Database, owner: Owner): Promise<Table> {

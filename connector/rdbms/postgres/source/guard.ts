@@ -23,6 +23,7 @@ export const movingCondition = async (db: Database): Promise<string> =>
 type Level = "ROW" | "STATEMENT";
 
 const ROW_EVENTS = { insert: ["NEW"], update: ["OLD", "NEW"], delete: ["OLD"] } as const;
+const TRIGGERS = [...Object.keys(ROW_EVENTS), "statement"].map((name) => `tierline_guard_${name}`);
 
 const guardedLeaves = async (table: Table, rows: ColdRows): Promise<TableName[]> =>
   (await leavesWhere(table, coldCondition(rows))).filter(
@@ -75,11 +76,8 @@ export async function setGuard(table: Table, rows: ColdRows, key: readonly strin
   await guardStatements(sql);
   for (const relation of await withStaleTrigger(table, relations)) await guardStatements(relation);
   await dropTriggers(db, table, [sql, ...relations]);
-  await db.run("UPDATE tierline.tables SET guarded = $2, guarded_partitions = $3 WHERE id = $1", [
-    tableId,
-    rows,
-    leaves.map(displayTable),
-  ]);
+  const record = "UPDATE tierline.tables SET guarded = $2, guarded_partitions = $3 WHERE id = $1";
+  await db.run(record, [tableId, rows, leaves.map(displayTable)]);
 }
 
 /**
@@ -119,20 +117,14 @@ export const guardFaults = ({ db, sql, tableId }: Table, leaf?: TableName): Prom
      FROM ${leaf ? ANCESTRY : FAMILY} family (member) CROSS JOIN unnest($3::text[]) name
        LEFT JOIN pg_trigger ON tgrelid = member AND tgname = name AND ${isGuardOf("$2")}
      WHERE tgenabled <> 'A' OR tgenabled IS NULL AND member = $4::regclass ORDER BY 1`,
-    [
-      leaf ? quoteTable(leaf) : sql,
-      tableId,
-      [...Object.keys(ROW_EVENTS), "statement"].map((name) => `tierline_guard_${name}`),
-      sql,
-    ],
+    [leaf ? quoteTable(leaf) : sql, tableId, TRIGGERS, sql],
   );
 
 export async function partitionChanges(table: Table): Promise<string[]> {
   const rows = (await findEntry(table.db, table.table))?.guarded;
   if (!rows) return [];
-  const then = await table.db.texts("SELECT unnest(guarded_partitions) FROM tierline.tables WHERE id = $1", [
-    table.tableId,
-  ]);
+  const recorded = "SELECT unnest(guarded_partitions) FROM tierline.tables WHERE id = $1";
+  const then = await table.db.texts(recorded, [table.tableId]);
   const now = (await guardedLeaves(table, rows)).map(displayTable);
   const [guarded, present] = [new Set(then), new Set(now)];
   const since = "since the guard was set";

@@ -83,16 +83,14 @@ export const keysOf = (table: Table): Keys => ({
     }),
   order(name, values, after, upTo) {
     const { base } = columnOf(table, name);
-    const within = [
-      after !== undefined && `key > ${quoteText(after)}`,
-      upTo !== undefined && `key <= ${quoteText(upTo)}`,
-    ];
+    const bound = (operator: string, end?: string) =>
+      end === undefined ? "true" : `key ${operator} ${quoteText(end)}`;
     // The union with no rows gives the values the column's collation.
     return table.db.texts(
       `SELECT DISTINCT ON (key) given
        FROM (SELECT ${quoteName(name)}::${base}, NULL FROM ${table.sql} WHERE false
              UNION ALL SELECT given::${base}, given FROM unnest($1::text[]) given) keys (key, given)
-       WHERE ${within.map((condition) => condition || "true").join(" AND ")} ORDER BY key`,
+       WHERE ${bound(">", after)} AND ${bound("<=", upTo)} ORDER BY key`,
       [values],
     );
   },

@@ -4,18 +4,11 @@ import type { TableName } from "../../../../rewrite/types.ts";
 import type { ColdRows } from "../../../catalog/manifest.ts";
 import { coldCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
+import { EXPLAIN_AS_JSON, type PlanNode } from "../session/plan-steps.ts";
 import type { Relation } from "./describe.ts";
 
-interface PlanNode {
-  readonly Schema?: string;
-  readonly "Relation Name"?: string;
-  readonly "One-Time Filter"?: string;
-  readonly "Plan Rows"?: number;
-  readonly Plans?: readonly PlanNode[];
-}
-
 async function planOf(db: Database, from: string, condition: string): Promise<PlanNode> {
-  const text = await db.text(`EXPLAIN (VERBOSE, FORMAT JSON) SELECT FROM ${from} WHERE ${condition}`);
+  const text = await db.text(`${EXPLAIN_AS_JSON} SELECT FROM ${from} WHERE ${condition}`);
   return (JSON.parse(text ?? "") as [{ Plan: PlanNode }])[0].Plan;
 }
 
@@ -28,7 +21,7 @@ export const leavesWhere = async ({ db, sql }: Relation, condition: string): Pro
   scanned(await planOf(db, sql, condition));
 
 export const estimateRows = async (db: Database, from: string, condition: string): Promise<number> =>
-  (await planOf(db, from, condition))["Plan Rows"] ?? 0;
+  (await planOf(db, from, condition))["Plan Rows"];
 
 /** Whether every row that could ever meet a partition's constraint is cold. */
 export async function isWhollyCold({ db, sql }: Relation, constraint: string, cold: ColdRows): Promise<boolean> {

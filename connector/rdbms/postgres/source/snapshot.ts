@@ -99,10 +99,7 @@ export async function openSnapshot(table: Table, selection: Selection, readers: 
 export const STAGE = "pg_temp.stage";
 
 /** Opens another session, in which `fill` must create and load the table STAGE. */
-export async function openStage(
-  table: Table,
-  fill: (session: Database) => Promise<void>,
-): Promise<{ stage: Stage; session: Database }> {
+export async function openStage(table: Table, fill: (session: Database) => Promise<void>) {
   const session = await table.db.openAnother();
   await fill(session).catch(async (error: unknown) => {
     await session.close();

@@ -5,9 +5,10 @@ import { UserError } from "../../../errors.ts";
 import type { TypeChange } from "../../schema-change.ts";
 import type { Database } from "../session/database.ts";
 import { foreignTable, type Owner } from "../session/names.ts";
+import { readNames, type StoredName } from "./cold-names.ts";
 import { type Attribute, type Form, formsIn, isNamed, readForms } from "./forms.ts";
 import { type Edit, editFields, editWithin } from "./literals.ts";
-import { attributesView, MONEY_SAMPLE, readNames, readTypeRecord, type StoredName, type TypeRecord } from "./record.ts";
+import { attributesView, MONEY_SAMPLE, readTypeRecord, type TypeRecord } from "./record.ts";
 
 export interface TextChange extends TypeChange {
   /** Converts a stored value's text to the same value's present text, where that differs and is known. */

@@ -4,8 +4,9 @@
 import { displayTable, quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import { foreignTable, helper, type Owner } from "../session/names.ts";
 import { keyCondition } from "../session/request-keys.ts";
+import { namesTable, valueColumn } from "./cold-names.ts";
 import { DOMAIN_RULES, type Form, formsIn, formsOf, isNamed, withoutDomains } from "./forms.ts";
-import { attributesView, MONEY_SAMPLE, namesTable, type TypeRecord, valueColumn } from "./record.ts";
+import { attributesView, MONEY_SAMPLE, type TypeRecord } from "./record.ts";
 
 export const readCheck = (owner: Owner): string => `${helper(owner, "types")}()`;
 export const changeCheck = (owner: Owner): string => `${helper(owner, "allows")}()`;

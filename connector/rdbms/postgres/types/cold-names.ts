@@ -1,13 +1,20 @@
-// Fills the table of names (see record.ts) with the enum labels and object names that a table's files may hold.
-import { quoteText } from "../../../../rewrite/quote.ts";
+// Fills and reads the table of names, which has the enum labels and object names that a table's files may hold.
+import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import { readScan, wholeScan } from "../../../backends/backend.ts";
 import type { Chunk, Manifest } from "../../../catalog/manifest.ts";
 import { textRows } from "../../../rows/text/text-rows.ts";
 import type { Database } from "../session/database.ts";
-import type { Owner } from "../session/names.ts";
+import { helper, type Owner } from "../session/names.ts";
 import type { Form } from "./forms.ts";
 import { editNested } from "./literals.ts";
-import { namesTable, type TypeRecord, valueColumn } from "./record.ts";
+import type { TypeRecord } from "./record.ts";
+
+/**
+ * The table of names has a row for each enum label and each object's name that the files may hold: its `type`, its
+ * `stored` text, and the value itself in that type's column. The value follows a rename, and a dump, as the source's do.
+ */
+export const namesTable = (owner: Owner): string => helper(owner, "names");
+export const valueColumn = ({ oid }: Form): string => quoteName(`value_${oid}`);
 
 /** The object names that cold rows hold, keyed by the name of their type, such as regclass. */
 export type ObjectNames = Map<string, Set<string>>;
@@ -56,12 +63,7 @@ const insertObjects = (table: string, form: Form): string => `
     END LOOP;
   END`;
 
-export async function createNamesTable(
-  db: Database,
-  owner: Owner,
-  named: readonly Form[],
-  objects: ObjectNames,
-): Promise<void> {
+export async function createNamesTable(db: Database, owner: Owner, named: readonly Form[], objects: ObjectNames) {
   const table = namesTable(owner);
   const values = named.map((form) => `${valueColumn(form)} ${form.name}`);
   await db.run(`CREATE TABLE ${table} (type text NOT NULL, stored text NOT NULL, ${values.join(", ")})`);
@@ -71,10 +73,30 @@ export async function createNamesTable(
         INSERT INTO ${table} (type, stored, ${valueColumn(form)})
         SELECT ${form.oid}, concat(label), label FROM unnest(enum_range(NULL::${form.name})) label`);
     } else {
-      await db.run("SELECT set_config('tierline.names', $1, true)", [
-        JSON.stringify([...(objects.get(form.name) ?? [])]),
-      ]);
+      const names = JSON.stringify([...(objects.get(form.name) ?? [])]);
+      await db.run("SELECT set_config('tierline.names', $1, true)", [names]);
       await db.run(`DO ${quoteText(insertObjects(table, form))}`);
     }
   }
+}
+
+export interface StoredName {
+  /** The oid that the record has for its type. */
+  readonly type: string;
+  readonly stored: string;
+  /** The value's text now, or null if its type has been dropped. */
+  readonly present: string | null;
+}
+
+export async function readNames(db: Database, owner: Owner): Promise<StoredName[]> {
+  const table = namesTable(owner);
+  if (!(await db.exists(table))) return [];
+  const columns = await db.texts(
+    "SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = $1::regclass AND starts_with(attname, 'value_')",
+    [table],
+  );
+  const values = ["NULL", ...columns].join(", ");
+  return db.select(
+    `SELECT type, stored, CASE WHEN num_nonnulls(${values}) > 0 THEN concat(${values}) END AS present FROM ${table}`,
+  );
 }

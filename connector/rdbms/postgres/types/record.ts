@@ -1,7 +1,6 @@
 // What the catalog remembers of a table's types, as its files' text assumes them.
-import { quoteName } from "../../../../rewrite/quote.ts";
 import type { Database } from "../session/database.ts";
-import { helper, type Owner, remedyName } from "../session/names.ts";
+import { type Owner, remedyName } from "../session/names.ts";
 import type { Form } from "./forms.ts";
 
 export interface TypeRecord {
@@ -14,13 +13,6 @@ export interface TypeRecord {
 
 export const MONEY_SAMPLE = "format('%s', (-1234567.891)::money)";
 
-/**
- * The table of names has a row for each enum label and each object's name that the files may hold: its `type`, its
- * `stored` text, and the value itself in that type's column. The value follows a rename, and a dump, as the source's do.
- */
-export const namesTable = (owner: Owner): string => helper(owner, "names");
-export const valueColumn = ({ oid }: Form): string => quoteName(`value_${oid}`);
-
 /** A view that depends on each attribute of the composites, so that PostgreSQL itself refuses to drop one. */
 export const attributesView = (owner: Owner): string =>
   remedyName(owner, (shown) => `first schema-sync --before ${shown}`);
@@ -30,24 +22,3 @@ export const readTypeRecord = async (db: Database, { tableId }: Owner): Promise<
 
 export const writeTypeRecord = (db: Database, { tableId }: Owner, types: TypeRecord): Promise<void> =>
   db.run("UPDATE tierline.tables SET shape = coalesce(shape, '{}') || $2 WHERE id = $1", [tableId, { types }]);
-
-export interface StoredName {
-  /** The oid that the record has for its type. */
-  readonly type: string;
-  readonly stored: string;
-  /** The value's text now, or null if its type has been dropped. */
-  readonly present: string | null;
-}
-
-export async function readNames(db: Database, owner: Owner): Promise<StoredName[]> {
-  const table = namesTable(owner);
-  if (!(await db.exists(table))) return [];
-  const columns = await db.texts(
-    "SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = $1::regclass AND starts_with(attname, 'value_')",
-    [table],
-  );
-  const values = ["NULL", ...columns].join(", ");
-  return db.select(
-    `SELECT type, stored, CASE WHEN num_nonnulls(${values}) > 0 THEN concat(${values}) END AS present FROM ${table}`,
-  );
-}

@@ -44,12 +44,8 @@ export async function storeTypeRenames(db: Database, owner: Owner): Promise<void
     "SELECT id, definition->>'constraint' AS text FROM tierline.dropped_partitions WHERE table_id = $1",
     [owner.tableId],
   );
-  for (const { id, text } of dropped) {
-    await db.run("UPDATE tierline.dropped_partitions SET definition = definition || $2 WHERE id = $1", [
-      id,
-      { constraint: renameTypes(text, renames) },
-    ]);
-  }
+  const update = "UPDATE tierline.dropped_partitions SET definition = definition || $2 WHERE id = $1";
+  for (const { id, text } of dropped) await db.run(update, [id, { constraint: renameTypes(text, renames) }]);
 }
 
 const elementOf = (declared: string): string => declared.replace(/\[\]$/, "");
@@ -72,9 +68,6 @@ export async function withPresentTypeNames(db: Database, manifest: Manifest): Pr
     except: rename(chunk.except),
   });
   const hotCopy = content.hotCopy && { hotCopy: inChunk(content.hotCopy) };
-  return {
-    ...manifest,
-    columns,
-    content: { ...content, cold: rename(content.cold), chunks: content.chunks.map(inChunk), ...hotCopy },
-  };
+  const chunks = content.chunks.map(inChunk);
+  return { ...manifest, columns, content: { ...content, cold: rename(content.cold), chunks, ...hotCopy } };
 }

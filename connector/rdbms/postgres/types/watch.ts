@@ -9,18 +9,10 @@ import { ownerOf, stripPrivileges } from "../session/grants.ts";
 import { foreignTable, type Owner } from "../session/names.ts";
 import { readTypeChanges, renumbered } from "./changes.ts";
 import { changeCheck, createChangeCheck, createReadCheck, readCheck, watchView } from "./checks.ts";
-import { collectObjectNames, createNamesTable, type ObjectNames } from "./cold-names.ts";
+import { collectObjectNames, createNamesTable, namesTable, type ObjectNames, readNames } from "./cold-names.ts";
 import { type Form, formsOf, isNamed, readForms } from "./forms.ts";
 import { NAMES_OBJECTS, PASS_PROTECTION } from "./protection.ts";
-import {
-  attributesView,
-  MONEY_SAMPLE,
-  namesTable,
-  readNames,
-  readTypeRecord,
-  type TypeRecord,
-  writeTypeRecord,
-} from "./record.ts";
+import { attributesView, MONEY_SAMPLE, readTypeRecord, type TypeRecord, writeTypeRecord } from "./record.ts";
 import { storeTypeRenames } from "./renamed.ts";
 
 interface TypeSurvey {

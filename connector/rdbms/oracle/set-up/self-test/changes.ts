@@ -27,7 +27,7 @@ export const CHANGE_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Findin
     try {
       await define(lab.source);
       await lab.tools.tierline("schema-sync", "-t", lab.source, "-x");
-      const { requests } = await lab.ask("SELECT SUM(id) AS n FROM $t", {}, copy);
+      const requests = await lab.ask("SELECT SUM(id) AS n FROM $t", {}, copy);
       if (requests.length === 0) throw new Error("Its copy does not read the hybrid view");
       await define(`${lab.source} WHERE id > 0`);
       await expectError("ORA-20906", "a read of an outdated copy", read(lab, copy));

@@ -1,9 +1,10 @@
 // The self-test's tables: one that is really offloaded, and an untouched twin that says what each answer must be.
+
 import { isDeepStrictEqual } from "node:util";
 import type { RequestProfile } from "../../../../../report/profile.ts";
 import { quoteTable } from "../../../../../rewrite/quote.ts";
 import type { SelfTestTools } from "../../../checks.ts";
-import type { Database } from "../../session/database.ts";
+import { type Database, ifTableExists } from "../../session/database.ts";
 import { type Binds, oracleDriver } from "../../session/driver.ts";
 import { hybridName, scratchSchema } from "../../session/names.ts";
 
@@ -34,12 +35,6 @@ const AWKWARD_ROWS = [
   "(id, day, note) VALUES (-3, DATE '2000-01-01', CHR(9) || CHR(10) || CHR(0) || CHR(10))",
   "(id) VALUES (-4)",
 ];
-
-export interface Outcome {
-  /** The connector's profiles of the statement. */
-  readonly requests: readonly RequestProfile[];
-  readonly rowsSent: number;
-}
 
 export class Lab {
   readonly owner: string;
@@ -76,8 +71,7 @@ export class Lab {
 
   /** Drops the tables, also if a killed self-test left them. */
   async drop(): Promise<void> {
-    const drops = [this.source, this.twin].map((table) => `DROP TABLE ${table} PURGE`);
-    await this.db.run(drops.map((sql) => ({ as: this.owner, sql, declinable: /^ORA-00942$/ })));
+    await this.db.run([this.source, this.twin].map((table) => ifTableExists(this.owner, `DROP TABLE ${table} PURGE`)));
   }
 
   /** Fails unless the table holds the same rows as the twin. */
@@ -89,25 +83,20 @@ export class Lab {
     await this.ask("SELECT COUNT(*) AS n FROM $t", {}, table);
   }
 
-  /** Runs a query on `$t` in a new session of the table's owner, and fails unless the twin gives the same. */
-  async ask(query: string, binds: Binds = {}, table = this.view): Promise<Outcome> {
+  /** Runs a query on `$t` in a new session of its owner, fails unless the twin agrees, and gives its requests. */
+  async ask(query: string, binds: Binds = {}, table = this.view): Promise<RequestProfile[]> {
     const session = await oracleDriver.connect(this.db.settings, { as: this.owner });
     try {
       await session.execute("ALTER SESSION SET QUERY_REWRITE_INTEGRITY = TRUSTED");
       const sid = String((await session.rows("SELECT SYS_CONTEXT('USERENV', 'SID') AS sid FROM dual"))[0]?.sid);
       // An earlier session may have had the same SID, so its requests are left out.
       const earlier = new Set((await this.tools.requests(sid)).map(({ id }) => id));
-      const answer = (from: string) =>
-        session.rows(
-          query.replaceAll("$t", () => from),
-          binds,
-        );
+      const answer = (from: string) => session.rows(query.split("$t").join(from), binds);
       const [found, expected] = [await answer(table), await answer(this.twin)];
       if (!isDeepStrictEqual(found, expected)) {
         throw new Error(`${query.slice(0, 120)} gave ${JSON.stringify(found[0])}, not ${JSON.stringify(expected[0])}`);
       }
-      const requests = (await this.tools.requests(sid)).filter(({ id }) => !earlier.has(id));
-      return { requests, rowsSent: requests.reduce((rows, { rowsSent }) => rows + rowsSent, 0) };
+      return (await this.tools.requests(sid)).filter(({ id }) => !earlier.has(id));
     } finally {
       await session.close();
     }

@@ -2,23 +2,20 @@
 import { TEXT } from "../../../../../rewrite/types.ts";
 import { messageOf } from "../../../../errors.ts";
 import type { Finding } from "../../../checks.ts";
-import { recordLayout } from "../../codec/fields.ts";
-import { loaderDefinition } from "../../codec/loader.ts";
+import { loaderDefinition, recordLayout } from "../../codec/fields.ts";
 import type { Database } from "../../session/database.ts";
 import { DIRECTORIES } from "../../session/names.ts";
 import { lineLoader, withProbe } from "../program.ts";
 import type { Lab } from "./lab.ts";
 
 /** How many lines Oracle read, or its error. */
-const outcomeOf = (db: Database, script: string, parameter = ""): Promise<number | string> =>
-  withProbe(
-    db,
-    script,
-    (program) => lineLoader(program, parameter),
-    (table) => db.texts(`SELECT line FROM ${table}`).then(({ length }) => length, messageOf),
-  );
+function outcomeOf(db: Database, script: string, parameter = ""): Promise<number | string> {
+  const count = (table: string) => db.texts(`SELECT line FROM ${table}`).then(({ length }) => length, messageOf);
+  return withProbe(db, script, (program) => lineLoader(program, parameter), count);
+}
 
-const SAFEGUARD = "the wrapper reports it on stderr, unless the wrapper is killed too";
+const TAKEN_FOR_END =
+  "Oracle takes it for the end of the rows; the wrapper reports it on stderr, unless the wrapper is killed too";
 
 const endingProbe =
   (script: string, unnoticed: string) =>
@@ -31,14 +28,8 @@ export const PROCESS_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Findi
     if (typeof (await outcomeOf(db, "echo 1; echo failed >&2; exit 1")) === "string") return "it fails the query";
     throw new Error("Oracle takes it for the end of the rows");
   },
-  "An exit code with empty stderr": endingProbe(
-    "echo 1; exit 3",
-    `Oracle takes it for the end of the rows; ${SAFEGUARD}`,
-  ),
-  "A kill with empty stderr": endingProbe(
-    "echo 1; kill -9 $$",
-    `Oracle takes it for the end of the rows; ${SAFEGUARD}`,
-  ),
+  "An exit code with empty stderr": endingProbe("echo 1; exit 3", TAKEN_FOR_END),
+  "A kill with empty stderr": endingProbe("echo 1; kill -9 $$", TAKEN_FOR_END),
   "Stderr with exit code 0": endingProbe(
     "echo 1; echo note >&2",
     "Oracle ignores it; a failure also sets the exit code",

@@ -1,14 +1,16 @@
 // Checks of queries on the hybrid view. A wrong answer fails; a missed pushdown is only slow, so it warns.
+import { total } from "../../../../../report/figures.ts";
+import type { RequestProfile } from "../../../../../report/profile.ts";
 import { quoteName } from "../../../../../rewrite/quote.ts";
 import { codeOf } from "../../../../errors.ts";
 import { switchSetting } from "../../../../settings.ts";
 import type { Finding } from "../../../checks.ts";
 import { GUARD_ERROR } from "../../source/guard.ts";
-import { BOUNDARY, type Lab, type Outcome } from "./lab.ts";
+import { BOUNDARY, type Lab } from "./lab.ts";
 
 const DOUBT = "the connector's profile gives no reason";
 
-const unpushed = ({ requests }: Outcome, what: string): Finding => ({
+const unpushed = (requests: readonly RequestProfile[], what: string): Finding => ({
   warning: `answers are right, but ${what}: ${requests.flatMap(({ oracle }) => oracle?.doubts ?? [])[0] ?? DOUBT}`,
 });
 
@@ -41,17 +43,17 @@ export const QUERY_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Finding
   },
 
   async "The chain of parent processes"(lab) {
-    const outcome = await lab.ask(listing("id < 50"));
+    const requests = await lab.ask(listing("id < 50"));
     await lab.ask(listing("id < 60", "/*+ PARALLEL(2) */"));
-    const found = outcome.requests.some(({ oracle }) => oracle?.sqlId);
-    return found ? "it leads to the calling session" : unpushed(outcome, "the caller is not found");
+    const found = requests.some(({ oracle }) => oracle?.sqlId);
+    return found ? "it leads to the calling session" : unpushed(requests, "the caller is not found");
   },
 
   async "Filter and projection in the plan"(lab) {
-    const outcome = await lab.ask("SELECT amount FROM $t WHERE id = 7");
-    const sent = outcome.requests.flatMap(({ oracle }) => oracle?.columns ?? []);
-    const pushed = outcome.rowsSent === 1 && sent.includes("AMOUNT") && !sent.includes("STORY");
-    return pushed ? "one row came, with just the columns needed" : unpushed(outcome, "more came than is needed");
+    const requests = await lab.ask("SELECT amount FROM $t WHERE id = 7");
+    const sent = requests.flatMap(({ oracle }) => oracle?.columns ?? []);
+    const pushed = total(requests, "rowsSent") === 1 && sent.includes("AMOUNT") && !sent.includes("STORY");
+    return pushed ? "one row came, with just the columns needed" : unpushed(requests, "more came than is needed");
   },
 
   async "A filter past 4000 bytes"(lab) {
@@ -109,12 +111,9 @@ export const QUERY_PROBES: Readonly<Record<string, (lab: Lab) => Promise<Finding
     const change = (sql: string) => db.run([{ as: lab.owner, sql: `${sql} ${quoteName(db.admin)}` }]);
     await read();
     await change(`REVOKE SELECT ON ${source} FROM`);
-    const refused = await read().then(
-      () => false,
-      () => true,
-    );
+    const [{ status }] = await Promise.allSettled([read()]);
     await change(`GRANT SELECT ON ${source} TO`);
-    if (refused) return "the view refuses one who may no longer read the source";
+    if (status === "rejected") return "the view refuses one who may no longer read the source";
     const [wider] = await db.texts("SELECT privilege FROM session_privs WHERE privilege LIKE '% ANY TABLE'");
     if (wider) return { warning: `it cannot be shown, as ${db.admin} has ${wider}` };
     throw new Error("The view still answers one who may no longer read the source");
@@ -133,8 +132,7 @@ const AGGREGATES = [
 export async function tryRules(lab: Lab): Promise<boolean> {
   let used = false;
   for (const query of AGGREGATES) {
-    const { requests } = await lab.ask(query);
-    used ||= requests.some(({ oracle }) => oracle?.table.includes("_AGG_"));
+    used = (await lab.ask(query)).some(({ oracle }) => oracle?.table.includes("_AGG_")) || used;
   }
   return used;
 }
