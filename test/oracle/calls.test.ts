@@ -96,11 +96,9 @@ beforeAll(async () => {
     OFFLOAD_NLS_COMP: "BINARY",
   });
   await installWrapper(plain.settings, {
-    setUp: {
-      async runProgram(command) {
-        const { code, stdout } = await run("/bin/sh", ["-c", command]);
-        return { ok: code === 0, output: String(stdout).trim() };
-      },
+    async runProgram(command) {
+      const { code, stdout } = await run("/bin/sh", ["-c", command]);
+      return { ok: code === 0, output: String(stdout).trim() };
     },
   });
 });
