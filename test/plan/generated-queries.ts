@@ -49,8 +49,9 @@ export const withQueries = (() => {
     sql`SELECT ${pick("count(*)", "*")} FROM (WITH ${w} ${readers}) x`,
     // The inner query hides the outer one of the same name, and reads it.
     sql`WITH ${w} SELECT (SELECT count(*) FROM w), x.* FROM (WITH w AS ${materialized} (SELECT * FROM w a WHERE ${filter("a")}) ${readers}) x`,
-    sql`SELECT g.id, (WITH w AS ${materialized} (SELECT * FROM sales WHERE shop = g.id)
-      SELECT count(*) FROM w WHERE amount ${comparison} (SELECT ${pick("avg", "max")}(amount) FROM w)) FROM groups g`,
+    sql`SELECT g.id, (WITH ${w} SELECT count(*) FROM w WHERE quantity = g.id
+      AND amount ${comparison} (SELECT ${pick("avg", "max")}(amount) FROM w)) FROM groups g`,
+    sql`SELECT g.id, (WITH w AS (SELECT * FROM ${relation("a")} WHERE a.quantity = g.id) SELECT ${measure("w")} FROM w) FROM groups g`,
   );
 })();
 
@@ -136,6 +137,7 @@ export const windows = (() => {
   });
   return fc.oneof(
     sql`SELECT a.id, ${call}, ${call} ${source} ${maybe(sql`ORDER BY 2 ${direction}, 1 ${page}`)}`,
+    sql`SELECT a.id, ${call}, ${call} ${source} ORDER BY 1 ${direction} LIMIT 25`,
     sql`SELECT x.id, x.result FROM (SELECT a.*, ${call} AS result ${source}) x
       WHERE x.result ${pick("<= 2", "= 1", "> 3", "IS NULL", "< x.amount")} AND ${filter("x")}`,
     sql`SELECT a.id, ${ranking} OVER sorted, ${aggregate} OVER part, ${positional} OVER (part ${total}) ${source}
@@ -328,5 +330,27 @@ export const manyJoins = (() => {
     sql`SELECT item, x.total, y.total, coalesce(y.one, 0) FROM (SELECT a.item, ${measure("a")} AS total ${source} GROUP BY 1) x
       ${joinType} (SELECT a.item, ${measure("a")} AS total, 1 AS one ${source} GROUP BY 1) y USING (item)
       ${joinType} (SELECT id AS item FROM items WHERE price > 9) i USING (item) WHERE ${pick("true", "item < 15", "y.total IS NULL")}`,
+  );
+})();
+
+/** Queries that leave one read unfinished, and then start another or the same one again. */
+export const unfinishedReads = (() => {
+  const inner = sql`FROM ${relation("b")} WHERE ${filter("b")}`;
+  // Which rows a LIMIT without an order keeps is open, so they are only counted.
+  const some = sql`(SELECT ${pick("b.id", "DISTINCT b.label", "count(*) OVER (ROWS 1 PRECEDING)")} ${inner} LIMIT ${pick(1, 1, 3, 40)})`;
+  const found = fc.oneof(
+    sql`${pick("", "NOT")} EXISTS (SELECT ${inner})`,
+    sql`(SELECT count(*) FROM ${some} x) ${pick("> 0", "= 3")}`,
+    sql`${pick("3", "a.item")} ${pick("<", ">=")} ${pick("ANY", "ALL")} (SELECT b.quantity ${inner})`,
+  );
+  return fc.oneof(
+    sql`SELECT ${measure("a")} ${source} AND (${found} ${maybe(sql`${pick("AND", "OR")} ${found}`)})`,
+    sql`SELECT a.id, ${found} ${source} ORDER BY 1 ${page}`,
+    sql`SELECT count(*) FROM ${some} x UNION ALL SELECT ${measure("a")} ${source}`,
+    sql`SELECT ${key("a")}, count(*) FROM ${some} x, ${relation("a")} WHERE ${filter("a")} GROUP BY 1`,
+    sql`SELECT count(*) FROM (SELECT 1 FROM ${relation("a")} ${joinType} ${relation("b")} ON ${match("a", "b")}
+      WHERE ${filter("a")} AND ${filter("b")} LIMIT ${pick(1, 5)}) x`,
+    sql`WITH w${pick(COLUMNS)} AS MATERIALIZED (${rows})
+      SELECT EXISTS (SELECT FROM w), (SELECT ${measure("a")} ${source}) ${maybe(pick(", (SELECT count(*) FROM w)"))}`,
   );
 })();

@@ -4,7 +4,7 @@ import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 105);
+const RUNS = Number(process.env.RUNS ?? 112);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole"];
 
 const KINDS = [
@@ -15,6 +15,7 @@ const KINDS = [
   ["quotients", queries.quotients],
   ["subqueries", queries.subqueries],
   ["joins of many tables", queries.manyJoins],
+  ["unfinished reads", queries.unfinishedReads],
 ];
 
 let site, shops;
