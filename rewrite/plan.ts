@@ -1,4 +1,4 @@
-// The typed plan tree. Every door reads its request into it, and every backend is printed from it. A node means the
+// The typed plan tree. Every endpoint reads its request into it, and every backend is printed from it. A node means the
 // same whatever RDBMS it came from: a reader spells its own dialect's quirks out in these operations.
 import type { Reason } from "./reason.ts";
 import type { SqlType } from "./types.ts";
@@ -42,6 +42,9 @@ export type CalendarUnit = (typeof CALENDAR_UNITS)[number];
 /** `week` and `isoYear` are ISO 8601's; `isoWeekday` is 1 on Monday; `second` is whole. */
 export type CalendarField = CalendarUnit | "isoYear" | "isoWeekday" | "dayOfYear";
 
+/** Steps in floats, which need not round as the RDBMS does. `divide` gives null for a zero divisor. */
+export type Approximation = "add" | "subtract" | "multiply" | "divide" | "root" | "unlessZero";
+
 /** The expressions/ builders state each operation's meaning, and prove that it cannot fail. */
 export type Operation =
   | Comparison
@@ -78,6 +81,9 @@ export type Operation =
   | "addMonths"
   | "addMicros"
   | "daysBetween"
+  /** A bit for each of these keys, which is set where a grouping set leaves the key out. */
+  | "grouping"
+  | `approximate.${Approximation}`
   | `extract.${CalendarField}`
   | `truncate.${CalendarUnit}`;
 
@@ -121,13 +127,33 @@ export interface Subquery extends Facts {
   readonly select: Select;
 }
 
+export interface WindowCall extends Facts {
+  readonly kind: "window";
+  /** An `aggregate` has that aggregate as its one argument. */
+  readonly function:
+    | "aggregate"
+    | "row_number"
+    | "rank"
+    | "dense_rank"
+    | "ntile"
+    | "lag"
+    | "lead"
+    | "first_value"
+    | "last_value";
+  readonly args: readonly Expr[];
+  readonly partitionBy: readonly Expr[];
+  readonly orderBy: readonly SortKey[];
+  /** In standard SQL. */
+  readonly frame: string;
+}
+
 /** A condition that the reader could not put in these terms. */
 interface Opaque extends Facts {
   readonly kind: "opaque";
   readonly reason: Reason;
 }
 
-export type Expr = ColumnRef | Literal | Call | InList | Aggregate | Subquery | Opaque;
+export type Expr = ColumnRef | Literal | Call | InList | Aggregate | WindowCall | Subquery | Opaque;
 
 export interface TableSource {
   readonly kind: "table";
@@ -150,6 +176,13 @@ export interface RowsSource {
   readonly columns: readonly { readonly type: SqlType; readonly values: ValueList }[];
 }
 
+/** The rows of one of the statement's shared selects. Its fields are named by `outputField`. */
+interface SharedSource {
+  readonly kind: "shared";
+  readonly alias: string;
+  readonly name: string;
+}
+
 export interface Join {
   readonly kind: "join";
   readonly join: "inner" | "left" | "right" | "full";
@@ -158,7 +191,7 @@ export interface Join {
   readonly on: Expr;
 }
 
-export type Source = TableSource | QuerySource | RowsSource | Join;
+export type Source = TableSource | QuerySource | RowsSource | SharedSource | Join;
 
 export interface SortKey {
   readonly expr: Expr;
@@ -168,11 +201,15 @@ export interface SortKey {
 
 /** Aliases are unique in the whole tree, so a column names its source from any depth. */
 export interface Select {
+  /** At the top alone: the selects that are read by name, each after those that it reads. */
+  readonly shared?: readonly { readonly name: string; readonly select: Select }[] | undefined;
   readonly outputs: readonly Expr[];
   readonly from: readonly Source[];
   readonly where: readonly Expr[];
   /** Present, even if empty, when the select aggregates. */
   readonly groupBy?: readonly Expr[] | undefined;
+  /** By the positions of their keys in `groupBy`. */
+  readonly groupingSets?: readonly (readonly number[])[] | undefined;
   readonly having?: Expr | undefined;
   readonly distinct?: boolean | undefined;
   readonly orderBy?: readonly SortKey[] | undefined;
@@ -191,6 +228,8 @@ export function childrenOf(expr: Expr): readonly Expr[] {
       return [expr.operand];
     case "aggregate":
       return expr.filter ? [...expr.args, expr.filter] : expr.args;
+    case "window":
+      return [...expr.args, ...expr.partitionBy, ...expr.orderBy.map((key) => key.expr)];
     case "subquery":
       return expr.operand ? [expr.operand] : [];
     default:

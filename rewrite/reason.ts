@@ -22,6 +22,10 @@ export type Reason =
   | { kind: "switchedOff"; setting?: string }
   | { kind: "notSent" | "notInLocationFile" }
   | { kind: "notWorthIt"; rows: number; of: number }
+  | { kind: "costsMore" | "unfiltered" | "staysInDatabase"; what: string }
+  // The work cannot be divided or moved without changing what the statement does.
+  | { kind: "unrepeatable" | "noPartialForm"; what: string }
+  | { kind: "deferred" }
   // A stored join or summary cannot answer.
   | { kind: "notStored"; column: string; aggregate?: string }
   | { kind: "notJoined" }
@@ -136,6 +140,18 @@ export function describeReason(reason: Reason): string {
       return "it is not in the location file";
     case "notWorthIt":
       return `it would leave about ${reason.rows} of ${reason.of} rows`;
+    case "costsMore":
+      return `${reason.what} would cost more than it saves`;
+    case "unfiltered":
+      return `nothing filters ${reason.what}`;
+    case "staysInDatabase":
+      return `${reason.what} runs in the RDBMS`;
+    case "unrepeatable":
+      return `${reason.what} may not give the same rows twice, as where a LIMIT chooses among ties`;
+    case "noPartialForm":
+      return `${reason.what} has no partial form`;
+    case "deferred":
+      return "a value in it could fail, so it is worked out only for a row that reaches it";
     case "notStored":
       return `it ${reason.aggregate ? `holds no ${reason.aggregate} of` : "does not hold"} ${reason.column}`;
     case "notJoined":

@@ -33,6 +33,10 @@ export function mapExpr(expr: Expr, replace: Replace): Expr {
       return { ...expr, operand: inner(expr.operand) };
     case "aggregate":
       return { ...expr, args: expr.args.map(inner), filter: expr.filter && inner(expr.filter) };
+    case "window": {
+      const orderBy = expr.orderBy.map((key) => ({ ...key, expr: inner(key.expr) }));
+      return { ...expr, args: expr.args.map(inner), partitionBy: expr.partitionBy.map(inner), orderBy };
+    }
     case "subquery":
       return { ...expr, operand: expr.operand && inner(expr.operand), select: deep(expr.select) };
     default:
@@ -72,5 +76,6 @@ export function mapSelects(select: Select, change: (select: Select) => Select): 
     expr.kind === "subquery"
       ? { ...expr, operand: expr.operand && mapExpr(expr.operand, inSubquery), select: inner(expr.select) }
       : undefined;
-  return change(mapBranches(mapSelect(select, inSubquery), inner));
+  const shared = select.shared?.map((one) => ({ ...one, select: inner(one.select) }));
+  return change(mapBranches(mapSelect(shared ? { ...select, shared } : select, inSubquery), inner));
 }

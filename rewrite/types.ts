@@ -67,6 +67,23 @@ export const UUID: SqlType = { kind: "uuid" };
 export const BYTES: SqlType = { kind: "bytes" };
 export const VERBATIM: SqlType = { kind: "verbatim" };
 
+/** By PostgreSQL's short names. */
+export const TYPES_BY_NAME: ReadonlyMap<string, SqlType> = new Map<string, SqlType>([
+  ["bool", BOOLEAN],
+  ["int2", SMALLINT],
+  ["int4", INTEGER],
+  ["int8", BIGINT],
+  ["float4", REAL],
+  ["float8", DOUBLE],
+  ["numeric", { kind: "decimal", precision: MAX_DECIMAL_DIGITS, scale: 0 }],
+  ["date", DATE],
+  ["time", TIME],
+  ["timestamp", TIMESTAMP],
+  ["timestamptz", TIMESTAMPTZ],
+  ["uuid", UUID],
+  ["bytea", BYTES],
+]);
+
 export interface TableName {
   readonly schema: string;
   readonly name: string;

@@ -40,3 +40,14 @@ export function attempt<T>(translate: () => T): T | Refusal {
     throw error;
   }
 }
+
+export const applied = (subject: string): Verdict => ({ subject, topic: "rule", outcome: "exact" });
+
+export const declined = (subject: string, reason: Reason): Verdict => ({
+  subject,
+  topic: "rule",
+  outcome: "refused",
+  reason,
+});
+
+export const switchedOff = (rule: string): Reason => ({ kind: "switchedOff", setting: `tierline.${rule}` });

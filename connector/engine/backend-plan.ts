@@ -1,9 +1,9 @@
 import type { Pruning } from "../../report/profile.ts";
-import { estimateRows } from "../../rewrite/estimate.ts";
+import { estimateRows } from "../../rewrite/cold/estimate.ts";
+import { fileTest } from "../../rewrite/cold/prune.ts";
 import { and, conjunctsOf } from "../../rewrite/expressions/logic.ts";
 import type { Expr, Select } from "../../rewrite/plan.ts";
 import { Printer } from "../../rewrite/print/printer.ts";
-import { fileTest } from "../../rewrite/prune.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { groupFirst } from "../../rewrite/rules/group-first.ts";
 import { columnsIn, mapSelect } from "../../rewrite/transform.ts";
@@ -83,7 +83,7 @@ function keepsRows(select: Select): boolean {
     from[0]?.kind !== "table" ||
     Boolean(groupBy?.length || distinct || (orderBy && (limit === undefined || limit + offset > FEW_TOP_ROWS)));
   mapSelect(select, (expr) => {
-    keeps ||= expr.kind === "subquery" || (expr.kind === "aggregate" && expr.distinct);
+    keeps ||= expr.kind === "subquery" || expr.kind === "window" || (expr.kind === "aggregate" && expr.distinct);
     return keeps ? expr : undefined;
   });
   return keeps;

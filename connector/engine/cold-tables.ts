@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { TableFacts } from "../../rewrite/table.ts";
+import type { TableFacts } from "../../rewrite/cold/table.ts";
 import { type Backend, checkBackend } from "../backends/backend.ts";
 import { mergeBounds } from "../catalog/bounds.ts";
 import type { DataFolder } from "../catalog/data-folder.ts";

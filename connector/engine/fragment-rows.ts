@@ -12,7 +12,7 @@ import { planStatement, runPlan, type StatementPlan } from "./statement.ts";
 
 export interface WrittenFragment {
   readonly request: string;
-  /** The statement that wrote the request, for which its tickets were made. */
+  /** The statement that wrote the request, for which its permits were made. */
   readonly reader: string;
 }
 

@@ -1,5 +1,5 @@
 // A fragment is the cold side of a rewritten statement. Any role can write one, so nothing in it is trusted: it may read
-// only the tables that it holds tickets for, and only compute on their rows.
+// only the tables that it holds permits for, and only compute on their rows.
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
@@ -20,7 +20,7 @@ interface Fragment extends ColdStatement {
   readonly divided: string | undefined;
 }
 
-/** A request's first line holds its tickets, which no profile needs. */
+/** A request's first line holds its permits, which no profile needs. */
 export const withoutHeader = (request: string): string => request.slice(request.indexOf("\n") + 1);
 
 const permissionDenied = (cause: string) => Object.assign(new Error(`permission denied: ${cause}`), { code: "42501" });
@@ -44,7 +44,7 @@ async function isGenuine(
   return (await matches(false)) || matches(true);
 }
 
-/** `reader` names the statement that the tickets must be for. Without it, the caller has shown the connector's secret. */
+/** `reader` names the statement that the permits must be for. Without it, the caller has shown the connector's secret. */
 export async function readFragment(engine: Engine, request: string, reader: string | undefined): Promise<Fragment> {
   const end = request.indexOf("\n");
   const { data } = HEADER.safeParse(
@@ -53,18 +53,18 @@ export async function readFragment(engine: Engine, request: string, reader: stri
       .catch(() => undefined),
   );
   if (!data) failRequest("the fragment has no valid header");
-  if (data.tickets.length === 0) throw permissionDenied("the fragment holds no ticket");
+  if (data.tickets.length === 0) throw permissionDenied("the fragment holds no permit");
   const versions = new Map<string, string>();
-  for (const ticket of data.tickets) {
-    if (ticket === null) {
+  for (const permit of data.tickets) {
+    if (permit === null) {
       throw Object.assign(
         new Error("could not serialize access: rows moved between tiers as this statement began; retry it"),
         { code: "40001" },
       );
     }
-    const parts = ticket.split(":");
+    const parts = permit.split(":");
     if (reader !== undefined && !(await isGenuine(engine, parts, reader)))
-      throw permissionDenied("the fragment's ticket is not for this statement");
+      throw permissionDenied("the fragment's permit is not for this statement");
     const { manifest } = await engine.tables.get(parts[0] ?? "");
     versions.set(manifest.tableId, manifest.version);
   }

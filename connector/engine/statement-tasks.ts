@@ -1,22 +1,26 @@
 // The planning of a SELECT on cold tables, as tasks for a planning thread.
 
 import type { RangeVar, SelectStmt } from "libpg-query";
-import { estimateRows } from "../../rewrite/estimate.ts";
-import { groupRuns } from "../../rewrite/group-runs.ts";
+import { estimateRows } from "../../rewrite/cold/estimate.ts";
+import { groupRuns } from "../../rewrite/cold/group-runs.ts";
+import {
+  bareScan,
+  bindCold,
+  type ColdContext,
+  type PushedScan,
+  type SplitStatement,
+  splitStatement,
+  tableReferences,
+} from "../../rewrite/place/statement.ts";
 import type { Select, Source } from "../../rewrite/plan.ts";
 import { checkHarmless } from "../../rewrite/postgres/harmless.ts";
-import { qualify } from "../../rewrite/postgres/qualify.ts";
-import type { ReadContext } from "../../rewrite/postgres/read-select.ts";
-import { SelectReader } from "../../rewrite/postgres/read-select.ts";
-import { type PushedScan, type SplitStatement, splitStatement } from "../../rewrite/postgres/split-statement.ts";
 import { findAll, namesOf, targetsOf } from "../../rewrite/postgres/syntax.ts";
-import { tableColumn } from "../../rewrite/table.ts";
 import type { Verdict } from "../../rewrite/verdict.ts";
 import type { Bucket } from "../backends/backend.ts";
 import { failRequest } from "../errors.ts";
 import { DIALECTS } from "../planning/dialects.ts";
 import { readShared, type Shared } from "../planning/protocol.ts";
-import { overTickets } from "../rdbms/postgres/fallback/statement.ts";
+import { overScanTokens } from "../rdbms/postgres/fallback/statement.ts";
 import { planBackend, type Tables, tableOf } from "./backend-plan.ts";
 import type { ColdTable } from "./cold-tables.ts";
 import { type LocaleFacts, localeOf } from "./locale.ts";
@@ -52,18 +56,13 @@ export type StatementPlan<Plan> = {
 );
 
 /** Leaves all but the reading of columns to PostgreSQL. It takes time in proportion to the statement's length. */
-function bareScans(select: SelectStmt, context: ReadContext, reason: string): SplitStatement {
+function bareScans(select: SelectStmt, context: ColdContext, reason: string): SplitStatement {
   // Only a name that is known to be a column is known not to call a function.
-  if (context.isFragment)
-    qualify(select, { relation: (name) => ({ schema: "", name: name.relname ?? "", ...context.table(name) }) });
+  if (context.isFragment) bindCold(select, context);
   const mentioned = new Set(findAll(select, "ColumnRef").flatMap(({ fields }) => namesOf(fields)));
-  const scans = findAll(select, "RangeVar").map((reference): PushedScan => {
-    const table = context.table(reference);
-    const columns = table.columns.filter(({ name }) => mentioned.has(name) || mentioned.has("*"));
-    const from = [new SelectReader(context).source({ RangeVar: { ...reference, alias: { aliasname: "t" } } })];
-    const outputs = columns.map((column) => tableColumn("t", table, column));
-    return { reference, columns, select: { outputs, from, where: [] } };
-  });
+  const scans = tableReferences(select).map((reference) =>
+    bareScan(reference, context.table(reference), ({ name }) => mentioned.has(name) || mentioned.has("*")),
+  );
   return { reason, scans, verdicts: [] };
 }
 
@@ -73,13 +72,17 @@ function split({ sql, backend, locale, versions, unpushed, refusal, ...input }: 
   const table = (reference: RangeVar) => {
     const name = coldTableName(reference);
     const version = versions ? versions.get(name) : name;
-    return tableOf(tables, version ?? failRequest(`permission denied: there is no ticket for ${name}`));
+    return tableOf(tables, version ?? failRequest(`permission denied: there is no permit for ${name}`));
   };
-  for (const reference of findAll(select, "RangeVar")) table(reference);
-  const context = { locale: localeOf(locale), table, isFragment: versions !== undefined };
-  const parts = unpushed
-    ? bareScans(select, context, unpushed)
-    : splitStatement(select, context, DIALECTS[backend.name], refusal);
+  // Only a fragment may have WITH queries, as only its names are always resolved.
+  for (const reference of versions ? tableReferences(select) : findAll(select, "RangeVar")) table(reference);
+  const context = {
+    locale: localeOf(locale),
+    dialect: DIALECTS[backend.name],
+    table,
+    isFragment: versions !== undefined,
+  };
+  const parts = unpushed ? bareScans(select, context, unpushed) : splitStatement(select, context, refusal);
   return { select, tables, parts };
 }
 
@@ -153,11 +156,10 @@ export function estimateStatement(input: StatementInput) {
 /** The statement that PostgreSQL runs over the backend's scans. */
 export function printOverScans(input: {
   readonly sql: string;
-  readonly scans: readonly (ScanHeader & { readonly ticket: string })[];
+  readonly scans: readonly (ScanHeader & { readonly token: string })[];
   readonly pureFunctions: Shared<ReadonlySet<string>>;
 }): string {
   const select = parseSelect(input.sql);
   checkHarmless({ SelectStmt: select }, readShared(input.pureFunctions));
-  const scans = input.scans.map((scan) => ({ ...scan, select: { outputs: [], from: [], where: [] } }));
-  return overTickets(input.sql, scans, findAll(select, "SubLink").length > 0);
+  return overScanTokens(input.sql, input.scans, findAll(select, "SubLink").length > 0);
 }

@@ -129,7 +129,7 @@ async function* runAsPlanned(
   const pureFunctions = share(await engine.postgres.pureFunctions());
   const scans = plan.scans.map(({ plan: scanPlan, ...scan }) => ({
     ...scan,
-    ticket: engine.scanTokens.issue((closed) => engine.run(scanPlan, recording, AbortSignal.any([closed, signal]))),
+    token: engine.scanTokens.issue((closed) => engine.run(scanPlan, recording, AbortSignal.any([closed, signal]))),
   }));
   const finished = recording.waitFor("handBack");
   try {
@@ -138,6 +138,6 @@ async function* runAsPlanned(
     yield* engine.fallbacks.admit(batches, signal, () => recording.waitFor("connection"));
   } finally {
     finished();
-    for (const { ticket } of scans) engine.scanTokens.revoke(ticket);
+    for (const { token } of scans) engine.scanTokens.revoke(token);
   }
 }

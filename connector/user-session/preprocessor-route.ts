@@ -1,12 +1,8 @@
 // Takes a rewritten statement's fragments through the preprocessor, within the statement's own transaction.
-import type { Node } from "libpg-query";
 import type pg from "pg";
-import { castTo } from "../../rewrite/gateway/assemble.ts";
-import type { Fragment } from "../../rewrite/gateway/context.ts";
+import { castColumns, type Fragment } from "../../rewrite/emit/channels.ts";
 import { outputField } from "../../rewrite/plan.ts";
-import { derivedTable, query, withMaterialized } from "../../rewrite/postgres/template.ts";
 import { quotePostgresText } from "../../rewrite/quote.ts";
-import type { Statement } from "../endpoints/gateway/rewriter.ts";
 import type { Route } from "../endpoints/gateway/rewriting/plan-rewrite.ts";
 import { MOST_LOCATION_BYTES } from "../endpoints/preprocessor/client/frames.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -43,10 +39,6 @@ const columnsOf = ({ types }: FragmentShape): BucketColumn[] =>
     return { name: outputField(index), type, declared, cast: false, collation: "" };
   });
 
-/** The casts stand above the buckets, as no parallel worker may check a domain. */
-const typed = ({ types }: Fragment, value: (field: string) => string): string =>
-  types.map((type, index) => `${castTo(type, value(outputField(index)))} AS ${outputField(index)}`).join(", ");
-
 export class PreprocessorRoute implements Route {
   /** The rewriter would let a statement run as written after an error, which is not what was asked for. */
   failure: unknown;
@@ -59,21 +51,20 @@ export class PreprocessorRoute implements Route {
     private readonly preprocessor: Preprocessor,
   ) {}
 
-  async open(fragment: Fragment, request: Statement): Promise<Node> {
+  async open(fragment: Fragment): Promise<string> {
     try {
-      const rows = query`${await this.rowsOf(fragment, request)}`;
-      const isKept = fragment.estimatedRows <= MOST_KEPT_ROWS;
-      return derivedTable(isKept ? withMaterialized("kept", rows, query`SELECT * FROM kept`) : rows, fragment.alias);
+      const rows = await this.rowsOf(fragment);
+      return fragment.estimatedRows <= MOST_KEPT_ROWS ? `WITH kept AS MATERIALIZED (${rows}) SELECT * FROM kept` : rows;
     } catch (error) {
       this.failure = error;
       throw error;
     }
   }
 
-  private async rowsOf(fragment: Fragment, request: Statement): Promise<string> {
+  private async rowsOf(fragment: Fragment): Promise<string> {
     const name = `tierline_request_${++this.opened}`;
-    const written = await this.write(name, request);
-    if (!written) return `SELECT ${typed(fragment, () => "NULL")} WHERE false`;
+    const written = await this.write(name, fragment.request);
+    if (!written) return `SELECT ${castColumns(fragment.types, () => "NULL")} WHERE false`;
     const shape = await shapeOf(this.engine, written);
     const columns = columnsOf(shape);
     const buckets = shape.divisible ? this.preprocessor.buckets : 1;
@@ -99,11 +90,12 @@ export class PreprocessorRoute implements Route {
     // The planner takes a program for cheap, and would read the buckets one after another.
     if (buckets > 1) await this.client.query("SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0");
     const branches = tables.map((table) => bucketRows(columns, runLengths, table));
-    return `SELECT ${typed(fragment, (field) => field)} FROM (${unionOf(columns, branches)}) buckets`;
+    // The casts stand above the buckets, as no parallel worker may check a domain.
+    return `SELECT ${castColumns(fragment.types)} FROM (${unionOf(columns, branches)}) buckets`;
   }
 
   /** The request stays in a table, from which its files are written, so that no statement's text holds its values. */
-  private async write(table: string, { sql }: Statement): Promise<WrittenFragment | undefined> {
+  private async write(table: string, sql: string): Promise<WrittenFragment | undefined> {
     await this.client.query(`
       CREATE TEMPORARY TABLE ${table} ON COMMIT DROP AS
       SELECT jsonb_build_object('request', request, 'reader', ${READER}) AS fragment

@@ -73,8 +73,11 @@ export function chainMatch(
     table.kind === "table" && table.version === stored.versions[last] ? membersOf(table) : undefined;
   if (last === 0) return member(source);
   const wanted = stored.shape.members[last];
-  if (source.kind !== "join" || source.join !== wanted?.join) return undefined;
-  const [earlier, own] = [chainMatch(stored, source.left, last - 1), member(source.right)];
+  if (source.kind !== "join" || !wanted) return undefined;
+  const isSwapped = source.join === "left" && wanted.join === "right";
+  if (source.join !== wanted.join && !isSwapped) return undefined;
+  const [first, second] = isSwapped ? [source.right, source.left] : [source.left, source.right];
+  const [earlier, own] = [chainMatch(stored, first, last - 1), member(second)];
   if (!earlier || !own) return undefined;
   const members = [...earlier, ...own];
   const given = new Set(conjunctsOf(source.on).map(signer(members)));

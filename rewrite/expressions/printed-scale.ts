@@ -29,6 +29,11 @@ export function printedScale(expr: Expr, groupKeys: readonly Expr[] = []): Expr 
       return atExtreme(expr.function, printedScale(operand), operand, { filter });
     }
   }
+  if (expr.kind === "window") {
+    const [value, ...others] = expr.args;
+    const scale = value && printedScale(value);
+    if (scale) return { ...expr, args: [scale, ...others], type: scale.type, range: scale.range };
+  }
   if (expr.kind === "call") {
     const { args } = expr;
     const isCondition = (_: Expr, index: number) => index % 2 === 0 && index < args.length - 1;

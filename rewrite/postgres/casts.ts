@@ -5,43 +5,11 @@ import { hasVaryingScale, magnitudeOf, pow10, rangeOf, scaleOfType } from "../ex
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
 import type { Expr } from "../plan.ts";
-import {
-  BIGINT,
-  BOOLEAN,
-  BYTES,
-  DATE,
-  DOUBLE,
-  INTEGER,
-  MAX_DECIMAL_DIGITS,
-  REAL,
-  SMALLINT,
-  type SqlType,
-  type TextType,
-  TIME,
-  TIMESTAMP,
-  TIMESTAMPTZ,
-  UUID,
-} from "../types.ts";
+import { MAX_DECIMAL_DIGITS, type SqlType, type TextType, TYPES_BY_NAME } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { defaultText, type Locale, type Operand, resolve } from "./operand.ts";
 import { builtInName, integerOf, namesOf } from "./syntax.ts";
 import { parseInterval } from "./value-text.ts";
-
-const TYPES = new Map<string, SqlType>([
-  ["bool", BOOLEAN],
-  ["int2", SMALLINT],
-  ["int4", INTEGER],
-  ["int8", BIGINT],
-  ["float4", REAL],
-  ["float8", DOUBLE],
-  ["numeric", { kind: "decimal", precision: MAX_DECIMAL_DIGITS, scale: 0 }],
-  ["date", DATE],
-  ["time", TIME],
-  ["timestamp", TIMESTAMP],
-  ["timestamptz", TIMESTAMPTZ],
-  ["uuid", UUID],
-  ["bytea", BYTES],
-]);
 
 /** The type that a name stands for, or its elements' type for an array. */
 export function readType(name: TypeName, locale: Locale): SqlType {
@@ -50,7 +18,7 @@ export function readType(name: TypeName, locale: Locale): SqlType {
   if (builtIn === "varchar") return { ...defaultText(locale), variant: "varchar" };
   if (builtIn === "bpchar") return { ...defaultText(locale), padded: true };
   return (
-    TYPES.get(builtIn) ??
+    TYPES_BY_NAME.get(builtIn) ??
     refuse({ kind: "backendLacks", backend: "the backend", feature: `exact type for ${namesOf(name.names).at(-1)}` })
   );
 }
@@ -60,7 +28,7 @@ export function typeNameOf(type: SqlType): string {
   if (type.kind === "text") return type.padded ? "bpchar" : type.variant === "varchar" ? "varchar" : "text";
   const same = (other: SqlType) =>
     other.kind === type.kind && (!("bits" in other) || ("bits" in type && other.bits === type.bits));
-  return [...TYPES].find(([, other]) => same(other))?.[0] ?? refuse({ kind: "verbatim" });
+  return [...TYPES_BY_NAME].find(([, other]) => same(other))?.[0] ?? refuse({ kind: "verbatim" });
 }
 
 function toText(operand: Expr, type: TextType): Expr {

@@ -1,10 +1,11 @@
+import type { SelectStmt } from "libpg-query";
 import { refuse } from "../verdict.ts";
-import { selectsIn } from "./joins.ts";
-import { builtInName, kindOf, type NodeKind, namesOf, walk } from "./syntax.ts";
+import { builtInName, isSupersetMark, kindOf, type NodeKind, namesOf, walk } from "./syntax.ts";
 
 const HARMLESS_NODES = new Set<NodeKind>([
   ...([
     "SelectStmt",
+    "CommonTableExpr",
     "ResTarget",
     "SortBy",
     "GroupingSet",
@@ -38,6 +39,9 @@ const HARMLESS_NODES = new Set<NodeKind>([
   "SQLValueFunction",
 ]);
 
+const withBranches = (select: SelectStmt | undefined): SelectStmt[] =>
+  select ? [select, ...withBranches(select.larg), ...withBranches(select.rarg)] : [];
+
 /**
  * Refuses a tree that could do more than compute on its tables' rows. It is to run with pg_catalog alone on the path,
  * so a bare name is a built-in one. `value.name` can call a function too, so only subscripts pass, and a
@@ -49,12 +53,12 @@ export function checkHarmless(tree: unknown, functions: ReadonlySet<string>): vo
   walk(tree, (node) => {
     if (!HARMLESS_NODES.has(kindOf(node))) refuse({ kind: "notAllowed", what: `a ${kindOf(node)}` });
     if ("SelectStmt" in node) {
-      for (const { lockingClause, intoClause, withClause } of selectsIn(node.SelectStmt)) {
+      for (const { lockingClause, intoClause, withClause } of withBranches(node.SelectStmt)) {
         if (lockingClause) refuse({ kind: "error", message: "cold rows cannot be locked" });
-        if (intoClause || withClause) refuse({ kind: "notAllowed", what: "INTO or WITH" });
+        if (intoClause || withClause?.recursive) refuse({ kind: "notAllowed", what: "INTO or a recursive WITH" });
       }
     }
-    if ("FuncCall" in node && !functions.has(builtIn(node.FuncCall.funcname))) {
+    if ("FuncCall" in node && !isSupersetMark(node) && !functions.has(builtIn(node.FuncCall.funcname))) {
       refuse({ kind: "volatile", what: `the function ${builtIn(node.FuncCall.funcname)}` });
     }
     if ("A_Indirection" in node && !node.A_Indirection.indirection?.every((step) => "A_Indices" in step))

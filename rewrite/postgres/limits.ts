@@ -23,8 +23,11 @@ function isDeeper(tree: unknown, objects: number): boolean {
 const tooDeep = () => new PastLimit(`the statement nests more than ${MOST_LEVELS} levels deep; simplify it`);
 
 /** Refuses a fragment that might pass the limits once its values, keys and rows are written into it. */
-export function checkRoomForValues(statement: Node, sql: string): void {
-  if (sql.length > MOST_CHARACTERS / 2 || isDeeper(statement, (MOST_LEVELS - LEVELS_PER_VALUE) * OBJECTS_PER_LEVEL))
+export function checkRoomForValues(sql: string): void {
+  if (
+    sql.length > MOST_CHARACTERS / 2 ||
+    isDeeper(parseWithinLimits(sql), (MOST_LEVELS - LEVELS_PER_VALUE) * OBJECTS_PER_LEVEL)
+  )
     refuse({ kind: "tooLarge", what: "a request to the connector" });
 }
 

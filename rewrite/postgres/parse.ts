@@ -1,5 +1,7 @@
 import { loadModule, type Node, parseSync, type ScanToken, scanSync } from "libpg-query";
+import { LRUCache } from "lru-cache";
 import { deparseSync } from "pgsql-deparser";
+import { quoteName } from "../quote.ts";
 import { refuse } from "../verdict.ts";
 import { bodyOf, required, syntaxKey, targetsOf, transform } from "./syntax.ts";
 
@@ -81,3 +83,14 @@ export function fillParameters(sql: string, fill: (number: number) => string): s
     parameters.map(({ start, end, text }) => ({ start, end, text: fill(Number(text.slice(1))) })),
   );
 }
+
+const RESERVED_FROM = 2;
+
+const identifiers = new LRUCache<string, string>({
+  max: 5000,
+  memoMethod: (name) =>
+    /^[a-z_][a-z0-9_]*$/.test(name) && (tokensOf(name)[0]?.keywordKind ?? 0) < RESERVED_FROM ? name : quoteName(name),
+});
+
+/** A name in SQL, quoted only where it would otherwise be read as another, or as a keyword. */
+export const identifier = (name: string): string => identifiers.memo(name);

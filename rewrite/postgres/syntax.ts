@@ -1,5 +1,5 @@
 // Helpers over PostgreSQL's own parse tree. Its JSON leaves out zero, false and empty fields.
-import type { ColumnRef, FuncCall, Node, RangeVar, ResTarget, SelectStmt } from "libpg-query";
+import type { ColumnRef, Node, RangeVar, ResTarget, SelectStmt } from "libpg-query";
 import { refuse } from "../verdict.ts";
 
 type KindsOf<T> = T extends unknown ? keyof T : never;
@@ -72,16 +72,6 @@ const bodiesIn = remembered((tree) => {
 export const findAll = <Kind extends NodeKind>(tree: unknown, kind: Kind): readonly Body<Kind>[] =>
   (bodiesIn(tree)[kind] ?? []) as Body<Kind>[];
 
-/** The calls that belong to the tree's own query, and not to a subquery. */
-export function ownCalls(tree: unknown): FuncCall[] {
-  const calls: FuncCall[] = [];
-  walk(tree, (node) => {
-    if ("FuncCall" in node) calls.push(node.FuncCall);
-    return !("SelectStmt" in node);
-  });
-  return calls;
-}
-
 const POSITION = /^(location|stmt_location|stmt_len|name_location|(rexpr_)?list_(start|end))$/;
 
 /** Equal for trees that differ only in layout. */
@@ -146,20 +136,10 @@ export function partsOf(reference: ColumnRef): { alias: string; name: string } {
   return { alias: required(alias), name: required(name) };
 }
 
-/** All relations in a tree, at any depth. */
-function relationsIn(tree: unknown): Pick<RangeVar, "alias" | "relname">[] {
-  const { RangeVar = [], RangeSubselect = [], RangeFunction = [] } = bodiesIn(tree);
-  return [...RangeVar, ...RangeSubselect, ...RangeFunction] as RangeVar[];
-}
+/** The call by which a request marks a condition that PostgreSQL checks again. No such function exists. */
+export const SUPERSET_FUNCTION = "tierline.superset";
 
-export const aliasesIn = (tree: unknown): string[] => relationsIn(tree).map(aliasOf);
-
-/** In a qualified tree: its references to relations that lie outside it. */
-export const freeColumns = remembered((tree): readonly ColumnRef[] => {
-  const inside = new Set(aliasesIn(tree));
-  return findAll(tree, "ColumnRef").filter((reference) => !inside.has(partsOf(reference).alias));
-});
-
-export const freeAliases = remembered((tree): readonly string[] => [
-  ...new Set(freeColumns(tree).map((reference) => partsOf(reference).alias)),
-]);
+export const isSupersetMark = (node: Node): boolean =>
+  "FuncCall" in node &&
+  namesOf(node.FuncCall.funcname).join(".") === SUPERSET_FUNCTION &&
+  node.FuncCall.args?.length === 1;

@@ -42,6 +42,8 @@ export interface Dialect {
    * join or a top-N has seen so far, even where that changes the answer.
    */
   fenced?(value: string): string;
+  /** Its windows and grouping sets are known to give what the RDBMS's do. */
+  readonly analytic?: boolean;
   /** A number from 0 up to 1. */
   readonly random?: string;
   /** With these, each select also takes the shapes of portable.ts. */

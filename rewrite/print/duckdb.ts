@@ -117,6 +117,7 @@ export const DUCKDB: Dialect = {
     divide: arithmetic("/", "//"),
     remainder: arithmetic("%"),
     byteLength: named("strlen"),
+    grouping: named("GROUPING"),
     like,
     addDays: ([date, days]) => `(${date} + CAST(${days} AS INTEGER))`,
     addMonths: ([timestamp, months]) => `(${timestamp} + to_months(${months}))`,
@@ -151,6 +152,7 @@ export const DUCKDB: Dialect = {
   sortKey: (sql, type) => (type.kind === "float" ? `(${sql} + 0)` : sql),
   // DuckDB traces only bare columns and their casts, so a value is taken out of a list of one.
   fenced: (value) => `[${value}][1]`,
+  analytic: true,
   random: "random()",
   page: (limit, offset) => `${limit === undefined ? "" : ` LIMIT ${limit}`}${offset ? ` OFFSET ${offset}` : ""}`,
 };

@@ -1,6 +1,6 @@
+import { derivedConditions } from "../expressions/key-range.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
 import { hasVaryingScale } from "../expressions/ranges.ts";
-import { derivedConditions } from "../key-range.ts";
 import {
   type Expr,
   type InList,
@@ -10,6 +10,7 @@ import {
   type SortKey,
   type Source,
   type TableSource,
+  type WindowCall,
 } from "../plan.ts";
 import { columnsIn, leavesOf } from "../transform.ts";
 import { INTEGER, scaleField } from "../types.ts";
@@ -18,6 +19,7 @@ import { parseDecimal } from "../values.ts";
 import { attempt, refuse } from "../verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { checkSubqueries, fitsStatement, joinsOnEquality, layered } from "./portable.ts";
+import { standardAggregate } from "./standard.ts";
 
 /** The SQL for a table's rows. It may leave out those for which one of the conditions cannot be true. */
 type RelationPrinter = (table: TableSource, conditions: readonly Expr[]) => string;
@@ -27,8 +29,9 @@ const MANY_GROUPS = 10_000;
 const mayHaveManyGroups = ({ groupBy = [] }: Select): boolean =>
   groupBy.flatMap(columnsIn).reduce((groups, { distinct = Infinity }) => groups * distinct, 1) > MANY_GROUPS;
 
-/** Whether the source has an outer join, at any depth of its subqueries. */
+/** Whether the source may have an outer join, at any depth of its subqueries. */
 function fillsNulls(source: Source): boolean {
+  if (source.kind === "shared") return true;
   if (source.kind === "query") return source.branches.some(({ from }) => from.some(fillsNulls));
   return source.kind === "join" && (source.join !== "inner" || fillsNulls(source.left) || fillsNulls(source.right));
 }
@@ -52,6 +55,12 @@ export class Printer {
 
   /** Each output has just its type, and a decimal of varying scale is followed by its scales. */
   select(given: Select, sent?: Dialect["sent"]): string {
+    const { shared, ...main } = given;
+    if (shared) {
+      const named = shared.map(({ name, select }) => `${this.dialect.quoteName(name)} AS (${this.subquery(select)})`);
+      return this.fitting(`WITH ${named.join(",\n")}\n${this.select(main, sent)}`);
+    }
+    if (given.groupingSets) this.checkAnalytic("exact grouping sets");
     const { limits, name, aggregateOfManyGroups: aggregate } = this.dialect;
     if (aggregate && mayHaveManyGroups(given))
       return new Printer({ ...this.dialect, aggregate }, this.relation).clauses(given, sent);
@@ -79,6 +88,38 @@ export class Printer {
     return fenced && nullsFirst && limit !== undefined && from.some(fillsNulls) ? fenced(sql) : sql;
   }
 
+  private checkAnalytic(feature: string): void {
+    if (!this.dialect.analytic) refuse({ kind: "backendLacks", backend: this.dialect.name, feature });
+  }
+
+  private window({ function: name, args, partitionBy, orderBy, frame }: WindowCall): string {
+    this.checkAnalytic("exact window functions");
+    const { dialect } = this;
+    const each = (exprs: readonly Expr[]) => exprs.map((expr) => this.expression(expr));
+    const [first] = args;
+    const called =
+      name === "aggregate" && first?.kind === "aggregate"
+        ? standardAggregate(
+            `${dialect.aggregates[first.function]}`,
+            each(first.args),
+            first.filter && this.expression(first.filter),
+            first,
+          )
+        : `${name}(${each(args).join(", ")})`;
+    const order = orderBy.flatMap((key) => this.sortKeys(this.expression(key.expr), key));
+    const clauses = [
+      partitionBy.length > 0 && `PARTITION BY ${each(partitionBy).join(", ")}`,
+      order.length > 0 && `ORDER BY ${order.join(", ")}`,
+      frame,
+    ];
+    return `(${called} OVER (${clauses.filter(Boolean).join(" ")}))`;
+  }
+
+  private sortKeys(sql: string, { expr, descending, nullsFirst }: SortKey): string[] {
+    const direction = `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+    return [this.dialect.sortKey(sql, expr.type)].flat().map((key) => `${key} ${direction}`);
+  }
+
   private fitting(sql: string): string {
     if (this.relation || fitsStatement(this.dialect, [sql])) return sql;
     return refuse({ kind: "tooLarge", what: `for ${this.dialect.name}, the statement` });
@@ -101,14 +142,12 @@ export class Printer {
     const byValue = (key: Expr) =>
       key.kind === "literal" ? `CAST(${this.expression(key)} AS ${dialect.typeName(key.type)})` : this.expression(key);
     const byPosition = (_: Expr, index: number) => String(outputs.slice(0, index).flat().length + 1);
-    const groupBy = select.groupBy?.map(dialect.limits ? byPosition : byValue);
+    const keys = select.groupBy?.map(dialect.limits ? byPosition : byValue);
+    const sets = select.groupingSets?.map((set) => `(${set.map((position) => keys?.[position]).join(", ")})`);
+    const groupBy = sets ? [`GROUPING SETS (${sets.join(", ")})`] : keys;
     const orderBy = (select.orderBy ?? [])
       .filter(({ expr }) => expr.kind !== "literal")
-      .flatMap((key) =>
-        [dialect.sortKey(this.sortValue(key, select), key.expr.type)]
-          .flat()
-          .map((sql) => `${sql} ${key.descending ? "DESC" : "ASC"} NULLS ${key.nullsFirst ? "FIRST" : "LAST"}`),
-      );
+      .flatMap((key) => this.sortKeys(this.sortValue(key, select), key));
     const aliases = new Set(select.from.flatMap(leavesOf).map(({ alias }) => alias));
     const derived = select.where
       .flatMap(derivedConditions)
@@ -155,6 +194,8 @@ export class Printer {
           expr,
         );
       }
+      case "window":
+        return this.window(expr);
       case "subquery": {
         if (expr.form === "exists") return `(EXISTS (${this.select(expr.select)}))`;
         const varying = expr.select.outputs.some(hasVaryingScale);
@@ -202,6 +243,8 @@ export class Printer {
     switch (source.kind) {
       case "table":
         return aliased(this.relation?.(source, conditions) ?? "t", source.alias);
+      case "shared":
+        return aliased(this.dialect.quoteName(source.name), source.alias);
       case "rows":
         return aliased(`(${this.rows(source)})`, source.alias);
       case "query":

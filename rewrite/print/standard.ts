@@ -72,6 +72,12 @@ export const STANDARD_OPERATIONS: Dialect["operations"] = {
   upper: named("upper"),
   lower: named("lower"),
   translate: named("translate"),
+  "approximate.add": infix("+"),
+  "approximate.subtract": infix("-"),
+  "approximate.multiply": infix("*"),
+  "approximate.divide": ([dividend, divisor]) => `(${dividend} / nullif(${divisor}, 0))`,
+  "approximate.root": ([operand]) => `sqrt(abs(${operand}))`,
+  "approximate.unlessZero": ([operand]) => `nullif(${operand}, 0)`,
 };
 
 /** A backend starts its sum at 0, and PostgreSQL at the first value. So there a sum of nothing but -0 is -0. */

@@ -1,10 +1,10 @@
 // Groups a large table by its bare columns before anything is computed from them or joined to them. A date's month is
 // then found once a day, and not once a row.
-import { estimateRows } from "../estimate.ts";
+import { estimateRows } from "../cold/estimate.ts";
 import { count, extremeOf, sum } from "../expressions/aggregates.ts";
+import { derivedConditions } from "../expressions/key-range.ts";
 import { conjunctsOf } from "../expressions/logic.ts";
 import { hasVaryingScale } from "../expressions/ranges.ts";
-import { derivedConditions } from "../key-range.ts";
 import { type ColumnRef, type Expr, keyOf, outputField, type Select, type Source, type TableSource } from "../plan.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
@@ -81,7 +81,7 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
 
 /** The same select, or one that gives the same rows sooner. */
 export function groupFirst(given: Select, tableRows: TableRows, dialect: Dialect): Select {
-  if (!given.groupBy || given.from.some(hasOuterJoin)) return given;
+  if (!given.groupBy || given.groupingSets || given.from.some(hasOuterJoin)) return given;
   const where = [...given.from.flatMap(joinConditions), ...given.where].flatMap(conjunctsOf);
   const select = { ...given, from: given.from.flatMap(leavesOf), where };
   const [table] = select.from

@@ -122,11 +122,11 @@ test("a database restored from a schema dump says so", async () => {
   expect(await restored.refused("validate", "-t", "hr.staff")).toContain("restore of the schema without its data");
 });
 
-test("a fragment with no ticket is refused", async () => {
+test("a fragment with no permit is refused", async () => {
   const request = `${JSON.stringify({ tickets: [], timeZone: "UTC", off: [] })}\nSELECT md5('x')`;
   expect(
     await answerOf(stranger, "SELECT c1 FROM tierline.fragment_8 WHERE request = $1 AND estimate = '1'", [request]),
-  ).toEqual({ error: "42501", message: expect.stringContaining("no ticket") });
+  ).toEqual({ error: "42501", message: expect.stringContaining("no permit") });
 });
 
 test("rows cannot be locked through a hybrid view, but those of a table joined to it can", async () => {

@@ -10,7 +10,7 @@ import { ALL_ROWS } from "../../connector/rdbms/source.ts";
 import { MAX_BATCH_ROWS } from "../../connector/rows/batch.ts";
 import { batchOf, textRows } from "../../connector/rows/text/text-rows.ts";
 import { loadSettings } from "../../connector/settings.ts";
-import { tableColumn } from "../../rewrite/table.ts";
+import { tableColumn } from "../../rewrite/cold/table.ts";
 
 export const columnsOf = (types) =>
   Object.entries(types).map(([field, type]) => ({ name: field, field, declared: "", type, nullable: true }));

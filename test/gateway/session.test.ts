@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { int32, STARTUP_CODES } from "../../connector/wire/messages.ts";
 import { bind, close, execute, parse, query, SYNC } from "../../connector/wire/requests.ts";
-import { BadSwitch } from "../../rewrite/gateway/switches.ts";
+import { BadSwitch } from "../../rewrite/plan/switches.ts";
 import { createSite } from "../support/site.ts";
 import { openGateway, SCHEMA, testRewriter } from "./proxy.ts";
 import { openWire } from "./wire.ts";

@@ -54,7 +54,7 @@ test("a table with too many values to move is joined by PostgreSQL", async () =>
   await viewsNoticed();
   const counts = names.map((name) => `count(${name})`);
   const { declined } = await gateway.check(`SELECT name, ${counts} FROM t JOIN wide USING (id) GROUP BY 1`);
-  expect(declined.join()).toContain("more than 4000000 values would move");
+  expect(declined.join()).toContain("join pushdown of wide");
 });
 
 test("too long a statement or message is refused, and the session goes on", async () => {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, test, vi } from "vitest";
 import { chainOfCtes, longInList, slowToPlanTables } from "../../bench/workloads/slow-to-plan.ts";
@@ -16,15 +17,15 @@ const site = useSite(async () => {
   await viewsNoticed();
 });
 
-/** No machine plans it within the tests' budget. */
-const ENDLESS = chainOfCtes(40);
+const LONG = chainOfCtes(40);
 
-/** Lists the tasks that start. Those that `isStarved` picks get a budget of 1 ms. */
-function watchTasks(isStarved = (_call) => false) {
+/** Lists the tasks that start. Those that `isStarved` picks get a budget of 1 ms, and those that `isHeld` picks never end. */
+function watchTasks(isStarved = (_call) => false, isHeld = (_call) => false) {
   const tasks = [];
   const run = planningThreads.run.bind(planningThreads);
-  const spy = vi.spyOn(planningThreads, "run").mockImplementation((call, options) => {
+  const spy = vi.spyOn(planningThreads, "run").mockImplementation(async (call, options) => {
     tasks.push(call.task);
+    if (isHeld(call)) await once(options.signal, "abort");
     return run(call, isStarved(call) ? { ...options, budget: new Budget(1) } : options);
   });
   return { tasks, [Symbol.dispose]: () => spy.mockRestore() };
@@ -36,14 +37,14 @@ function cancel({ client }) {
 }
 
 test.each([
-  ["a simple query", ENDLESS, undefined],
-  ["a prepared statement", `${ENDLESS} WHERE id > $1`, [0]],
-  ["a query of several statements", `SELECT 1; ${ENDLESS}`, undefined],
+  ["a simple query", LONG, undefined],
+  ["a prepared statement", `${LONG} WHERE id > $1`, [0]],
+  ["a query of several statements", `SELECT 1; ${LONG}`, undefined],
 ])("while %s is being planned, other clients are answered, and it can be canceled", async (_, sql, values) => {
-  using watched = watchTasks();
+  using watched = watchTasks(undefined, ({ task, input }) => task === "rewriteStatement" && input.sql.includes("c39"));
   const slow = await sessionOn(site, "sh_h, sh", gatewayUrl(site));
   const answer = answerOf(slow, sql, values);
-  await vi.waitUntil(() => watched.tasks.includes("rewriteOnChannels"), { timeout: 30_000 });
+  await vi.waitUntil(() => watched.tasks.includes("rewriteStatement"), { timeout: 30_000 });
   await gateway.check("SELECT 1", { requests: 0 });
   await gateway.check(`SELECT k1, count(*), ${sql.length} FROM facts GROUP BY 1`, { doors: "gateway" });
   cancel(slow);
@@ -52,18 +53,18 @@ test.each([
 });
 
 test("past its budget a statement runs as written, says why, and is not planned again", async () => {
-  using watched = watchTasks(({ task }) => task === "rewriteOnChannels");
+  using watched = watchTasks(({ task }) => task === "rewriteStatement");
   for (const _ of [1, 2]) {
-    const { declined } = await gateway.check(ENDLESS, { doors: "fdw" });
+    const { declined } = await gateway.check(LONG, { doors: "fdw" });
     expect(declined).toEqual([expect.stringMatching(/^rewriting: planning took more than 1 ms/)]);
   }
-  expect(watched.tasks.filter((task) => task === "rewriteOnChannels")).toHaveLength(1);
+  expect(watched.tasks.filter((task) => task === "rewriteStatement")).toHaveLength(1);
 });
 
 test("tierline query keeps to OFFLOAD_PLANNING_MS", async () => {
-  const sql = ENDLESS.replace("facts", "sh_h.facts");
-  const { stdout } = await site.spawn("tierline", ["query", "--explain", sql], { OFFLOAD_PLANNING_MS: "50" });
-  expect(stdout).toContain("planning took more than 50 ms");
+  const sql = LONG.replace("facts", "sh_h.facts");
+  const { stdout } = await site.spawn("tierline", ["query", "--explain", sql], { OFFLOAD_PLANNING_MS: "1" });
+  expect(stdout).toContain("planning took more than 1 ms");
 });
 
 test.each([

@@ -97,7 +97,7 @@ describe("what postgres_fdw pushes by itself", () => {
   test.each([
     ["SELECT id FROM cold WHERE gcd(id, 4620) = 4620 AND shop = 0", "shop = 0", /gcd/],
     ["SELECT id, tags FROM cold WHERE tags @> '{1}' AND id < 30", "id < 30", /@>/],
-    ["SELECT id FROM cold WHERE amount / 3 > 33 AND quantity = 4", "quantity = 4", /division/],
+    ["SELECT id FROM cold WHERE amount / 3 > 33 AND quantity = 4", "quantity = 4 AND amount >= 99", /quotient/],
     ["SELECT id FROM cold WHERE grade < 'B' AND id < 100", "id < 100", /collation/],
     ["SELECT id FROM cold WHERE id < 10 OR (city ~ '^K' AND id < 20)", "id < 20", /operator ~/],
     ["SELECT id FROM cold WHERE upper(city) = 'KÖLN' AND id < 100", "city = 'Köln' AND id < 100", /ASCII/],
@@ -109,7 +109,7 @@ describe("what postgres_fdw pushes by itself", () => {
     await check("SELECT a::text FROM cold a JOIN cold b USING (id) WHERE a.id < 3");
     await checkForeign(
       "SELECT count(*) FROM cold a JOIN cold b ON b.id = a.id AND a.tags = b.tags WHERE a.id < 100 AND b.id < 50",
-      { level: "handed back", rowsFromBackend: 150 },
+      { level: "handed back", rowsFromBackend: 100 },
     );
   });
 

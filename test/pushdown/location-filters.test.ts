@@ -72,7 +72,7 @@ test.each([
   [{ filter: "colour = 1" }, /no column is named colour/],
   [{ filter: "day < '2020-02-30'" }, /'2020-02-30' is not a date/],
   [{ filter: "id = 1; DROP TABLE shop.orders" }, /not one expression/],
-  [{ filter: "id IN (SELECT id FROM plain.orders)" }, /reads another table/],
+  [{ filter: "id IN (SELECT id FROM plain.orders)" }, /reading another table/],
   [{ filter: "status = current_setting('application_name')" }, /current_setting may depend on more than its arguments/],
   [{ columns: ["colour"] }, /has no column colour/],
   [{ table: "shop.missing" }, /not offloaded/],

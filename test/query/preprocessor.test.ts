@@ -144,7 +144,8 @@ test("a session that is cut leaves no file", async () => {
 
 test("rows that would not fit in a location file are joined in PostgreSQL", async () => {
   await site.rows("CREATE TABLE sh.long AS SELECT 1 AS id, 'x' AS label; ANALYZE sh.long");
-  const sql = "SELECT count(*) FROM sh_h.facts JOIN sh.long USING (id) WHERE label <> code::text AND amount < long.id";
+  const sql = `SELECT /*+ tierline.join_filter=off */ count(*) FROM sh_h.facts JOIN sh.long USING (id)
+    WHERE label <> code::text AND amount < long.id`;
   const explain = async () => (await site.run("query", "--preprocessor", "--explain", sql)).stdout;
   expect(await explain()).toContain("applied   data movement of sh.long");
   await site.rows("UPDATE sh.long SET label = repeat('x', 9000000)");

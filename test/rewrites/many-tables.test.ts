@@ -87,31 +87,33 @@ test.each([
   await gateway.check(`SELECT count(*) FROM ${from}`);
 });
 
-test.each([
-  ["ORDER BY max(quantity) LIMIT 1", 1],
-  ["ORDER BY max(quantity), shop LIMIT 1", 0],
-])("a value is worked out for each side only if its order settles it: %s", async (order, refusals) => {
-  const { declined } = await gateway.decisionsOf(
-    `/*+ tierline.data_movement=off */ SELECT count(*) FROM sales WHERE shop = (SELECT shop FROM sales GROUP BY 1 ${order})`,
+test("a value is worked out once for both sides, so its order need not settle it", async () => {
+  const { applied, declined } = await gateway.decisionsOf(
+    `/*+ tierline.data_movement=off */ SELECT count(*) FROM sales
+     WHERE shop = (SELECT shop FROM sales GROUP BY 1 ORDER BY max(quantity) LIMIT 1)`,
   );
-  expect(declined.filter((line) => line.endsWith("among ties"))).toHaveLength(refusals);
+  expect(applied.join()).toContain("aggregation pushdown");
+  expect(declined.filter((line) => line.endsWith("among ties"))).toEqual([]);
 });
 
 test("hot rows that no cold row can join stay behind, even if the statistics have not seen them", async () => {
   for (const table of ["orders", "lines"]) {
     await site.rows(`
-      CREATE TABLE shop.${table} WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 3000) AS id;
+      CREATE TABLE shop.${table} WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 100000) AS id;
       ANALYZE shop.${table}`);
-    await tier(site, `shop.${table}`, "--offload-key", "id", "--less-than-value", "3001");
+    await tier(site, `shop.${table}`, "--offload-key", "id", "--less-than-value", "100001");
     await site.rows(`
-      INSERT INTO shop.${table} SELECT generate_series(3001, 3010);
-      CREATE TABLE plain.${table} AS SELECT generate_series(1, 3010) AS id`);
+      INSERT INTO shop.${table} SELECT generate_series(100001, 100010);
+      CREATE TABLE plain.${table} AS SELECT generate_series(1, 100010) AS id`);
   }
+  // With so many hot rows, one request for the whole join costs more.
+  for (const schema of ["shop", "plain"])
+    await site.rows(`INSERT INTO ${schema}.orders SELECT generate_series(200001, 300000); ANALYZE ${schema}.orders`);
   await viewsNoticed();
   const { profiles } = await gateway.check("SELECT count(*) FROM orders JOIN lines USING (id)");
   const fragments = profiles.filter(({ door }) => door === "gateway").map(({ request }) => request);
   expect(fragments.join()).toContain("unnest");
-  expect(fragments.join()).not.toMatch(/\b3005\b/);
+  expect(fragments.join()).not.toMatch(/\b100005\b/);
 });
 
 test.each([

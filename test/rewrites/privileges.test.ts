@@ -89,7 +89,7 @@ test("no helper object gives it a row or a key", async () => {
 
 test("a fragment reads only the tables that it holds this statement's tickets for", async () => {
   expect((await fragment(ticketOf(refunds), countOf(refunds))).rows).toEqual([[expect.stringMatching(/^[1-9]/)]]);
-  expect((await fragment(ticketOf(refunds), countOf(sales))).message).toMatch(/no ticket/);
+  expect((await fragment(ticketOf(refunds), countOf(sales))).message).toMatch(/no permit/);
   expect((await fragment(ticketOf(sales), countOf(sales))).error).toBe(DENIED);
   const version = await direct.value("SELECT version FROM tierline.hybrid_tables WHERE table_name = 'sales'");
   expect((await fragment(`'${version}' || substr(${ticketOf(refunds)}, 29)`, countOf(sales))).error).toBe(DENIED);
@@ -105,7 +105,7 @@ test.each([
   ["SELECT current_user::text FROM %", /asks about the session/],
   ["SELECT x.pg_sleep FROM %, unnest('{0}'::int[]) x", /no column is named pg_sleep/],
   ["SELECT sale_id::public.checked FROM %", /not built in/],
-  ["SELECT (SELECT key FROM tierline.ticket_key) FROM %", /no ticket/],
+  ["SELECT (SELECT key FROM tierline.ticket_key) FROM %", /no permit/],
   ["SELECT rolname FROM pg_authid", /not a cold table/],
   ["SELECT 1 FROM %; SELECT 2", /one SELECT/],
 ])("a fragment only computes on its rows: %s", async (select, refusal) => {

@@ -270,7 +270,7 @@ export const setFunctionQueries = (() => {
     sql`SELECT s.shop ${from} ORDER BY ${set}, 1 ${page}`,
     sql`SELECT count(*), count(DISTINCT v) FROM (SELECT s.id, ${set} ${from} ORDER BY 1, 2 ${page}) x(id, v)`,
     sql`SELECT generate_series(1, count(*) % 4), max(s.id) ${from} GROUP BY s.shop`,
-    sql`SELECT ${set} ${from} ${pick("UNION", "INTERSECT")} SELECT NULL`,
+    sql`SELECT ${set} ${from} ${pick("UNION", "INTERSECT")} SELECT ${set} FROM sales s WHERE id < 9`,
   );
 })();
 

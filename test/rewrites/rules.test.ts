@@ -69,7 +69,7 @@ describe("join filter pulldown", () => {
       "SELECT s.id, r.refund FROM refunds r LEFT JOIN sales s ON r.sale_id = s.id WHERE r.refund > 89",
       { doors: expect.stringContaining("gateway") },
     );
-    expect(outer.applied).toContain("join filter pulldown from r to s.id: as a subquery in the backend");
+    expect(outer.applied).toContain("join pushdown of r, s");
     expect(outer.rowsSent).toBeLessThan(300);
   });
 
@@ -128,8 +128,8 @@ describe("aggregation pushdown", () => {
   test.each([
     ["SELECT variance(weight) > 0 FROM sales", /has no partial form/],
     ["SELECT cardinality(array_agg(shop)) FROM sales", /has no partial form/],
-    ["SELECT count(*) FROM sales WHERE random() < 2", /volatile/],
-    ["SELECT max(total) FROM (SELECT id, sum(amount) AS total FROM sales GROUP BY id) t", /would leave about/],
+    ["SELECT count(*) FROM sales WHERE random() < 2", /random is not pushed/],
+    [`${stay} SELECT sum(amount) FROM sales GROUP BY id, paid`, /would leave about/],
   ])("declines %s", async (sql, reason) => {
     expect((await gateway.check(sql)).declined.join("\n")).toMatch(reason);
   });
@@ -236,8 +236,11 @@ describe("filters that postgres_fdw keeps", () => {
     await check(`SELECT id FROM sales WHERE ${where}`, { rowsSent });
   });
 
-  test("case is mapped by PostgreSQL past ASCII", () =>
-    check("SELECT count(*) FROM sales WHERE upper(channel) = 'CAFÉ'", { level: "superset", rowsSent: 1 }));
+  test("case is mapped by PostgreSQL past ASCII", async () => {
+    const sql = "SELECT count(*) FROM sales WHERE upper(channel) = 'CAFÉ'";
+    await check(sql, { rowsSent: 1 });
+    expect((await gateway.rewriteOf(sql)).decisions).toContainEqual(expect.objectContaining({ outcome: "superset" }));
+  });
 });
 
 describe("switches", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { RULE_NAMES } from "../../rewrite/gateway/switches.ts";
+import { RULE_NAMES } from "../../rewrite/plan/switches.ts";
 import { answerOf, tier, withRequests } from "../support/pushdown.ts";
 import { watchServerLog } from "../support/server-log.ts";
 import { serve } from "../support/service.ts";

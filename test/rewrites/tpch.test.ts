@@ -58,14 +58,9 @@ describe("with every table cold", () => {
   beforeAll(async () => {
     gateway = await gatewayCheck(site, service, "plain", "cold_h");
   });
-  test.each(QUERIES.filter(([name]) => name !== "Q17"))("%s joins and groups in the backend", async (_, query) => {
+  test.each(QUERIES)("%s joins and groups in the backend", async (_, query) => {
     const { declined } = await run(gateway, query, { doors: "gateway", level: "exact" });
     expect(declined.filter((line) => !line.startsWith("top-N"))).toEqual([]);
-  });
-
-  test("Q17 says that it divides decimals before a join", async () => {
-    const { declined } = await run(gateway, QUERIES[16][1], { doors: "gateway" });
-    expect(declined.join("\n")).toMatch(/join pushdown of groups: the function avg is not pushed/);
   });
 });
 

@@ -3,7 +3,7 @@ import { pushdownCheck, sessionOn, tier } from "../support/pushdown.ts";
 import { watchServerLog } from "../support/server-log.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
-import { gatewayCheck, gatewayUrl } from "./gateway.ts";
+import { gatewayCheck, gatewayUrl, viewsNoticed } from "./gateway.ts";
 import { preprocessorCheck } from "./preprocessor.ts";
 
 const cycle = (...values) => `(ARRAY[${values.map((value) => `'${value}'`)}])[1 + n % ${values.length}]`;
@@ -170,6 +170,43 @@ const QUERIES = {
     "SELECT count(*) FROM split WHERE swedish > 'z'",
     "SELECT word || 'x', count(*) FROM cold GROUP BY 1 ORDER BY 1",
   ],
+  "a request that is left before its end": [
+    "SELECT count(*) FROM split WHERE EXISTS (SELECT FROM split WHERE name = 'a')",
+    "WITH shops AS (SELECT DISTINCT shop FROM split) SELECT count(*) FROM split WHERE EXISTS (TABLE shops) AND EXISTS (SELECT FROM shops WHERE shop > 0)",
+  ],
+  "EXISTS that uses no column": [
+    "SELECT EXISTS (SELECT FROM cold WHERE digit + shop = 77), EXISTS (SELECT FROM split WHERE digit + shop = 77)",
+    "SELECT count(*) FROM split WHERE EXISTS (SELECT FROM (SELECT DISTINCT ON (shop) id FROM split ORDER BY shop, id) b)",
+  ],
+  "a set operation": [
+    "SELECT count(*) FROM (SELECT name::char(2) FROM cold UNION SELECT 'a') t",
+    "SELECT name::char(2) FROM cold INTERSECT SELECT 'a'::char(5)",
+    "SELECT * FROM (SELECT divisor FROM split EXCEPT SELECT 0) t WHERE 100 / divisor > 20",
+    "SELECT n::numeric(4,1) FROM generate_series(1, 8) n INTERSECT SELECT digit FROM split",
+  ],
+  "a subquery's rows guard what is worked out of them": [
+    "WITH c AS (SELECT id, divisor FROM cold WHERE divisor / 2.0 > 0) SELECT count(*) FROM c a JOIN c b USING (id) WHERE 100 / a.divisor > 20",
+    "SELECT (SELECT sum(s.id + 2147483000) FROM split s WHERE s.id = l.id) FROM local l",
+    "SELECT CASE WHEN c < 0 THEN 1 / z END FROM (SELECT 0 z, count(*) c FROM split GROUP BY shop) t",
+    "SELECT CASE WHEN c < 0 THEN 1 / z END FROM (SELECT 0 z, count(*) OVER () c FROM split WHERE id < 3) t",
+    "SELECT CASE WHEN shop < 0 THEN 1 / z END FROM (SELECT DISTINCT 0 z, shop FROM split) t",
+  ],
+  "a subquery's columns keep their meaning": [
+    "SELECT array_agg((SELECT sum(id) FROM split s WHERE s.digit = t.id)) FROM (SELECT id FROM local ORDER BY id DESC) t",
+    "SELECT (SELECT sum(k + l.id) FROM (SELECT 1 k FROM cold) t) FROM local l",
+    "SELECT count(*) FROM (SELECT (id, seen) a, (id, seen) b FROM split) t WHERE a = b",
+    'SELECT count(*) FROM (SELECT DISTINCT "*" FROM (SELECT shop "*", id FROM split) a) t',
+    "SELECT x::text, n FROM (SELECT count(*) n FROM split) s, unnest(ARRAY(SELECT k FROM keyed k)) x",
+    `SELECT min(name COLLATE "C") < min(swedish) FROM split`,
+  ],
+  "keys and frames that are spelled oddly": [
+    "SELECT even, even, count(*) FROM split GROUP BY ROLLUP (1, 2)",
+    "SELECT digit::int + 1, count(*) FROM split GROUP BY ROLLUP (digit + 1, digit)",
+    "SELECT id, count(*) OVER (ORDER BY id ROWS BETWEEN 5 FOLLOWING AND 2 FOLLOWING) FROM cold",
+  ],
+  "a quotient of literals": ["2.0 / 3", "1 / 3.00", "-10000.0 / 7", "0.0001 / 30000", "9999 / 9999.0"].map(
+    (quotient) => `SELECT max(id * (${quotient})), count(*) FILTER (WHERE digit > ${quotient}) FROM cold`,
+  ),
   domains: [
     "SELECT b.positive, count(*) FROM cold a LEFT JOIN cold b ON a.id = b.id + 295 GROUP BY 1",
     "SELECT max(positive), sum(positive * 2) FROM split WHERE upper(name) = 'Ä'",
@@ -265,3 +302,34 @@ test("a prepared statement's literals keep the time zone that it was prepared in
   };
   expect(await counts(gatewayUrl(site))).toEqual(await counts(site.url));
 });
+
+test("literals beside a subquery in VALUES take the types of the columns that they are inserted into", async () => {
+  await gateway.both("CREATE TEMPORARY TABLE counts (day date, n int)");
+  const row = "('2020-01-01', (SELECT count(*) FROM split))";
+  for (const rows of [row, `${row}, (NULL, 1)`]) await gateway.check(`INSERT INTO counts VALUES ${rows} RETURNING *`);
+});
+
+describe("names that are not PostgreSQL's own", () => {
+  beforeAll(async () => {
+    for (const [schema, from] of [
+      ["plain", "plain"],
+      ["app", "app_h"],
+    ])
+      await site.rows(`
+        CREATE VIEW ${schema}.shops AS SELECT to_json(digit)::text AS name, count(*) FROM ${from}.split GROUP BY digit;
+        CREATE FUNCTION ${schema}.to_json(int) RETURNS json RETURN '"mine"'::json;
+        CREATE AGGREGATE ${schema}.first_value(int) (sfunc = int4pl, stype = int, initcond = '100');
+        CREATE FUNCTION ${schema}.up_to(int, int) RETURNS SETOF int LANGUAGE sql AS 'SELECT generate_series(1, $2)';
+        CREATE OPERATOR ${schema}.%%% (function = ${schema}.up_to, leftarg = int, rightarg = int)`);
+    await viewsNoticed();
+  });
+  test.each([
+    "SELECT * FROM shops",
+    "SELECT first_value(digit) OVER (PARTITION BY digit), count(*) FROM cold GROUP BY digit",
+    "SELECT count(*) FROM (SELECT digit %%% 2 FROM split) t",
+    "SELECT count(*) FROM split WHERE EXISTS (SELECT FROM (SELECT (SELECT 1 AS id UNION SELECT 1)) q WHERE id = 1)",
+  ])("%s", (sql) => gateway.check(sql));
+});
+
+test("a request on ONLY a view can fall back", () =>
+  gateway.check("SELECT count(*) FROM ONLY split WHERE id < 500 AND id * (SELECT 3000000) > 900000000"));

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
+import { tableColumn } from "../../../rewrite/cold/table.ts";
 import { within } from "../../../rewrite/expressions/ranges.ts";
 import { heldRange } from "../../../rewrite/print/remote.ts";
 import { TRINO } from "../../../rewrite/print/trino.ts";
 import { displayName, quoteName } from "../../../rewrite/quote.ts";
-import { tableColumn } from "../../../rewrite/table.ts";
 import type { DataFile, FileSet, Manifest } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
 import { isOracleSite, type Settings } from "../../settings.ts";

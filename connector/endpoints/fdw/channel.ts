@@ -54,6 +54,12 @@ export class ChannelScan {
     return this.channel.inputs.has(input);
   }
 
+  /** A rewrite that runs its hot side meanwhile sends its request even when that is null, as no cold row can match. */
+  isNull(name: string): boolean {
+    const given = this.channel.inputs.get(name);
+    return typeof given === "number" && parameterValue(this.parameters, given) === null;
+  }
+
   input(name: string): string {
     const given = this.channel.inputs.get(name);
     const value = typeof given === "number" ? parameterValue(this.parameters, given) : given;

@@ -8,7 +8,7 @@ const SCAN_ROW_COST = 0.001;
 const SEND_ROW_COST = 0.05;
 const SORT_ROW_COST = 0.03;
 /** A handed-back row crosses twice more. */
-const HAND_BACK_ROW_COST = 0.3;
+const FALLBACK_ROW_COST = 0.3;
 /** More than any other plan costs, even one with a disabled step. */
 const PROHIBITIVE_COST = 1e18;
 const BYTES_PER_COLUMN = 8;
@@ -31,6 +31,6 @@ export async function explain(engine: Engine, sql: string, signal: AbortSignal):
   // A sort that falls back saves PostgreSQL no work, so every such sort by a function is priced out.
   if (!isWhole && estimate.sortsByFunction) return planLine(columns, PROHIBITIVE_COST, 1);
   const rows = Math.ceil(read / 3 ** unpushedConditions);
-  const prepare = (isWhole ? 0 : HAND_BACK_ROW_COST) + (isSorted ? SORT_ROW_COST : 0);
+  const prepare = (isWhole ? 0 : FALLBACK_ROW_COST) + (isSorted ? SORT_ROW_COST : 0);
   return planLine(columns, START_COST + scanned * SCAN_ROW_COST + read * prepare, rows);
 }

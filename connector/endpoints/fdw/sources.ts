@@ -13,14 +13,18 @@ async function* runFragment(engine: Engine, channel: ChannelScan, recording: Rec
   yield* channel.project(runStatement(engine, fragment, recording, signal));
 }
 
+async function* noRows(): AsyncGenerator<never, void> {}
+
 /** The rows of a SELECT that postgres_fdw has sent. */
 export function sourceOf(engine: Engine, sent: Request, origin: Pick<RequestStart, "caller" | "cursor">): RowSource {
   const { columns } = sent;
   if ("channel" in sent && sent.channel.has("ticket")) {
     const { channel } = sent;
-    const scan = engine.scanTokens.find(channel.input("ticket")) ?? failRequest("the channel's ticket is not valid");
+    const scan =
+      engine.scanTokens.find(channel.input("ticket")) ?? failRequest("the channel's scan token is not valid");
     return { columns, feedsFallback: true, open: (signal) => ({ batches: channel.project(scan(signal)) }) };
   }
+  if ("channel" in sent && sent.channel.isNull("request")) return { columns, open: () => ({ batches: noRows() }) };
   const request = "channel" in sent ? withoutHeader(sent.channel.input("request")) : sent.statement.sql;
   return {
     columns,

@@ -1,6 +1,6 @@
 import { recordVerdict } from "../../../report/profile.ts";
-import { declined } from "../../../rewrite/gateway/context.ts";
-import { BadSwitch } from "../../../rewrite/gateway/switches.ts";
+import { BadSwitch } from "../../../rewrite/plan/switches.ts";
+import { declined } from "../../../rewrite/verdict.ts";
 import { messageOf } from "../../errors.ts";
 import { errorResponse } from "../../wire/messages.ts";
 import { readColumns, readParameterTypes, readTextRow, reportField, typeOf } from "../../wire/replies.ts";
@@ -67,7 +67,12 @@ export class BorrowedSession implements CallerSession {
       else {
         // The cause may quote the statement, so it goes to the profile and not to the log.
         this.link.monitor?.log("error", "rewrite failed", { caller: this.link.tracer.caller });
-        this.note({ rewrite: { decisions: [recordVerdict(declined("rewriting", messageOf(error)))], elapsedMs: 0 } });
+        this.note({
+          rewrite: {
+            decisions: [recordVerdict(declined("rewriting", { kind: "error", message: messageOf(error) }))],
+            elapsedMs: 0,
+          },
+        });
       }
       return undefined;
     });

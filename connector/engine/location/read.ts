@@ -1,11 +1,11 @@
+import { groupRuns } from "../../../rewrite/cold/group-runs.ts";
+import { fittingFilters } from "../../../rewrite/cold/push-filter.ts";
 import { count } from "../../../rewrite/expressions/aggregates.ts";
 import { compare } from "../../../rewrite/expressions/comparison.ts";
 import { conjunctsOf, isTruth } from "../../../rewrite/expressions/logic.ts";
 import { FALSE, integerLiteral } from "../../../rewrite/expressions/nodes.ts";
-import { groupRuns } from "../../../rewrite/group-runs.ts";
 import type { DeclaredColumn } from "../../../rewrite/oracle/column-types.ts";
 import type { Select } from "../../../rewrite/plan.ts";
-import { fittingFilters } from "../../../rewrite/push-filter.ts";
 import { displayTable } from "../../../rewrite/quote.ts";
 import type { Bucket } from "../../backends/backend.ts";
 import { UserError } from "../../errors.ts";

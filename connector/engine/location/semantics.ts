@@ -5,10 +5,10 @@ import { comparison } from "../../../rewrite/oracle/comparisons.ts";
 import { parseCondition } from "../../../rewrite/oracle/parse.ts";
 import { ConditionReader, type Conjunct } from "../../../rewrite/oracle/read.ts";
 import { columnValue, nullIfEmpty, type Session } from "../../../rewrite/oracle/value.ts";
+import { TableFilter } from "../../../rewrite/place/table-filter.ts";
 import { type Expr, outputField } from "../../../rewrite/plan.ts";
 import { checkHarmless } from "../../../rewrite/postgres/harmless.ts";
-import { parseExpression, printExpression } from "../../../rewrite/postgres/parse.ts";
-import { TableFilter } from "../../../rewrite/postgres/table-filter.ts";
+import { parseExpression } from "../../../rewrite/postgres/parse.ts";
 import { displayTable } from "../../../rewrite/quote.ts";
 import { mapExpr } from "../../../rewrite/transform.ts";
 import { refuse } from "../../../rewrite/verdict.ts";
@@ -44,18 +44,25 @@ async function readPostgresFilter(engine: Engine, text: string, relation: Relati
     columns: [...byField].map(([field, column]) => ({ ...column, field })),
     bounds: Object.fromEntries([...byField].flatMap(([field, { bounds }]) => (bounds ? [[field, bounds]] : []))),
   });
-  const constants = await withLocale(engine, "UTC", (locale) => filter.constants(locale));
+  const { dialect } = engine.backend;
+  const constants = await withLocale(engine, "UTC", (locale) => filter.constants({ locale, dialect }));
   let literals: string[] = [];
-  if (constants.length > 0) {
-    checkHarmless(constants, await engine.postgres.pureFunctions());
-    literals = await engine.postgres.literals(constants.map(printExpression));
+  if (constants.size > 0) {
+    const texts = [...constants.values()];
+    checkHarmless(
+      texts.map((sql) => parseExpression(sql)),
+      await engine.postgres.pureFunctions(),
+    );
+    literals = await engine.postgres.literals(texts);
   }
-  const values = new Map(constants.map((constant, index) => [constant, parseExpression(literals[index] ?? "")]));
+  const values = new Map(
+    [...constants.keys()].map((constant, index) => [constant, parseExpression(literals[index] ?? "")]),
+  );
   const restore = (expr: Expr): Expr | undefined => {
     const own = expr.kind === "column" && expr.source === filter.alias ? byField.get(expr.field)?.expr : undefined;
     return own && { ...own, type: expr.type };
   };
-  const conjuncts = await withLocale(engine, "UTC", (locale) => filter.read(locale, values));
+  const conjuncts = await withLocale(engine, "UTC", (locale) => filter.read({ locale, dialect }, values));
   return conjuncts.map(({ subject, condition }) => ({ subject, condition: mapExpr(condition, restore) }));
 }
 

@@ -1,6 +1,6 @@
 import { UTC } from "../../../rewrite/expressions/time-zone.ts";
+import { splitStatement } from "../../../rewrite/place/statement.ts";
 import { parseStatements } from "../../../rewrite/postgres/parse.ts";
-import { splitStatement } from "../../../rewrite/postgres/split-statement.ts";
 import * as T from "../../../rewrite/types.ts";
 
 const decimal = (precision, scale, varyingScale = false) => ({ kind: "decimal", precision, scale, varyingScale });
@@ -53,7 +53,7 @@ export function split(sql, dialect) {
     table: () => TABLE,
     isFragment: true,
   };
-  return splitStatement(parseStatements(sql)[0].SelectStmt, context, dialect);
+  return splitStatement(parseStatements(sql)[0].SelectStmt, { ...context, dialect });
 }
 
 const FIELDS = ["year", "quarter", "month", "week", "day", "hour", "minute", "isoyear", "isodow", "doy"];

@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { recordVerdict } from "../../../../report/profile.ts";
-import { declined } from "../../../../rewrite/gateway/context.ts";
 import {
   BadSwitch,
   DEFAULT_SWITCHES,
   SWITCH_NAMES,
   type Switches,
   withSettings,
-} from "../../../../rewrite/gateway/switches.ts";
-import { Refusal, refuse, type Verdict } from "../../../../rewrite/verdict.ts";
+} from "../../../../rewrite/plan/switches.ts";
+import { declined, Refusal, refuse, type Verdict } from "../../../../rewrite/verdict.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import { messageOf } from "../../../errors.ts";
 import { Budget, PlanningStopped, planningBudgetMs } from "../../../planning/pool.ts";
@@ -93,7 +92,11 @@ export class HybridRewriter implements Rewriter {
     } catch (error) {
       if (error instanceof BadSwitch) throw error;
       if (!(error instanceof Refusal || error instanceof PlanningStopped)) key = undefined;
-      outcome = { decisions: [declined("rewriting", error instanceof Refusal ? error.reason : messageOf(error))] };
+      outcome = {
+        decisions: [
+          declined("rewriting", error instanceof Refusal ? error.reason : { kind: "error", message: messageOf(error) }),
+        ],
+      };
     }
     // A canceled statement's look-ups fail, which says nothing of its next run.
     if (key && !signal?.aborted) this.outcomes.set(key, outcome);
@@ -116,14 +119,13 @@ export class HybridRewriter implements Rewriter {
     if (!original) throw new Error("PostgreSQL does not accept it");
     const { parameterTypes } = original;
     const request = { ...given, sql: statement.sql, parameterTypes, budget: new Budget(this.budgetMs) };
-    const { printed, decisions } = await planRewrite(this.engine, session, request);
-    if (!printed) return { decisions };
+    const { sql: select, outer, decisions } = await planRewrite(this.engine, session, request);
+    if (select === undefined) return { decisions };
 
-    const { sql, inner } = printed;
-    const columnsOf = async (select: string) =>
-      JSON.stringify((await session.describe(select, parameterTypes))?.columns);
-    const before = inner ? await columnsOf(inner.written) : JSON.stringify(original.columns);
-    if (before === undefined || before !== (await columnsOf(inner?.rewritten ?? sql)))
+    const sql = outer ? outer.before + select + outer.after : select;
+    const columnsOf = async (query: string) => JSON.stringify((await session.describe(query, parameterTypes))?.columns);
+    const before = outer ? await columnsOf(outer.written) : JSON.stringify(original.columns);
+    if (before === undefined || before !== (await columnsOf(select)))
       refuse({ kind: "mismatch", what: "the rewrite's list of columns", expected: "the statement's" });
     return { rewritten: { sql, parameterTypes }, decisions };
   }

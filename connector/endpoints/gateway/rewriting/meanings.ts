@@ -1,5 +1,5 @@
 import type { RangeVar } from "libpg-query";
-import { SWITCH_NAMES } from "../../../../rewrite/gateway/switches.ts";
+import { SWITCH_NAMES } from "../../../../rewrite/plan/switches.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";

@@ -1,10 +1,8 @@
 // Runs the planning of a rewrite in a planning thread, and fetches what that needs from the caller's session.
-import type { Node } from "libpg-query";
-import { assemble } from "../../../../rewrite/gateway/assemble.ts";
-import type { Fragment } from "../../../../rewrite/gateway/context.ts";
-import type { Switches } from "../../../../rewrite/gateway/switches.ts";
-import { printStatement } from "../../../../rewrite/postgres/parse.ts";
-import { refuse } from "../../../../rewrite/verdict.ts";
+import type { Fragment } from "../../../../rewrite/emit/channels.ts";
+import { fillHoles } from "../../../../rewrite/emit/holes.ts";
+import type { Switches } from "../../../../rewrite/plan/switches.ts";
+import { refuse, switchedOff } from "../../../../rewrite/verdict.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import { withLocaleFacts } from "../../../engine/locale.ts";
 import { type Budget, inThread } from "../../../planning/pool.ts";
@@ -17,8 +15,8 @@ export const runRewriteTask = inThread<typeof Tasks>();
 
 /** Another way for fragments' rows to reach PostgreSQL, in buckets. */
 export interface Route {
-  /** Gives the FROM item for a fragment's rows. `request` is the SQL that gives its request. */
-  open(fragment: Fragment, request: Statement): Promise<Node>;
+  /** Gives a SELECT of a fragment's rows. */
+  open(fragment: Fragment): Promise<string>;
 }
 
 interface RewriteRequest extends Statement {
@@ -54,22 +52,25 @@ const TYPE_NAMES = new Map(
 );
 
 /** The rules do no I/O. Where they want a type from the session, it is asked for and they run again. */
-async function answeringQuestions<Result extends object>(
+async function answeringQuestions(
   engine: Engine,
   session: CallerSession,
-  { sql, parameterTypes, meanings, switches }: RewriteRequest,
-  plan: (input: Tasks.RewriteInput) => Promise<Result | Tasks.TypeQuestions>,
-): Promise<Result> {
-  const tables = await describeTables(engine, session, [...meanings.relations.values()]);
+  request: RewriteRequest,
+): Promise<Tasks.Rewrite> {
+  const { sql, parameterTypes, meanings, switches, budget, route } = request;
   const types = new Map<string, string | undefined>();
-  const input = { sql, meanings, switches, tables, types, backend: engine.backend.name };
+  const input = {
+    ...{ sql, meanings, switches, types, backend: engine.backend.name, inBuckets: route !== undefined },
+    tables: await describeTables(engine, session, [...meanings.relations.values()]),
+    parameterTypes: parameterTypes.map((oid) => TYPE_NAMES.get(oid)),
+  };
   return withLocaleFacts(engine, meanings.timeZone, async (locale) => {
     for (;;) {
-      const result = await plan({ ...input, locale });
+      const result = await runRewriteTask("rewriteStatement", { ...input, locale }, { budget, signal: session.signal });
       if (!("questions" in result)) return result;
       for (const question of result.questions) {
-        const described = question.sql ? await session.describe(question.sql, parameterTypes) : undefined;
-        types.set(question.key, TYPE_NAMES.get(described?.columns[0]?.typeOid ?? 0));
+        const described = await session.describe(question, parameterTypes);
+        types.set(question, TYPE_NAMES.get(described?.columns[0]?.typeOid ?? 0));
       }
     }
   });
@@ -80,24 +81,13 @@ export async function planRewrite(
   session: CallerSession,
   request: RewriteRequest,
 ): Promise<Tasks.Rewrite> {
-  const { sql, parameterTypes, switches, budget, route } = request;
-  if (!switches.rewrite) refuse({ kind: "switchedOff", setting: "tierline.rewrite" });
-  const options = { budget, signal: session.signal };
-  if (!route)
-    return answeringQuestions(engine, session, request, (input) => runRewriteTask("rewriteOnChannels", input, options));
-
-  const { select, finished, fragments, decisions } = await answeringQuestions(engine, session, request, (input) =>
-    runRewriteTask("planForRoute", input, options),
-  );
-  if (fragments.length === 0) return { decisions };
-  // Only a command takes a route, so no other client waits for this thread.
-  const standIns = new Map(finished);
-  for (const fragment of fragments) {
-    const requestSql = printStatement({ SelectStmt: assemble(fragment.request, standIns) });
-    standIns.set(fragment.alias, await route.open(fragment, { sql: requestSql, parameterTypes }));
-  }
-  return {
-    decisions,
-    printed: await runRewriteTask("printRewrite", { sql, select: assemble(select, standIns) }, options),
-  };
+  const { switches, route } = request;
+  if (!switches.rewrite) refuse(switchedOff("rewrite"));
+  const rewrite = await answeringQuestions(engine, session, request);
+  if (!route || rewrite.sql === undefined) return rewrite;
+  const opened: string[] = [];
+  const filled = (sql: string) => fillHoles(sql, (number) => opened[number] ?? "");
+  for (const fragment of rewrite.fragments)
+    opened.push(await route.open({ ...fragment, request: filled(fragment.request) }));
+  return { ...rewrite, sql: filled(rewrite.sql) };
 }

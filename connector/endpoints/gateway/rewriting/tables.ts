@@ -1,18 +1,20 @@
-import { type HybridTable, hasEdges, type LocalTable, type Table } from "../../../../rewrite/gateway/context.ts";
-import { parseArray } from "../../../../rewrite/postgres/value-text.ts";
+import type { TableFacts } from "../../../../rewrite/cold/table.ts";
 import {
-  type Collation,
-  type Column,
-  type ColumnBounds,
-  type SqlType,
-  type TableName,
-  VERBATIM,
-} from "../../../../rewrite/types.ts";
+  assumedBounds,
+  assumedType,
+  coldRowsOf,
+  type HybridTable,
+  hasEdges,
+  type LocalTable,
+  type Table,
+} from "../../../../rewrite/plan/tables.ts";
+import { declaredType } from "../../../../rewrite/plan/types.ts";
+import { parseArray } from "../../../../rewrite/postgres/value-text.ts";
+import type { Column, SqlType, TableName } from "../../../../rewrite/types.ts";
 import type { ColdTable } from "../../../engine/cold-tables.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import { edgedColumns } from "../../../rdbms/postgres/hybrid/tier-views.ts";
 import { helper, helperName, SCHEMA } from "../../../rdbms/postgres/session/names.ts";
-import { PLAIN_TYPES, sizedDecimal } from "../../../rdbms/postgres/source/describe.ts";
 import type { CallerSession } from "../rewriter.ts";
 import { isReadableHybrid, type RelationMeaning, tableKey } from "./meanings.ts";
 
@@ -53,21 +55,6 @@ const OTHER_TEXT_BYTES = 26;
 const COMPRESSION = 8;
 const LONG_VALUE_BYTES = 500;
 
-function typeFor(declared: string, collation: Collation): SqlType {
-  if (declared === "numeric") return { kind: "decimal", precision: 18, scale: 2, varyingScale: true };
-  if (/^(text|character varying(\(\d+\))?)$/.test(declared)) return { kind: "text", collation };
-  if (/^character\(\d+\)$/.test(declared)) return { kind: "text", collation, padded: true };
-  return PLAIN_TYPES.get(declared.replace(/(?<=^time\w*)\(\d\)/, "")) ?? sizedDecimal(declared) ?? VERBATIM;
-}
-
-/** Ordinary values, which are assumed so that a rewrite is not refused over what will most likely not happen. */
-function assumedBounds({ kind }: SqlType, rows: number): ColumnBounds {
-  if (kind === "integer" || kind === "decimal")
-    return { min: "0", max: String(Math.min(Math.ceil(rows) + 100, 30_000)), nulls: 0 };
-  const zone = kind === "timestamptz" ? " 00:00+00" : "";
-  return { min: `1990-01-01${zone}`, max: `2040-01-01${zone}`, nulls: 0, ascii: true };
-}
-
 function localTable(
   name: TableName,
   columns: readonly Column[],
@@ -88,17 +75,19 @@ function localTable(
     const inline = measured?.columns?.[column]?.[1] ?? perRow(measured?.bytes);
     return (inline > LONG_VALUE_BYTES ? inline * COMPRESSION : inline) + perRow(measured?.toastBytes) * COMPRESSION;
   };
-  const bounds = each(
-    ({ type }) =>
-      type.kind === "verbatim" || type.kind === "text" ? { nulls: 0, ascii: true } : assumedBounds(type, rows),
-    "field",
-  );
+  const bounds = each(({ type }) => assumedBounds(type, rows), "field");
   const facts = { version: `${name.schema}.${name.name}`, columns, rows, bounds, distinct: each(distinct, "field") };
-  const spread = (column: Column) => {
+  const statistics = (column: Column) => {
     const histogram = hasEdges(column) && measured?.columns?.[column.name]?.[2];
-    return histogram ? { rows: measured.rows, quantiles: parseArray(histogram).map(String) } : undefined;
+    if (!histogram) return { width: width(column) };
+    const quantiles = parseArray(histogram).map(String);
+    return {
+      width: width(column),
+      bounds: { min: quantiles[0], max: quantiles.at(-1) },
+      spread: { rows: measured.rows, quantiles },
+    };
   };
-  return { kind: "local", name, facts, widths: each(width, "name"), spreads: each(spread, "name") };
+  return { kind: "local", name, facts, statistics: each(statistics, "name") };
 }
 
 /** A manifest names a user's type as it was called at the offload, and the type may have been renamed since. */
@@ -109,6 +98,13 @@ function withPresentTypeNames(table: ColdTable, { columns }: RelationMeaning): C
   return { ...table, columns: table.columns.map(renamed) };
 }
 
+/** Which tier a partner's keys fall in is not known, so they are taken to keep the same share of the hot rows as of the cold. */
+function sharingKeys({ facts, statistics }: LocalTable, { name, field }: Column, cold: TableFacts) {
+  const distinct = { ...facts.distinct, [field]: cold.distinct[field] ?? cold.rows };
+  const own = { width: 0, ...statistics[name], bounds: cold.bounds[field] };
+  return { facts: { ...facts, distinct }, statistics: { ...statistics, [name]: own } };
+}
+
 function hybridTable(name: TableName, table: ColdTable, source: Statistics | undefined): HybridTable {
   // The rules need no list of files, which would be slow to copy to their thread.
   const { manifest, sets: _, ...facts } = table;
@@ -117,18 +113,19 @@ function hybridTable(name: TableName, table: ColdTable, source: Statistics | und
   const key = edged.find((column) => column.name === cold?.boundary?.column);
   // Until they are reclaimed, cold rows are in the source's count too.
   const hotRows = Math.max((source?.rows ?? 0) - (facts.rows - (source?.reclaimed ?? 0)), 1);
+  const hot = localTable(
+    { schema: SCHEMA, name: helperName(manifest, "hot") },
+    facts.columns,
+    source,
+    hotRows,
+    facts.distinct,
+  );
   return {
     kind: "hybrid",
     name,
     tableId: manifest.tableId,
     facts,
-    hot: localTable(
-      { schema: SCHEMA, name: helperName(manifest, "hot") },
-      facts.columns,
-      source,
-      hotRows,
-      facts.distinct,
-    ),
+    hot: { ...hot, hotRowsOf: name, ...(key && sharingKeys(hot, key, facts)) },
     coldView: helper(manifest, "cold"),
     edged: new Set(edged),
     allCold: cold?.all ?? true,
@@ -154,10 +151,10 @@ export async function describeTables(
     if (hybrid && isReadableHybrid(relation)) {
       const cold = withPresentTypeNames(await engine.tables.get(hybrid.version), relation);
       const table = hybridTable({ schema, name }, cold, statistics);
-      tables.set(tableKey(relation), table).set(tableKey(table.hot.name), table.hot);
+      tables.set(tableKey(relation), table.allCold ? coldRowsOf(table, "all_rows") : table);
     } else if ("rpm".includes(relation.kind) && statistics) {
       const columns = relation.columns.map(([column, declared, collate], at): Column => {
-        const type = collate ? VERBATIM : typeFor(declared, collation);
+        const type = assumedType(declaredType(declared, collate ?? undefined), collation);
         return { name: column, field: `f${at}`, declared, ...(collate && { collate }), type, nullable: true };
       });
       tables.set(tableKey(relation), localTable({ schema, name }, columns, statistics, Math.max(statistics.rows, 1)));

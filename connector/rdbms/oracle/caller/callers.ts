@@ -1,4 +1,5 @@
 import { type OracleProfile, recordVerdict } from "../../../../report/profile.ts";
+import { pushFilter } from "../../../../rewrite/cold/push-filter.ts";
 import { and, or } from "../../../../rewrite/expressions/logic.ts";
 import { joinFiltersOf } from "../../../../rewrite/oracle/joins.ts";
 import type { PlanLine } from "../../../../rewrite/oracle/plan-lines.ts";
@@ -7,7 +8,6 @@ import { checkRegrouped, type MeasureField } from "../../../../rewrite/oracle/re
 import { type ExternalTable, readScanLine } from "../../../../rewrite/oracle/scan.ts";
 import type { Expr } from "../../../../rewrite/plan.ts";
 import type { Dialect } from "../../../../rewrite/print/dialect.ts";
-import { pushFilter } from "../../../../rewrite/push-filter.ts";
 import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, messageOf } from "../../../errors.ts";
 import { abridge, type Draft, type Recording } from "../../../requests/profiles.ts";

@@ -19,7 +19,7 @@ interface Lease {
 }
 
 /**
- * Sessions that can read nothing but ticketed scans. Their number has no limit of its own: a statement whose reader has
+ * Sessions that can read nothing but scans by token. Their number has no limit of its own: a statement whose reader has
  * stalled keeps its session, and that reader may be waiting for another.
  */
 export class UnprivilegedSessions {

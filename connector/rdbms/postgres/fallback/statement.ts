@@ -1,11 +1,11 @@
 import type { Node, ScanToken, TypeCast } from "libpg-query";
-import { channelWidth } from "../../../../rewrite/gateway/channels.ts";
+import { channelWidth } from "../../../../rewrite/emit/channels.ts";
+import type { PushedScan } from "../../../../rewrite/place/statement.ts";
 import { outputField } from "../../../../rewrite/plan.ts";
 import { typeNameOf } from "../../../../rewrite/postgres/casts.ts";
 import { parseWithinLimits } from "../../../../rewrite/postgres/limits.ts";
 import { applyEdits, describeSyntax, tokensOf } from "../../../../rewrite/postgres/parse.ts";
-import type { PushedScan } from "../../../../rewrite/postgres/split-statement.ts";
-import { bodyOf, findAll, walk } from "../../../../rewrite/postgres/syntax.ts";
+import { bodyOf, findAll, isSupersetMark, walk } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import { SCHEMA } from "../session/names.ts";
@@ -43,20 +43,29 @@ function unfoldedParameters(sql: string, tokens: readonly ScanToken[]) {
   });
 }
 
-/** The statement, with each table replaced by its ticketed scan. A fence keeps PostgreSQL from sending any of it back. */
-export function overTickets(
+/** A condition that is checked again later may be left out. PostgreSQL folds `true OR (…)` without working it out. */
+function withoutSupersets(sql: string, tokens: readonly ScanToken[]) {
+  const marks = findAll(parseWithinLimits(sql), "FuncCall").filter((FuncCall) => isSupersetMark({ FuncCall }));
+  return marks.map(({ location = 0 }) => {
+    const name = tokens[tokens.findIndex(({ start }) => start === location) + 2];
+    return { start: location, end: name?.end ?? location, text: "true OR " };
+  });
+}
+
+/** The statement, with each table replaced by the scan that its token names. A fence keeps PostgreSQL from sending any of it back. */
+export function overScanTokens(
   sql: string,
-  scans: readonly (Omit<PushedScan, "select"> & { ticket: string })[],
+  scans: readonly (Omit<PushedScan, "select"> & { token: string })[],
   rescanned: boolean,
 ): string {
   const tokens = tokensOf(sql).filter(({ text }) => !/^(--|\/\*)/.test(text));
-  const edits = scans.map(({ reference, columns, ticket }) => {
+  const edits = scans.map(({ reference, columns, token }) => {
     const first = tokens.findIndex(({ start }) => start === reference.location);
-    const rows = `SELECT ${columns.map(restored).join(", ")} FROM ${SCHEMA}.channel_${channelWidth(columns.length)} WHERE ticket = ${quoteText(ticket)}`;
+    const rows = `SELECT ${columns.map(restored).join(", ")} FROM ${SCHEMA}.channel_${channelWidth(columns.length)} WHERE ticket = ${quoteText(token)}`;
     const fenced = rescanned ? `WITH kept AS MATERIALIZED (${rows}) SELECT * FROM kept` : `${rows} OFFSET 0`;
     const alias = reference.alias ? "" : ` ${quoteName(reference.relname ?? "")}`;
     // The name is always `tierline . version`.
     return { start: reference.location ?? 0, end: tokens[first + 2]?.end ?? 0, text: `(${fenced})${alias}` };
   });
-  return applyEdits(sql, [...edits, ...unfoldedParameters(sql, tokens)]);
+  return applyEdits(sql, [...edits, ...withoutSupersets(sql, tokens), ...unfoldedParameters(sql, tokens)]);
 }

@@ -1,7 +1,7 @@
 // What rewritten statements use, whichever tables they read. All of it is open to every role, and shows none of them a row.
 import { CHANNEL_WIDTHS } from "../session/names.ts";
 
-/** Names one statement of one session. A ticket is good for that statement alone, so it cannot outlive a REVOKE. */
+/** Names one statement of one session. A permit is good for that statement alone, so it cannot outlive a REVOKE. */
 export const READER = "pg_backend_pid() || ' ' || extract(epoch FROM statement_timestamp())";
 
 const FIXED_TEXT_FORMS = `

@@ -1,5 +1,5 @@
 // The two views that rewritten statements name in place of a hybrid view. Their names never change.
-import { hasEdges } from "../../../../rewrite/gateway/context.ts";
+import { hasEdges } from "../../../../rewrite/plan/tables.ts";
 import { quoteName, quotePostgresText, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import type { Column } from "../../../../rewrite/types.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
@@ -81,11 +81,11 @@ async function publish(db: Database, manifest: Manifest): Promise<void> {
     checks = `tierline.readable(${quotePostgresText(view)}) AND NOT EXISTS (SELECT FROM ${helper(manifest, "reads")})`;
   }
   const digest = (sql: string) => `encode(sha256(convert_to(key || ${sql}, 'UTF8')), 'hex')`;
-  const ticket = `'${version}:' || (SELECT ${digest(digest(`'${version}' || ${READER}`))} FROM tierline.ticket_key)`;
+  const permit = `'${version}:' || (SELECT ${digest(digest(`'${version}' || ${READER}`))} FROM tierline.ticket_key)`;
   await createView(
     db,
     helper(manifest, "cold"),
-    `AS SELECT ${ticket} AS ticket, ${coldFacts(manifest, offloaded).join(", ")} WHERE ${checks}`,
+    `AS SELECT ${permit} AS ticket, ${coldFacts(manifest, offloaded).join(", ")} WHERE ${checks}`,
     true,
   );
 }

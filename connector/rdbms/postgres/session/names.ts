@@ -7,7 +7,7 @@ import { cutName, nameReaders } from "../../names.ts";
 export const SCHEMA = "tierline";
 export const FALLBACK_ROLE = "tierline_handback";
 /** The foreign tables that a fallback reads are named `tierline.channel_<width>`. */
-export { CHANNEL_WIDTHS } from "../../../../rewrite/gateway/channels.ts";
+export { CHANNEL_WIDTHS } from "../../../../rewrite/emit/channels.ts";
 
 export const MAX_NAME_BYTES = 63;
 

@@ -63,6 +63,10 @@ export const FORMAT_STEPS: readonly FormatStep[] = [
       "ALTER TABLE tierline.tables ADD format integer NOT NULL DEFAULT 1",
       REQUEST_KEYS_TABLE,
       BOUNDS_TABLE,
+      // PostgreSQL then starts a request before it runs the hot side beside it.
+      ...CHANNEL_WIDTHS.map(
+        (width) => `ALTER FOREIGN TABLE tierline.requests_${width} OPTIONS (ADD async_capable 'true')`,
+      ),
     ],
     grants: "GRANT SELECT ON tierline.readable_bounds TO PUBLIC",
   },

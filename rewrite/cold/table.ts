@@ -1,0 +1,20 @@
+import { column } from "../expressions/nodes.ts";
+import type { ColumnRef } from "../plan.ts";
+import type { Column, ColumnBounds } from "../types.ts";
+
+/** What planning knows of one version of a table's cold rows. */
+export interface TableFacts {
+  readonly version: string;
+  readonly columns: readonly Column[];
+  readonly rows: number;
+  /** By field, over all its files. */
+  readonly bounds: Readonly<Record<string, ColumnBounds>>;
+  /** By field; an estimate. */
+  readonly distinct: Readonly<Record<string, number>>;
+}
+
+export function tableColumn(alias: string, table: Pick<TableFacts, "bounds" | "distinct">, stored: Column): ColumnRef {
+  const { field, type, collate } = stored;
+  const named = type.kind === "text" ? { ...type, collation: { ...type.collation, name: collate } } : type;
+  return column(alias, field, named, table.bounds[field], table.distinct[field]);
+}

@@ -1,0 +1,118 @@
+// What a placed plan costs to run, in microseconds.
+
+import { columnsOf, readsOnly } from "../plan/columns.ts";
+import { equalColumns } from "../plan/equalities.ts";
+import type { Join, Plan, PlanColumn, Scalar } from "../plan/nodes.ts";
+import { inputsOf, operandsOf, remembered, scalarsOf } from "../plan/traverse.ts";
+import { isExact } from "../plan/types.ts";
+import { estimateOfColumn, rowsOf } from "./estimates.ts";
+import { withOwnConditions } from "./own-conditions.ts";
+
+export const REQUEST_COST = 5000;
+const RETURNED_ROW_COST = 0.35;
+const RETURNED_VALUE_COST = 0.17;
+const MOVED_TABLE_COST = 600;
+const MOVED_NUMBER_COST = 0.35;
+const MOVED_TEXT_COST = 1;
+export const LISTED_KEY_COST = 1;
+
+const SCANNED_ROW_COST = 0.1;
+const INDEXED_ROW_COST = 2;
+const JOINED_ROW_COST = 0.12;
+const GROUPED_VALUE_COST = 0.08;
+const GROUP_COST = 0.4;
+const SORTED_ROW_COST = 0.6;
+/** The backend's time for a step, as a share of PostgreSQL's. */
+const BACKEND_SHARE = 0.1;
+
+/** Most shared queries have two readers, and each bears half the cost. */
+const READERS = 2;
+
+const total = (costs: readonly number[]): number => costs.reduce((sum, cost) => sum + cost, 0);
+
+const returnCost = (rows: number, columns: number): number =>
+  rows * (RETURNED_ROW_COST + columns * RETURNED_VALUE_COST);
+
+const movedRowCost = (columns: readonly PlanColumn[]): number =>
+  total(columns.map(({ type }) => (isExact(type) ? MOVED_NUMBER_COST : MOVED_TEXT_COST))) || MOVED_NUMBER_COST;
+
+/** A table that is joined by a unique column is taken to have an index on it. */
+function inputCost(input: Plan, join: Join, driving: number, inBackend: boolean): number {
+  const cost = inBackend ? backendCostOf(input) : costOf(input);
+  const own = join.conditions.filter((condition) => readsOnly(condition, columnsOf(input)));
+  const whole =
+    cost +
+    (join.inputs.length > 1
+      ? rowsOf(withOwnConditions(input, own)) * JOINED_ROW_COST * (inBackend ? BACKEND_SHARE : 1)
+      : 0);
+  const isKey = (column: PlanColumn) =>
+    columnsOf(input).has(column) && estimateOfColumn(input, column).distinct > rowsOf(input) * 0.9;
+  const isIndexed =
+    !inBackend && input.kind === "scan" && join.conditions.some((one) => equalColumns(one)?.some(isKey));
+  return isIndexed && driving > 0 ? Math.min(whole, driving * INDEXED_ROW_COST) : whole;
+}
+
+function stepCost(plan: Plan): number {
+  const [input] = inputsOf(plan);
+  const rows = input ? rowsOf(input) : 0;
+  switch (plan.kind) {
+    case "scan":
+      return rowsOf(plan) * SCANNED_ROW_COST;
+    case "join":
+      return rowsOf(plan) * JOINED_ROW_COST * (plan.inputs.length - 1);
+    case "outerJoin":
+      return (rows + rowsOf(plan.right) + rowsOf(plan)) * JOINED_ROW_COST;
+    case "aggregate":
+      return (
+        rows * (1 + plan.keys.length + plan.measures.length) * GROUPED_VALUE_COST * (plan.sets ? 2 : 1) +
+        rowsOf(plan) * GROUP_COST
+      );
+    case "window":
+      return rows * SORTED_ROW_COST * (1 + plan.measures.length);
+    case "sort":
+      return plan.keys.length > 0 ? rows * (plan.limit ? JOINED_ROW_COST : SORTED_ROW_COST) : 0;
+    default:
+      return 0;
+  }
+}
+
+function scalarCost(value: Scalar, inBackend: boolean): number {
+  if (value.kind === "sent") return scalarCost(value.value, false);
+  if (value.kind === "keys") {
+    const { input } = value.filter.keys;
+    return costOf(input) + (value.rangeOnly ? 0 : rowsOf(input) * LISTED_KEY_COST);
+  }
+  const operands = total(operandsOf(value).map((operand) => scalarCost(operand, inBackend)));
+  if (value.kind !== "subquery") return operands;
+  const { input } = value.query;
+  return operands + (inBackend ? backendCostOf(input) : costOf(input) + rowsOf(input) * JOINED_ROW_COST);
+}
+
+function planCost(plan: Plan, inBackend: boolean): number {
+  const inner = inBackend ? backendCostOf : costOf;
+  switch (plan.kind) {
+    case "request": {
+      const returning = returnCost(rowsOf(plan.cold), plan.columns.length);
+      return REQUEST_COST + backendCostOf(plan.cold) + returning + (plan.hot ? costOf(plan.hot) : 0);
+    }
+    case "moved":
+      return MOVED_TABLE_COST + costOf(plan.source) + rowsOf(plan) * movedRowCost(plan.columns);
+    case "shared":
+      return inner(plan.shared.query.input) / READERS;
+    default: {
+      const driving =
+        plan.kind === "join" ? Math.max(0, ...plan.inputs.filter(({ kind }) => kind !== "scan").map(rowsOf)) : 0;
+      const inputs = inputsOf(plan).map((input) =>
+        plan.kind === "join" ? inputCost(input, plan, driving, inBackend) : inner(input),
+      );
+      const scalars = scalarsOf(plan).map((value) => scalarCost(value, inBackend));
+      return stepCost(plan) * (inBackend ? BACKEND_SHARE : 1) + total(inputs) + total(scalars);
+    }
+  }
+}
+
+/** Of a plan in PostgreSQL, with its requests. */
+export const costOf: (plan: Plan) => number = remembered((plan) => planCost(plan, false));
+
+/** Of a plan in the backend, with all that is sent to it. */
+export const backendCostOf: (plan: Plan) => number = remembered((plan) => planCost(plan, true));

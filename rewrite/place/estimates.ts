@@ -1,0 +1,275 @@
+// Estimates each node's rows, from the manifests and from PostgreSQL's statistics.
+import { integerOf } from "../plan/build.ts";
+import { columnsIn, columnsOf, isSubset } from "../plan/columns.ts";
+import { equalColumns } from "../plan/equalities.ts";
+import type { Aggregate, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
+import { boundOf } from "../plan/properties.ts";
+import { remembered } from "../plan/traverse.ts";
+import {
+  bounded,
+  type ColumnEstimate,
+  DEFAULT_SHARE,
+  distinctValues,
+  type Lookup,
+  matchingShare,
+  type Origin,
+  scannedColumn,
+  shareOf,
+  unknownColumn,
+} from "./column-estimates.ts";
+import { withOwnConditions } from "./own-conditions.ts";
+
+/** PostgreSQL's own guess, for a relation of which nothing is known. */
+const DEFAULT_ROWS = 1000;
+
+interface Estimate {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<PlanColumn, ColumnEstimate>;
+}
+
+const originOf = (rows: number): Origin => ({ rows, all: rows });
+
+const OUTER = unknownColumn(originOf(DEFAULT_ROWS));
+
+const lookupIn =
+  ({ columns }: Estimate): Lookup =>
+  (column) =>
+    columns.get(column) ?? OUTER;
+
+/** How many of so many values are left when each of their rows is kept by chance. */
+const valuesLeft = (values: number, rows: number, share: number): number =>
+  Math.max(Math.min(values * (1 - (1 - Math.min(share, 1)) ** Math.max(rows / values, 1)), values), 1);
+
+function thinned({ rows, columns }: Estimate, share: number): Estimate {
+  if (share >= 1) return { rows, columns };
+  const origins = new Map<Origin, Origin>();
+  const kept = [...columns].map(([column, known]) => {
+    const origin = origins.get(known.origin) ?? { ...known.origin, rows: valuesLeft(known.origin.rows, rows, share) };
+    origins.set(known.origin, origin);
+    return [column, { ...known, origin, distinct: valuesLeft(known.distinct, rows, share) }] as const;
+  });
+  return { rows: Math.max(rows * share, 1), columns: new Map(kept) };
+}
+
+function keysOf(test: Scalar): { operand: Scalar; keys: Query } | undefined {
+  if (test.kind === "keys") return { operand: test.column, keys: test.filter.keys };
+  return test.kind === "subquery" && test.form === "any" && test.test
+    ? { operand: test.test.operand, keys: test.query }
+    : undefined;
+}
+
+function outputOf({ input, outputs }: Query, index: number): ColumnEstimate {
+  const [known, output] = [estimateOf(input), outputs[index]];
+  if (output?.kind === "column") return lookupIn(known)(output);
+  return unknownColumn(
+    originOf(known.rows),
+    Math.min(output ? distinctValues(output, lookupIn(known)) : 1, known.rows),
+  );
+}
+
+/** The share of rows whose column is among the query's keys. */
+export function shareAmong(column: ColumnEstimate, keys: Query): number {
+  const key = outputOf(keys, 0);
+  return column.among === keys.outputs[0] ? 1 : Math.min(matchingShare(column, key) * key.distinct, 1);
+}
+
+function filtered(given: Estimate, conditions: readonly Scalar[]): Estimate {
+  if (conditions.length === 0) return given;
+  const lookup = lookupIn(given);
+  const share = shareOf(conditions, lookup, (test) => {
+    const { operand, keys } = keysOf(test) ?? {};
+    return operand?.kind === "column" && keys ? shareAmong(lookup(operand), keys) : 1 / 2;
+  });
+  const { rows, columns: left } = thinned(given, share);
+  const columns = new Map(left);
+  for (const condition of conditions) {
+    const { operand = boundOf(condition)?.column, keys } = keysOf(condition) ?? {};
+    const [only, another] = operand ? [operand] : columnsIn(condition);
+    const known = only?.kind === "column" && !another && columns.get(only);
+    if (!known) continue;
+    const own = shareOf([condition], lookup, () => (keys ? shareAmong(lookup(only), keys) : 1));
+    const narrowed = keys
+      ? { ...known, among: keys.outputs[0] }
+      : operand
+        ? bounded(only, known, [condition]).column
+        : known;
+    columns.set(only, { ...narrowed, distinct: Math.max(Math.min(narrowed.distinct, lookup(only).distinct * own), 1) });
+  }
+  return { rows, columns };
+}
+
+/** The share of all combinations of rows that meet these equalities. */
+function joinShare(pairs: readonly (readonly [PlanColumn, PlanColumn])[], lookup: Lookup): number {
+  const leaders = new Map<PlanColumn, PlanColumn>();
+  const leaderOf = (column: PlanColumn): PlanColumn => {
+    const next = leaders.get(column);
+    return next ? leaderOf(next) : column;
+  };
+  const links: { a: Origin; b: Origin; share: number; isNarrowed: boolean }[] = [];
+  for (const [left, right] of pairs) {
+    if (leaderOf(left) === leaderOf(right)) continue;
+    // Equal columns are led by the one with the fewest values.
+    const [first, second] = [leaderOf(left), leaderOf(right)];
+    const [fewer, more] = lookup(first).distinct <= lookup(second).distinct ? [first, second] : [second, first];
+    leaders.set(more, fewer);
+    const [a, b] = [lookup(left), lookup(right)];
+    // A join filter has left just the values that match, so the join must not count its effect a second time.
+    const isNarrowed = [fewer, more].some((column) => lookup(column).among);
+    const share = isNarrowed ? 1 / lookup(more).distinct : matchingShare(a, b);
+    const link = links.find((known) =>
+      [a.origin, b.origin].every((origin) => known.a === origin || known.b === origin),
+    );
+    // The parts of a composite key have no more combinations than the larger table has rows.
+    if (link) {
+      link.isNarrowed ||= isNarrowed;
+      const most = Math.max(...[a, b].map(({ origin }) => (link.isNarrowed ? origin.rows : origin.all)));
+      link.share = Math.min(link.share, share, Math.max(link.share * share, 1 / most));
+    } else links.push({ a: a.origin, b: b.origin, share, isNarrowed });
+  }
+  return links.reduce((all, { share }) => all * share, 1);
+}
+
+function joined(inputs: readonly Plan[], conditions: readonly Scalar[]): Estimate {
+  let rest = conditions;
+  const sides = inputs.map((input) => {
+    const own = rest.filter((condition) => isSubset(columnsIn(condition), columnsOf(input)));
+    rest = rest.filter((condition) => !own.includes(condition));
+    return inputs.length > 1 && input.kind !== "join"
+      ? estimateOf(withOwnConditions(input, own))
+      : filtered(estimateOf(input), own);
+  });
+  const [only, another] = sides;
+  if (only && !another) return filtered(only, rest);
+  const all = { rows: 1, columns: new Map(sides.flatMap(({ columns }) => [...columns])) };
+  const pairs = rest.flatMap((condition) => {
+    const pair = equalColumns(condition);
+    return pair ? [pair] : [];
+  });
+  const rows = Math.max(
+    sides.reduce((count, side) => count * side.rows, joinShare(pairs, lookupIn(all))),
+    1,
+  );
+  const columns = new Map(sides.flatMap((side) => [...thinned(side, rows / side.rows).columns]));
+  for (const pair of pairs) {
+    const distinct = Math.min(...pair.map((column) => columns.get(column)?.distinct ?? rows));
+    for (const column of pair)
+      if (columns.has(column)) columns.set(column, { ...(columns.get(column) ?? OUTER), distinct });
+  }
+  return filtered(
+    { rows, columns },
+    rest.filter((condition) => !equalColumns(condition)),
+  );
+}
+
+function groupsOf(keys: readonly Scalar[], input: Estimate): number {
+  const lookup = lookupIn(input);
+  const byOrigin = new Map<Origin, number>();
+  for (const key of keys) {
+    if (key.kind !== "column" && [...columnsIn(key)].every((column) => keys.includes(column))) continue;
+    const [column, another] = columnsIn(key);
+    const origin = column && !another ? lookup(column).origin : originOf(input.rows);
+    byOrigin.set(origin, Math.min((byOrigin.get(origin) ?? 1) * distinctValues(key, lookup), origin.rows));
+  }
+  const combinations = [...byOrigin.values()].reduce((all, count) => all * count, 1);
+  return Math.max(
+    byOrigin.size > 1 ? -combinations * Math.expm1(-input.rows / combinations) : Math.min(combinations, input.rows),
+    1,
+  );
+}
+
+function grouped({ input, keys, sets, measures }: Aggregate): Estimate {
+  const below = estimateOf(input);
+  const values = keys.map(({ value }) => value);
+  const rows = (sets?.map((set) => set.flatMap((position) => values[position] ?? [])) ?? [values]).reduce(
+    (all, set) => all + groupsOf(set, below),
+    0,
+  );
+  const origin = originOf(rows);
+  const columns = new Map(measures.map(({ column }) => [column, unknownColumn(origin, rows)]));
+  for (const [index, { column }] of keys.entries()) {
+    const known = outputOf({ input, outputs: values }, index);
+    columns.set(column, { ...known, distinct: Math.min(known.distinct, rows) });
+  }
+  return { rows, columns };
+}
+
+function united(columns: readonly PlanColumn[], branches: readonly Query[]): Estimate {
+  const rows = branches.reduce((all, { input }) => all + rowsOf(input), 0);
+  const [largest] = branches.toSorted((a, b) => rowsOf(b.input) - rowsOf(a.input));
+  return {
+    rows,
+    columns: new Map(columns.map((column, index) => [column, largest ? outputOf(largest, index) : OUTER])),
+  };
+}
+
+function ofNewColumns(rows: number, columns: Iterable<PlanColumn>, given?: Estimate): Estimate {
+  const origin = originOf(rows);
+  return {
+    rows,
+    columns: new Map([...columns].map((column) => [column, given?.columns.get(column) ?? unknownColumn(origin)])),
+  };
+}
+
+const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
+  switch (plan.kind) {
+    case "scan": {
+      const { table } = plan;
+      const own = table.kind === "other" ? DEFAULT_ROWS : table.facts.rows;
+      const origin = originOf(Math.max(own + (table.kind === "hybrid" ? table.hot.facts.rows : 0), 1));
+      return {
+        rows: origin.rows,
+        columns: new Map(plan.columns.map((column) => [column, scannedColumn(plan, column, origin)])),
+      };
+    }
+    case "values":
+      return ofNewColumns(plan.rows.length, plan.columns);
+    case "function":
+      return ofNewColumns(DEFAULT_ROWS, plan.columns);
+    case "join":
+      return joined(plan.inputs, plan.conditions);
+    case "outerJoin": {
+      const [left, right] = [estimateOf(plan.left), estimateOf(plan.right)];
+      const matched = joined([plan.left, plan.right], plan.conditions).rows;
+      const rows = plan.join === "full" ? Math.max(left.rows + right.rows - matched, matched) : matched;
+      return { rows: Math.max(rows, left.rows), columns: new Map([...left.columns, ...right.columns]) };
+    }
+    case "aggregate":
+      return grouped(plan);
+    case "project":
+    case "window":
+      return ofNewColumns(rowsOf(plan.input), columnsOf(plan), estimateOf(plan.input));
+    case "sort": {
+      const below = estimateOf(plan.input);
+      const rows = plan.distinctOn ? groupsOf(plan.distinctOn, below) : below.rows;
+      const limit = integerOf(plan.limit) ?? (plan.limit ? Math.min(rows * DEFAULT_SHARE, DEFAULT_ROWS) : rows);
+      return thinned(below, Math.min(limit, rows) / below.rows);
+    }
+    case "set":
+      return united(plan.columns, plan.operator === "UNION ALL" ? plan.branches : plan.branches.slice(0, 1));
+    case "shared": {
+      // Two readers of one query each have rows of their own.
+      const { rows, columns } = united(plan.columns, [plan.shared.query]);
+      const origins = new Map([...columns.values()].map(({ origin }) => [origin, { ...origin }]));
+      return {
+        rows,
+        columns: new Map(
+          [...columns].map(([column, known]) => [
+            column,
+            { ...known, origin: origins.get(known.origin) ?? known.origin },
+          ]),
+        ),
+      };
+    }
+    case "request":
+      return united(
+        plan.columns,
+        [plan.cold, ...(plan.hot ? [plan.hot] : [])].map((input) => ({ input, outputs: plan.columns })),
+      );
+    case "moved":
+      return estimateOf(plan.source);
+  }
+});
+
+export const rowsOf = (plan: Plan): number => estimateOf(plan).rows;
+
+export const estimateOfColumn = (plan: Plan, column: PlanColumn): ColumnEstimate => lookupIn(estimateOf(plan))(column);

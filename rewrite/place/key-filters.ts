@@ -1,0 +1,95 @@
+// Decides which of a scan's join filters are worth applying: to its cold rows, to rows that move, and to its hot side.
+import { describeScalar } from "../emit/describe.ts";
+import { isAmong } from "../plan/build.ts";
+import type { Columns } from "../plan/columns.ts";
+import type { JoinFilter, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
+import { readsCold, readsHostRows } from "../plan/properties.ts";
+import { isCommon, isFloat, isOrdinal } from "../plan/types.ts";
+import type { Reason } from "../reason.ts";
+import { switchedOff, type Verdict } from "../verdict.ts";
+import { backendCostOf, costOf, LISTED_KEY_COST } from "./costs.ts";
+import { estimateOfColumn, rowsOf, shareAmong } from "./estimates.ts";
+import type { Site } from "./site.ts";
+
+/** A cost that is never worth weighing, in microseconds. */
+const SLIGHT = 5000;
+/** What a cold row costs that PostgreSQL would drop in a join, and one that the backend would group for nothing. */
+const SAVED_PER_ROW = { direct: 0.15, grouped: 0.05 };
+const SAVED_PER_HOT_ROW = 0.1;
+const SAVED_PER_MOVED_ROW = 1;
+/** A partner filters by itself where the column has this many values for each of its rows. */
+const SPARSE = 4;
+
+/** Its values keep their meaning as an array literal of a built-in type. */
+export const isMovable = ({ type, origin }: PlanColumn): boolean =>
+  isCommon(type) && !type.collate && !type.domain && origin?.stored?.type.kind !== "verbatim";
+
+const partnerOf = ({ keys }: JoinFilter): PlanColumn => keys.outputs[0] as PlanColumn;
+
+/** `present` are the columns of the tables that are joined beside the scan. */
+const isJoined = (filter: JoinFilter, present: Columns): boolean => filter.direct && present.has(partnerOf(filter));
+
+const keptShare = (scan: Scan, { column, keys }: JoinFilter): number =>
+  shareAmong(estimateOfColumn(scan, column), keys);
+
+const isUnfiltered = (scan: Scan, { column, keys }: JoinFilter): boolean =>
+  keys.input.kind === "scan" && rowsOf(keys.input) * SPARSE >= estimateOfColumn(scan, column).domain;
+
+/** Those whose keys PostgreSQL can find by itself. */
+export const localFilters = ({ switches }: Site, scan: Scan): JoinFilter[] =>
+  (switches.join_filter ? (scan.joinFilters ?? []) : []).filter(
+    (one) => !readsCold(one.keys.input) && !isUnfiltered(scan, one),
+  );
+
+const pays = (scan: Scan, filter: JoinFilter, perRow: number): boolean =>
+  costOf(filter.keys.input) < SLIGHT + rowsOf(scan) * (1 - keptShare(scan, filter)) * perRow;
+
+export const filtersOfMovedRows = (site: Site, scan: Scan): JoinFilter[] =>
+  localFilters(site, scan).filter((filter) => pays(scan, filter, SAVED_PER_MOVED_ROW));
+
+/** Finding the keys once more costs less than reading the hot rows that they rule out. */
+export const hotSideConditions = (site: Site, scan: Scan, present: Columns): Scalar[] =>
+  localFilters(site, scan)
+    .filter((filter) => !isJoined(filter, present) && pays(scan, filter, SAVED_PER_HOT_ROW))
+    .map(({ column, keys }) => isAmong(column, keys));
+
+export type KeyUse = "list" | "range" | "subquery";
+
+function useOf(site: Site, scan: Scan, filter: JoinFilter, isBoundary: boolean): KeyUse | Reason {
+  const [partner, { input }] = [partnerOf(filter), filter.keys];
+  if (!site.switches.join_filter) return switchedOff("join_filter");
+  if (isUnfiltered(scan, filter)) return { kind: "unfiltered", what: partner.origin?.alias ?? partner.name };
+  if (![filter.column, partner].every(isMovable) || isFloat(partner.type))
+    return { kind: "unsupported", what: "a key of this type or collation" };
+  const saved = rowsOf(scan) * (1 - keptShare(scan, filter)) * SAVED_PER_ROW[filter.direct ? "direct" : "grouped"];
+  const tooCostly: Reason = { kind: "costsMore", what: "finding the keys" };
+  if (readsCold(input)) {
+    const moving = readsHostRows(input) ? rowsOf(input) * LISTED_KEY_COST : 0;
+    return site.switches.join_pushdown && backendCostOf(input) + moving < saved ? "subquery" : tooCostly;
+  }
+  if (costOf(input) + rowsOf(input) * LISTED_KEY_COST < SLIGHT + saved) return "list";
+  return isBoundary || (isOrdinal(partner.type) && costOf(input) < SLIGHT + saved) ? "range" : tooCostly;
+}
+
+/**
+ * How each filter is applied to the cold rows. A join in the backend makes its own filter needless, except that the
+ * files of a scan that `isUnited` with hot rows are pruned only by a range.
+ */
+export function coldKeyUses(site: Site, scan: Scan, present: Columns, isUnited: boolean, verdicts: Verdict[]) {
+  const boundary = scan.table.kind === "cold" ? scan.table.of?.boundary?.column : undefined;
+  return (scan.joinFilters ?? []).flatMap((filter): { filter: JoinFilter; use: KeyUse }[] => {
+    const isBoundary = boundary !== undefined && filter.column.origin?.stored === boundary;
+    if (isJoined(filter, present))
+      return isUnited && isBoundary && localFilters(site, scan).includes(filter) ? [{ filter, use: "range" }] : [];
+    const use = useOf(site, scan, filter, isBoundary);
+    const { origin, name } = partnerOf(filter);
+    const subject = `join filter pulldown from ${origin?.alias ?? name} to ${describeScalar(filter.column)}`;
+    const isUsed = typeof use === "string";
+    verdicts.push({
+      subject,
+      topic: "joinFilter",
+      ...(isUsed ? { outcome: "exact" } : { outcome: "refused", reason: use }),
+    });
+    return isUsed ? [{ filter, use }] : [];
+  });
+}

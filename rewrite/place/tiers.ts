@@ -1,0 +1,95 @@
+// Splits a part of the plan in two by the tiers of one hybrid view. The two sides' rows together are the part's rows.
+import { fenced, filter } from "../plan/build.ts";
+import type { Columns } from "../plan/columns.ts";
+import type { Plan, Query, Scalar, Scan, SetOperation } from "../plan/nodes.ts";
+import { anywhere, readsCold } from "../plan/properties.ts";
+import { coldRowsOf } from "../plan/tables.ts";
+import { inputsOf, mapParts, remembered } from "../plan/traverse.ts";
+import { hotSideConditions } from "./key-filters.ts";
+import { hotScanOf, type Sender } from "./sender.ts";
+import type { Site } from "./site.ts";
+import type { Preconditions } from "./tier-pruning.ts";
+
+export interface Sides {
+  readonly cold: Plan;
+  /** Absent where the view has no hot rows that matter. */
+  readonly hot?: Plan | undefined;
+  readonly preconditions: Preconditions;
+}
+
+export const readsHybrid = anywhere((part) => part.kind === "scan" && part.table.kind === "hybrid");
+
+/** The rows of the largest offloaded table that a plan is built on. */
+const coldWeight: (plan: Plan) => number = remembered((plan) => {
+  if (plan.kind === "scan")
+    return plan.table.kind === "cold" || plan.table.kind === "hybrid" ? plan.table.facts.rows + 1 : 0;
+  return plan.kind === "shared" ? coldWeight(plan.shared.query.input) : Math.max(0, ...inputsOf(plan).map(coldWeight));
+});
+
+export const heaviestFirst = (plans: readonly Plan[]): Plan[] =>
+  plans.filter(readsCold).sort((a, b) => coldWeight(b) - coldWeight(a));
+
+/** PostgreSQL tests the conditions before it starts the rows' plan, or any parallel worker for it. */
+export const onlyIf = (rows: Plan, conditions: readonly Scalar[]): Plan =>
+  conditions.length > 0 ? filter(fenced(rows), conditions) : rows;
+
+export class Splitter {
+  constructor(
+    private readonly site: Site,
+    private readonly sender: Sender,
+    /** The columns of all the tables in the part. */
+    private readonly present: Columns,
+  ) {}
+
+  /** Undefined where a row of the plan may depend on rows of both tiers. `conditions` hold for all its rows that matter. */
+  sides(plan: Plan, conditions: readonly Scalar[] = [], divided = this.site.inBuckets): Sides | undefined {
+    const through = (input: Plan, known: readonly Scalar[]): Sides | undefined => {
+      const found = this.sides(input, known, divided);
+      const around = (side: Plan) => mapParts(plan, (one) => (one === input ? side : one));
+      return found && { ...found, cold: around(found.cold), hot: found.hot && around(found.hot) };
+    };
+    switch (plan.kind) {
+      case "scan":
+        return this.ofScan(plan, conditions, divided);
+      case "project":
+        return through(plan.input, []);
+      case "outerJoin":
+        return plan.join === "left" ? through(plan.left, []) : undefined;
+      case "join": {
+        const inputs = heaviestFirst(plan.inputs);
+        const anchor = (this.site.inBuckets ? undefined : inputs.find(readsHybrid)) ?? inputs[0];
+        return anchor && through(anchor, plan.conditions);
+      }
+      case "set":
+        return plan.operator === "UNION ALL" ? this.ofUnion(plan) : undefined;
+      default:
+        return undefined;
+    }
+  }
+
+  private ofScan(scan: Scan, conditions: readonly Scalar[], divided: boolean): Sides | undefined {
+    const { table } = scan;
+    if (table.kind === "cold") return { cold: { ...scan, divided }, preconditions: { hot: [], cold: [] } };
+    if (table.kind !== "hybrid") return undefined;
+    const hot = hotScanOf(scan);
+    return {
+      cold: { ...scan, table: coldRowsOf(table, undefined), divided },
+      hot: filter(hot, hotSideConditions(this.site, hot, this.present)),
+      preconditions: this.sender.preconditions(scan, table, conditions),
+    };
+  }
+
+  /** A branch that cannot be split goes whole to the side that it has most to do with. */
+  private ofUnion(union: SetOperation): Sides | undefined {
+    const [cold, hot]: [Query[], Query[]] = [[], []];
+    for (const branch of union.branches) {
+      const found = readsCold(branch.input) ? this.sides(branch.input, [], false) : undefined;
+      if (found?.hot) hot.push({ ...branch, input: onlyIf(found.hot, found.preconditions.hot) });
+      if (found) cold.push({ ...branch, input: found.cold });
+      else (readsCold(branch.input) ? cold : hot).push(branch);
+    }
+    if (cold.length === 0) return undefined;
+    const hotSide = hot.length > 0 ? { ...union, branches: hot } : undefined;
+    return { cold: { ...union, branches: cold }, hot: hotSide, preconditions: { hot: [], cold: [] } };
+  }
+}

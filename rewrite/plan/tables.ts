@@ -1,0 +1,101 @@
+// What planning knows of the relations that a statement reads.
+import type { TableFacts } from "../cold/table.ts";
+import {
+  type Collation,
+  type Column,
+  type ColumnBounds,
+  MAX_DECIMAL_DIGITS,
+  type SqlType,
+  type TableName,
+  TYPES_BY_NAME,
+  VERBATIM,
+} from "../types.ts";
+import { declaredType, type HostType, isOrdinal, isText } from "./types.ts";
+
+/** What PostgreSQL has measured of a column. */
+export interface ColumnStatistics {
+  /** Average bytes of text a value. */
+  readonly width: number;
+  /** The least and the greatest value that were seen. */
+  readonly bounds?: Pick<ColumnBounds, "min" | "max"> | undefined;
+  /** Values that divide so many rows into equal shares. Cold rows count until they are reclaimed. */
+  readonly spread?: { readonly rows: number; readonly quantiles: readonly string[] } | undefined;
+}
+
+/** A table that PostgreSQL holds. Its bounds are assumed; the connector checks the real values when they arrive. */
+export interface LocalTable {
+  readonly kind: "local";
+  readonly name: TableName;
+  readonly facts: TableFacts;
+  /** By column name. */
+  readonly statistics: Readonly<Record<string, ColumnStatistics>>;
+  /** Where these are a hybrid view's hot rows: the view's name. */
+  readonly hotRowsOf?: TableName | undefined;
+}
+
+export interface HybridTable {
+  readonly kind: "hybrid";
+  readonly name: TableName;
+  readonly tableId: string;
+  /** Of its cold rows. */
+  readonly facts: TableFacts;
+  /** A view of its hot rows. */
+  readonly hot: LocalTable;
+  /** SQL for a one-row view: `ticket`, `all_rows`, `below`, and `min_` and `max_` with the field of each `edged` column. */
+  readonly coldView: string;
+  readonly edged: ReadonlySet<Column>;
+  readonly allCold: boolean;
+  readonly boundary?: { readonly column: Column; readonly below: string } | undefined;
+}
+
+/** Just the rows that the backend holds. */
+export interface ColdRows {
+  readonly kind: "cold";
+  readonly name: TableName;
+  readonly facts: TableFacts;
+  /** In a rewrite: the hybrid view that they belong to. */
+  readonly of?: HybridTable;
+  /** Where they stand for the whole view: the condition on its cold view, in SQL, under which no hot row matters. */
+  readonly assumption?: string | undefined;
+}
+
+/** A view or a foreign table. Neither its size is known, nor whether it gives the same rows twice. */
+export interface OtherRelation {
+  readonly kind: "other";
+  readonly name: TableName;
+}
+
+export type Table = LocalTable | HybridTable | ColdRows | OtherRelation;
+
+/** PostgreSQL orders its values as the stored bounds are ordered. */
+export const hasEdges = ({ declared }: Pick<Column, "declared">): boolean => isOrdinal(declaredType(declared));
+
+export const coldRowsOf = (of: HybridTable, assumption: string | undefined): ColdRows => ({
+  kind: "cold",
+  name: of.name,
+  facts: of.facts,
+  of,
+  assumption,
+});
+
+/** The type in which the backend will most likely get values of PostgreSQL's type. */
+export function assumedType(type: HostType, collation: Collation): SqlType {
+  const { name, modifier, collate } = type;
+  if (collate || (name === "bpchar" && !modifier)) return VERBATIM;
+  if (isText(type)) return { kind: "text", collation, ...(name === "bpchar" && { padded: true }) };
+  if (name !== "numeric") return TYPES_BY_NAME.get(name) ?? VERBATIM;
+  const [precision, scale = 0] = modifier?.split(",").map(Number) ?? [];
+  if (precision === undefined) return { kind: "decimal", precision: 18, scale: 2, varyingScale: true };
+  return precision <= MAX_DECIMAL_DIGITS && scale >= 0 && scale <= precision
+    ? { kind: "decimal", precision, scale }
+    : VERBATIM;
+}
+
+/** Ordinary values, which are assumed so that a rewrite is not refused over what will most likely not happen. */
+export function assumedBounds({ kind }: SqlType, rows: number): ColumnBounds {
+  if (kind === "text" || kind === "verbatim") return { nulls: 0, ascii: true };
+  if (kind === "integer" || kind === "decimal")
+    return { min: "0", max: String(Math.min(Math.ceil(rows) + 100, 30_000)), nulls: 0 };
+  const zone = kind === "timestamptz" ? " 00:00+00" : "";
+  return { min: `1990-01-01${zone}`, max: `2040-01-01${zone}`, nulls: 0 };
+}

@@ -1,0 +1,19 @@
+-- EXISTS on one equality
+SELECT id FROM sales s WHERE EXISTS (SELECT FROM refunds r WHERE r.sale = s.id);
+-- gives
+SELECT s.id AS c1 FROM shop.sales s WHERE s.id IN (SELECT r.sale AS c1 FROM shop.refunds r);
+
+-- NOT EXISTS
+SELECT id FROM sales s WHERE NOT EXISTS (SELECT FROM refunds r WHERE r.sale = s.id);
+-- gives
+SELECT s.id AS c1 FROM (shop.sales s LEFT JOIN (SELECT r.sale AS c1 FROM shop.refunds r GROUP BY r.sale) t ON t.c1 = s.id) WHERE (NOT (t.c1 IS NOT NULL));
+
+-- A count of no rows is zero
+SELECT id, (SELECT count(*) FROM refunds r WHERE r.sale = s.id) FROM sales s;
+-- gives
+SELECT s.id AS c1, COALESCE(t.c2, 0) AS c2 FROM (shop.sales s LEFT JOIN (SELECT r.sale AS c1, count(*) AS c2 FROM shop.refunds r GROUP BY r.sale) t ON t.c1 = s.id);
+
+-- A subquery that could fail in other rows stays
+SELECT id, (SELECT max(1 / refund) FROM refunds r WHERE r.sale = s.id) FROM sales s;
+-- gives
+SELECT s.id AS c1, COALESCE((SELECT max(1 / r.refund) AS c1 FROM shop.refunds r WHERE r.sale = s.id)) AS c2 FROM shop.sales s;
