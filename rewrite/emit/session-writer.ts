@@ -63,6 +63,18 @@ export class SessionWriter extends SqlWriter {
     return query;
   }
 
+  /**
+   * PostgreSQL has no statistics on a request's columns, takes its readers' conditions to leave a row or two, and joins them
+   * in a nested loop. It expects ten rows from an array that it cannot see, so this makes its estimate ten times as large.
+   */
+  protected override sharedSelect(shared: SharedQuery): string {
+    const sql = super.sharedSelect(shared);
+    const isLarge = (plan: Plan) => plan.kind === "request" && plan.estimatedRows > FEWEST_JOINED_ROWS;
+    return plansIn(this.definitionOf(shared)).some(isLarge)
+      ? `SELECT given.* FROM (${sql}) given, pg_catalog.unnest((SELECT '{1}'::pg_catalog.int4[]))`
+      : sql;
+  }
+
   protected override leaf(plan: Leaf, scope: Scope): string {
     if (plan.kind !== "request") return super.leaf(plan, scope);
     const hot = plan.hot && this.query({ input: plan.hot, outputs: plan.columns }, new Scope());

@@ -224,13 +224,17 @@ export class SqlWriter {
     return unplaced ?? query;
   }
 
+  protected sharedSelect(shared: SharedQuery): string {
+    // PostgreSQL merges a WITH query that is read once into its reader, which may be a join.
+    return this.query(this.definitionOf(shared), new Scope(undefined, !shared.materialized));
+  }
+
   private sharedName(shared: SharedQuery): string {
     const known = this.sharedNames.get(shared);
     if (known) return known;
     const name = identifier(this.aliases.fresh(shared.name));
     this.sharedNames.set(shared, name);
-    // PostgreSQL merges a WITH query that is read once into its reader, which may be a join.
-    const sql = this.query(this.definitionOf(shared), new Scope(undefined, !shared.materialized));
+    const sql = this.sharedSelect(shared);
     this.sharedSql.push(`${name} AS ${shared.materialized ? "MATERIALIZED " : ""}(${sql})`);
     return name;
   }

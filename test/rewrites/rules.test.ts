@@ -187,6 +187,13 @@ describe("join pushdown and data movement", () => {
   });
 });
 
+test("the readers of a WITH query on both tiers are not joined row by row", async () => {
+  const sql = `WITH daily AS (SELECT day, shop, sum(amount) AS total FROM sales GROUP BY 1, 2)
+    SELECT sum(a.total - b.total) FROM daily a JOIN daily b USING (day) WHERE a.shop = 1 AND b.shop = 2`;
+  await check(sql);
+  expect(await planOf(sql)).toMatch(/(Hash|Merge) Join/);
+});
+
 describe("limits and branches", () => {
   test("top-N", async () => {
     await check("SELECT id, amount FROM sales ORDER BY amount DESC NULLS LAST, id LIMIT 5 OFFSET 2", { rowsSent: 7 });
