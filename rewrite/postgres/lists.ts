@@ -19,8 +19,9 @@ export function readList(array: string, typeName: TypeName, most: number, locale
   const samples = new Map<string, Expr>();
   const values = parseArray(array, most).map((text) => {
     if (text === null) return null;
-    const sample = samples.get(text) ?? read(text);
-    samples.set(text, sample);
+    // Of texts, it only matters whether all are ASCII, and a sample of each would fill the thread's memory.
+    const sample = (type.kind === "text" ? undefined : samples.get(text)) ?? read(text);
+    samples.set(type.kind === "text" ? String(sample.ascii) : text, sample);
     return textOf(sample);
   });
   return { type, values, samples: [...samples.values()] };
