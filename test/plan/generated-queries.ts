@@ -125,6 +125,8 @@ export const windows = (() => {
     sql`${fc.oneof(aggregate, positional)} OVER (${partition} ${total} ROWS ${bounds} ${exclusion})`,
     sql`${aggregate} OVER (${partition} ORDER BY ${pick("a.quantity", "a.amount")} ${direction} ${pick("RANGE", "GROUPS")} ${bounds} ${exclusion})`,
   );
+  // Given a bare `key = 1`, PostgreSQL 15 does not sort by that key, though grouping sets make it null in some rows.
+  const unequated = sql`FROM ${relation("a")} WHERE (${filter("a")}) IS TRUE`;
   const overGroups = keyPair("a").chain(([first, second]) => {
     const by = pick(
       "",
@@ -133,7 +135,7 @@ export const windows = (() => {
     );
     const grouping = pick(`${first}, ${second}`, `ROLLUP (${first}, ${second})`, `CUBE (${first}, ${second})`);
     return sql`SELECT ${pick(`${first}, ${second}`)}, ${ranking} OVER (${by} ORDER BY ${measure("a")} ${direction}) AS place,
-      ${pick("sum", "avg", "count")}(${measure("a")}) OVER (${by}) AS total ${source} GROUP BY ${grouping}`;
+      ${pick("sum", "avg", "count")}(${measure("a")}) OVER (${by}) AS total ${unequated} GROUP BY ${grouping}`;
   });
   return fc.oneof(
     sql`SELECT a.id, ${call}, ${call} ${source} ${maybe(sql`ORDER BY 2 ${direction}, 1 ${page}`)}`,
