@@ -33,9 +33,10 @@ const mayFindSeveralRows = anywhere((part) => part.kind === "subquery" && isFall
 /** The join works out the subquery for rows that PostgreSQL would not have reached. */
 const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) && columnsIn(part).size > 0);
 
-/** A join would lose the order of its rows. */
+/** Whether the rows come in an order, from a sort or a window, that a join would lose. */
 function isSorted(plan: Plan): boolean {
   if (plan.kind === "sort") return plan.keys.length > 0 || isSorted(plan.input);
+  if (plan.kind === "window") return true;
   if (plan.kind === "shared") return isSorted(plan.shared.query.input);
   return (plan.kind === "project" || plan.kind === "join") && inputsOf(plan).some(isSorted);
 }

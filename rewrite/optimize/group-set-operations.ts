@@ -20,11 +20,13 @@ function grouped(set: SetOperation): Plan {
   ]);
 }
 
+const mayFailOnComputed = (value: Scalar) => mayFail(value) && [...columnsIn(value)].some(({ origin }) => !origin);
+
 /** PostgreSQL moves no condition into EXCEPT, so one that could fail never sees the rows that it removes. */
 const testsComputedRows = anywhere(
   (part) =>
-    "conditions" in part &&
-    part.conditions.some((one) => mayFail(one) && [...columnsIn(one)].some(({ origin }) => !origin)),
+    ("conditions" in part && part.conditions.some(mayFailOnComputed)) ||
+    ("definitions" in part && part.definitions.some(({ value }) => mayFailOnComputed(value))),
 );
 
 function isGroupable(set: SetOperation, statement: Query): boolean {

@@ -43,7 +43,7 @@ beforeAll(async () => {
   const table = { schema: "web", name: "notes" };
   const manifest = { version: newId(), tableId: newId(), table, columns: COLUMNS, content: { kind: "presented" } };
   await rdbms.hybrid.publish(manifest);
-  await installWrapper(site.settings, rdbms);
+  await installWrapper(site.settings, rdbms.setUp);
   const files = { wrapper: wrapperPath(site.settings), folder: join(site.home, "it's here") };
   await rdbms.parallelViews.present(manifest, {
     name: "fast",

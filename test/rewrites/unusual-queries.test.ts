@@ -182,6 +182,7 @@ const QUERIES = {
     "SELECT count(*) FROM (SELECT name::char(2) FROM cold UNION SELECT 'a') t",
     "SELECT name::char(2) FROM cold INTERSECT SELECT 'a'::char(5)",
     "SELECT * FROM (SELECT divisor FROM split EXCEPT SELECT 0) t WHERE 100 / divisor > 20",
+    "SELECT * FROM (SELECT divisor FROM split EXCEPT SELECT 0) t, LATERAL (SELECT 100 / divisor AS share) x WHERE share > 20",
     "SELECT n::numeric(4,1) FROM generate_series(1, 8) n INTERSECT SELECT digit FROM split",
   ],
   "a subquery's rows guard what is worked out of them": [
@@ -193,6 +194,7 @@ const QUERIES = {
   ],
   "a subquery's columns keep their meaning": [
     "SELECT array_agg((SELECT sum(id) FROM split s WHERE s.digit = t.id)) FROM (SELECT id FROM local ORDER BY id DESC) t",
+    "SELECT array_agg((SELECT sum(id) FROM split s WHERE s.digit = t.id) + place) FROM (SELECT id, row_number() OVER (ORDER BY id DESC) place FROM local) t",
     "SELECT (SELECT sum(k + l.id) FROM (SELECT 1 k FROM cold) t) FROM local l",
     "SELECT count(*) FROM (SELECT (id, seen) a, (id, seen) b FROM split) t WHERE a = b",
     'SELECT count(*) FROM (SELECT DISTINCT "*" FROM (SELECT shop "*", id FROM split) a) t',
