@@ -102,7 +102,11 @@ export const windows = (() => {
   const exclusion = pick("", "", "", "EXCLUDE CURRENT ROW", "EXCLUDE TIES", "EXCLUDE GROUP");
   const bounds = pick(
     ...["UNBOUNDED PRECEDING", "BETWEEN 2 PRECEDING AND 1 FOLLOWING", "BETWEEN 3 PRECEDING AND 1 PRECEDING"],
-    ...["BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", "BETWEEN 1 FOLLOWING AND 2 FOLLOWING"],
+    ...[
+      "BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+      "BETWEEN 1 FOLLOWING AND 2 FOLLOWING",
+      "BETWEEN 5 FOLLOWING AND 2 FOLLOWING",
+    ],
   );
   const aggregate = sql`${pick("count", "sum", "avg", "min", "max")}(${number("a")}) ${fc.oneof({ weight: 4, arbitrary: pick("") }, sql`FILTER (WHERE ${filter("a")})`)}`;
   const ranking = pick("rank()", "dense_rank()");
@@ -157,7 +161,7 @@ export const groupingsAndLaterals = (() => {
     const both = `${first}, ${second}`;
     const sets = pick(
       ...[`ROLLUP (${both})`, `CUBE (${both})`, `${first}, ROLLUP (${second})`, `ROLLUP ((${both}))`],
-      ...[`GROUPING SETS ((${first}), (${second}), (), ())`, `ROLLUP (${both}), ROLLUP (${first})`],
+      ...[`GROUPING SETS ((${first}), (${second}), (), ())`, `DISTINCT ROLLUP (${both}), ROLLUP (${first})`],
     );
     const having = pick("", "", "HAVING count(*) > 2", `HAVING grouping(${second}) = 1`, `HAVING ${first} IS NULL`);
     return sql`SELECT ${pick(`${both}, grouping(${both})`)}, ${measure("a")} ${source} GROUP BY ${sets} ${having}`;
@@ -292,7 +296,7 @@ export const subqueries = (() => {
   return fc.oneof(
     { weight: 2, arbitrary: sql`SELECT a.id ${outer} AND ${condition}` },
     sql`SELECT ${measure("a")} ${outer} AND (${condition} ${pick("OR", "AND")} ${fc.oneof(condition, filter("a"))})`,
-    sql`SELECT a.id ${outer} AND (${condition})::int ${pick("IS NULL", "IS DISTINCT FROM 1", "= 0")}`,
+    sql`SELECT a.id ${outer} AND (${condition}) ${pick("IS NULL", "IS NOT TRUE", "IS FALSE")}`,
     sql`SELECT a.id, ${fc.oneof(scalar, condition)} ${outer} ${maybe(sql`ORDER BY 2 ${direction}, 1 ${page}`)}`,
     sql`SELECT sum(CASE WHEN ${condition} THEN a.id ELSE ${fc.oneof(scalar, pick("0"))} END) ${outer}`,
     sql`SELECT a.quantity, count(*) ${source} GROUP BY ${pick("1", "ROLLUP (1)")} HAVING ${measure("a")} ${comparison} ${pick("", "ANY", "ALL")}
@@ -350,7 +354,7 @@ export const unfinishedReads = (() => {
     sql`SELECT a.id, ${found} ${source} ORDER BY 1 ${page}`,
     sql`SELECT count(*) FROM ${some} x UNION ALL SELECT ${measure("a")} ${source}`,
     sql`SELECT ${key("a")}, count(*) FROM ${some} x, ${relation("a")} WHERE ${filter("a")} GROUP BY 1`,
-    sql`SELECT count(*) FROM (SELECT 1 FROM ${relation("a")} ${joinType} ${relation("b")} ON ${match("a", "b")}
+    sql`SELECT count(*) FROM (SELECT FROM ${relation("a")} ${joinType} ${relation("b")} ON ${match("a", "b")}
       WHERE ${filter("a")} AND ${filter("b")} LIMIT ${pick(1, 5)}) x`,
     sql`WITH w${pick(COLUMNS)} AS MATERIALIZED (${rows})
       SELECT EXISTS (SELECT FROM w), (SELECT ${measure("a")} ${source}) ${maybe(pick(", (SELECT count(*) FROM w)"))}`,
