@@ -281,7 +281,7 @@ test("schema-sync asks what became of a column, and rewrites the files for a new
     /^CREATE OR REPLACE TRIGGER .*NEW."DAY" </s,
   );
   const { stdout } = await site.run("export", "-t", '"SH"."SALES"');
-  expect(stdout.split("\n").slice(0, 3).sort()).toEqual(
-    ["3,0044-03-15 11:00:00 BC,,7", "1,2010-05-01 00:00:00,0.50,7", "ID,DAY,AMOUNT,RANK"].sort(),
-  );
+  const [header, ...lines] = stdout.split("\n");
+  expect(header).toBe("ID,DAY,AMOUNT,RANK");
+  expect(lines).toEqual(expect.arrayContaining(["3,0044-03-15 11:00:00 BC,,7", "1,2010-05-01 00:00:00,0.50,7"]));
 });
