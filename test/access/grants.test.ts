@@ -126,7 +126,7 @@ test("a location file reads the table that it names, and no other table or path"
     [{ version }, "is not one of sh.names"],
     [{ join: { tables, columns: [{ alias: "b", column: "id", name: "id" }] } }, "is not one of sh.names"],
     [{ version: `../versions/${version}` }, "is not in the data folder"],
-    [{ filter: "name IN (SELECT region FROM sh.sales)" }, "reads another table"],
+    [{ filter: "name IN (SELECT region FROM sh.sales)" }, "reading another table"],
     [{ filter: "name = pg_read_file('PG_VERSION')" }, "pg_read_file"],
     [{ filter: "true; SELECT 1" }, "not one expression"],
     [{ path: site.settings.data }, "unknown key"],

@@ -114,8 +114,9 @@ FROM ((t AS `a` INNER JOIN t AS `b` ON (`b`.`id` = (`a`.`id` + 1))) FULL JOIN t 
 -- Refused: BigQuery makes an outer join only on an equality
 
 -- Joins to moved dimension rows
-SELECT `d`.`c2` AS c1, CAST(sum(CAST(`t`.`price` AS NUMERIC)) AS NUMERIC) AS c2
-FROM (t AS `t` INNER JOIN (SELECT CAST(json_value(cells, '$[0]') AS INT64) AS c1, CAST(json_value(cells, '$[1]') AS STRING) AS c2 FROM UNNEST(json_query_array('[["1","a"],["2",null]]')) AS cells) AS `d` ON (`d`.`c1` = `t`.`id`))
+SELECT `moved__1`.`c2` AS c1, CAST(sum(CAST(`t`.`price` AS NUMERIC)) AS NUMERIC) AS c2
+FROM t AS `t`, (SELECT CAST(json_value(cells, '$[0]') AS INT64) AS c1, CAST(json_value(cells, '$[1]') AS STRING) AS c2 FROM UNNEST(json_query_array('[["1","a"],["2",null]]')) AS cells) AS `moved__1`
+WHERE (`moved__1`.`c1` = `t`.`id`) AND (`t`.`id` <= 2)
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality

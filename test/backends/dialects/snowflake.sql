@@ -114,8 +114,9 @@ SELECT to_varchar("A"."ID") AS c1
 FROM (t AS "A" LEFT JOIN t AS "B" ON ("B"."ID" > "A"."ID"));
 
 -- Joins to moved dimension rows
-SELECT "D"."C2" AS c1, to_varchar(CAST(sum("T"."PRICE") AS DECIMAL(15,2))) AS c2
-FROM (t AS "T" INNER JOIN (SELECT CAST(CAST(given.value[0] AS VARCHAR) AS BIGINT) AS c1, CAST(CAST(given.value[1] AS VARCHAR) AS VARCHAR) AS c2 FROM TABLE(flatten(parse_json('[["1","a"],["2",null]]'))) AS given) AS "D" ON ("D"."C1" = "T"."ID"))
+SELECT "MOVED__1"."C2" AS c1, to_varchar(CAST(sum("T"."PRICE") AS DECIMAL(15,2))) AS c2
+FROM t AS "T", (SELECT CAST(CAST(given.value[0] AS VARCHAR) AS BIGINT) AS c1, CAST(CAST(given.value[1] AS VARCHAR) AS VARCHAR) AS c2 FROM TABLE(flatten(parse_json('[["1","a"],["2",null]]'))) AS given) AS "MOVED__1"
+WHERE ("MOVED__1"."C1" = "T"."ID") AND ("T"."ID" <= 2)
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality

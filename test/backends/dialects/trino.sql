@@ -117,8 +117,9 @@ SELECT "a"."id" AS c1
 FROM (t AS "a" LEFT JOIN t AS "b" ON ("b"."id" > "a"."id"));
 
 -- Joins to moved dimension rows
-SELECT "d"."c2" AS c1, CAST(sum("t"."price") AS DECIMAL(15,2)) AS c2
-FROM (t AS "t" INNER JOIN (SELECT CAST(given.cells[1] AS INTEGER) AS c1, CAST(given.cells[2] AS VARCHAR) AS c2 FROM UNNEST(CAST(json_parse('[["1","a"],["2",null]]') AS ARRAY(ARRAY(VARCHAR)))) AS given (cells)) AS "d" ON ("d"."c1" = "t"."id"))
+SELECT "moved__1"."c2" AS c1, CAST(sum("t"."price") AS DECIMAL(15,2)) AS c2
+FROM t AS "t", (SELECT CAST(given.cells[1] AS INTEGER) AS c1, CAST(given.cells[2] AS VARCHAR) AS c2 FROM UNNEST(CAST(json_parse('[["1","a"],["2",null]]') AS ARRAY(ARRAY(VARCHAR)))) AS given (cells)) AS "moved__1"
+WHERE ("moved__1"."c1" = "t"."id") AND ("t"."id" <= 2)
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality
