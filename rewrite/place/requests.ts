@@ -11,7 +11,7 @@ import { rowsOf } from "./estimates.ts";
 import { checkMovedValues } from "./movement.ts";
 import { presentIn, type Sender } from "./sender.ts";
 import type { Site } from "./site.ts";
-import { onlyIf, readsHybrid, Splitter } from "./tiers.ts";
+import { joinsAlignedTiers, onlyIf, readsHybrid, Splitter } from "./tiers.ts";
 
 /** What is worked out of a part's rows before they leave the backend, and alike of its hot side's. */
 export type Shape = (rows: Plan) => Plan;
@@ -72,9 +72,13 @@ export class Requests {
         return { ...offer, request: { ...request, hot: plan && onlyIf(plan, preconditions) } };
       });
       offers.push(split);
-      // Hot rows that need no cold row are best left where they are. And a statement that may need no cold row must be
+      // Hot rows that need no cold row, or join none, are best left where they are. And a statement that may need no cold row must be
       // able to do without the connector.
-      if (!(split instanceof Refusal) && (!split.hotSide || sides.preconditions.cold.length > 0)) return offers;
+      if (
+        !(split instanceof Refusal) &&
+        (!split.hotSide || joinsAlignedTiers(part) || sides.preconditions.cold.length > 0)
+      )
+        return offers;
     }
     return inBuckets ? offers : [...offers, attempt(() => this.whole(unplaced, needed))];
   }

@@ -1,14 +1,15 @@
 // Splits a part of the plan in two by the tiers of one hybrid view. The two sides' rows together are the part's rows.
-import { fenced, filter } from "../plan/build.ts";
-import type { Columns } from "../plan/columns.ts";
-import type { Plan, Query, Scalar, Scan, SetOperation } from "../plan/nodes.ts";
+import { fenced, filter, operator } from "../plan/build.ts";
+import { type Columns, columnsOf } from "../plan/columns.ts";
+import { equalityClasses } from "../plan/equalities.ts";
+import type { Join, Plan, Query, Scalar, Scan, SetOperation } from "../plan/nodes.ts";
 import { anywhere, readsCold } from "../plan/properties.ts";
 import { coldRowsOf } from "../plan/tables.ts";
 import { inputsOf, mapParts, remembered } from "../plan/traverse.ts";
 import { hotSideConditions } from "./key-filters.ts";
 import { hotScanOf, type Sender } from "./sender.ts";
 import type { Site } from "./site.ts";
-import type { Preconditions } from "./tier-pruning.ts";
+import { coldValue, type Preconditions } from "./tier-pruning.ts";
 
 export interface Sides {
   readonly cold: Plan;
@@ -32,6 +33,34 @@ export const heaviestFirst = (plans: readonly Plan[]): Plan[] =>
 /** PostgreSQL tests the conditions before it starts the rows' plan, or any parallel worker for it. */
 export const onlyIf = (rows: Plan, conditions: readonly Scalar[]): Plan =>
   conditions.length > 0 ? filter(fenced(rows), conditions) : rows;
+
+/**
+ * For each hybrid view that is joined to the anchor on the key and boundary that both are split by: that its key is at most
+ * the anchor's greatest cold one. That holds on the cold side wherever the boundaries are, and keeps the hot rows from moving.
+ */
+function partnerBounds(anchor: Plan, join: Join): Scalar[] {
+  const keyOf = (input: Plan) => {
+    if (input.kind !== "scan" || input.table.kind !== "hybrid") return undefined;
+    const { table } = input;
+    const column = [...columnsOf(input)].find(({ origin }) => origin?.stored === table.boundary?.column);
+    return table.boundary && column && { table, column, key: table.boundary.column, below: table.boundary.below };
+  };
+  const own = keyOf(anchor);
+  const equal = own && equalityClasses(join.conditions).get(own.column);
+  if (!own || !equal) return [];
+  const greatest = coldValue(own.table, `max_${own.key.field}`, own.column.type);
+  return join.inputs
+    .flatMap((input) => (input !== anchor && keyOf(input)) || [])
+    .filter(
+      ({ column, key, below }) => equal.includes(column) && key.declared === own.key.declared && below === own.below,
+    )
+    .map(({ column }) => operator("<=", column, greatest));
+}
+
+/** Two of the plan's hybrid views are split alike, so that no hot row of one joins a cold row of the other. */
+export const joinsAlignedTiers = anywhere(
+  (part) => part.kind === "join" && part.inputs.some((input) => partnerBounds(input, part).length > 0),
+);
 
 export class Splitter {
   constructor(
@@ -58,7 +87,9 @@ export class Splitter {
       case "join": {
         const inputs = heaviestFirst(plan.inputs);
         const anchor = (this.site.inBuckets ? undefined : inputs.find(readsHybrid)) ?? inputs[0];
-        return anchor && through(anchor, plan.conditions);
+        const found = anchor && through(anchor, plan.conditions);
+        const bounds = found ? partnerBounds(anchor, plan) : [];
+        return found && { ...found, cold: filter(found.cold, bounds) };
       }
       case "set":
         return plan.operator === "UNION ALL" ? this.ofUnion(plan) : undefined;

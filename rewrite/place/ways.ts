@@ -13,6 +13,7 @@ import { type Abilities, PartialGroups } from "./partial-groups.ts";
 import type { Offer, Requests, Shape } from "./requests.ts";
 import { type Sender, switchOf } from "./sender.ts";
 import type { Site } from "./site.ts";
+import { joinsAlignedTiers } from "./tiers.ts";
 import { firstRows } from "./top-n.ts";
 
 /** Grouping must leave at most this share of the rows, unless few are left anyway. */
@@ -44,7 +45,7 @@ export class Ways {
   /** For a node that is no tree of joins, and so is not among its own cuts. */
   whole(plan: Plan, needed: Columns): (Way | Refusal)[] {
     const isOwnRequest = plan.kind === "aggregate" || plan.kind === "window" || plan.kind === "project";
-    if (!isOwnRequest || !standsAlone(plan) || this.site.inBuckets) return [];
+    if (!isOwnRequest || !standsAlone(plan) || this.site.inBuckets || joinsAlignedTiers(plan)) return [];
     const offer = attempt(() => this.requests.whole(plan, needed));
     return [offer instanceof Refusal ? offer : { offer, around: same }];
   }
