@@ -1,5 +1,5 @@
 // Walks over the plan tree.
-import type { ColumnRef, Expr, Join, Select, Source } from "./plan.ts";
+import type { ColumnRef, Expr, Join, Select, Source } from "./backend-tree.ts";
 
 /** Gives an expression's replacement, which is not entered, or undefined to go on into it. */
 export type Replace = (expr: Expr) => Expr | undefined;

@@ -1,5 +1,5 @@
 // Joins and summaries: views that are derived from hybrid views. Their definitions hold no RDBMS's SQL but filters.
-import type { Join } from "../../rewrite/plan.ts";
+import type { Join } from "../../rewrite/backend-tree.ts";
 import type { TableName } from "../../rewrite/types.ts";
 
 export interface AliasedColumn {

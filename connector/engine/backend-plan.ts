@@ -1,8 +1,8 @@
 import type { Pruning } from "../../report/profile.ts";
+import type { Expr, Select } from "../../rewrite/backend-tree.ts";
 import { estimateRows } from "../../rewrite/cold/estimate.ts";
 import { fileTest } from "../../rewrite/cold/prune.ts";
 import { and, conjunctsOf } from "../../rewrite/expressions/logic.ts";
-import type { Expr, Select } from "../../rewrite/plan.ts";
 import { Printer } from "../../rewrite/print/printer.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { groupFirst } from "../../rewrite/rules/group-first.ts";

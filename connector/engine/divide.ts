@@ -1,8 +1,9 @@
 // For a backend that bills each query, buckets share one result, in which a stored number names each row's bucket.
+
+import type { Select } from "../../rewrite/backend-tree.ts";
 import { arithmetic } from "../../rewrite/expressions/arithmetic.ts";
 import { compare } from "../../rewrite/expressions/comparison.ts";
 import { column, integerLiteral } from "../../rewrite/expressions/nodes.ts";
-import type { Select } from "../../rewrite/plan.ts";
 import type { Bucket } from "../backends/backend.ts";
 import { ROW_SLOT } from "../backends/backend.ts";
 

@@ -1,5 +1,5 @@
 // A fragment that comes in location files, one for each bucket. Its buckets must all plan it alike, so none has a budget.
-import { outputField } from "../../rewrite/plan.ts";
+import { outputField } from "../../rewrite/backend-tree.ts";
 import { type SqlType, VERBATIM } from "../../rewrite/types.ts";
 import type { Bucket } from "../backends/backend.ts";
 import { WHOLE } from "../backends/buckets.ts";

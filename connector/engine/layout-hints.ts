@@ -1,5 +1,5 @@
 import type { Pruning } from "../../report/profile.ts";
-import { descendantsOf, type Expr, type Select } from "../../rewrite/plan.ts";
+import { descendantsOf, type Expr, type Select } from "../../rewrite/backend-tree.ts";
 import { displayName } from "../../rewrite/quote.ts";
 import { leavesOf } from "../../rewrite/transform.ts";
 import type { Column } from "../../rewrite/types.ts";

@@ -1,6 +1,7 @@
 // The planning of a SELECT on cold tables, as tasks for a planning thread.
 
 import type { RangeVar, SelectStmt } from "libpg-query";
+import type { Select, Source } from "../../rewrite/backend-tree.ts";
 import { estimateRows } from "../../rewrite/cold/estimate.ts";
 import { groupRuns } from "../../rewrite/cold/group-runs.ts";
 import {
@@ -12,7 +13,6 @@ import {
   splitStatement,
   tableReferences,
 } from "../../rewrite/place/statement.ts";
-import type { Select, Source } from "../../rewrite/plan.ts";
 import { checkHarmless } from "../../rewrite/postgres/harmless.ts";
 import { findAll, namesOf, targetsOf } from "../../rewrite/postgres/syntax.ts";
 import type { Verdict } from "../../rewrite/verdict.ts";

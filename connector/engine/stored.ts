@@ -1,6 +1,6 @@
 import { recordVerdict } from "../../report/profile.ts";
+import type { Select } from "../../rewrite/backend-tree.ts";
 import type { Stored } from "../../rewrite/derived/shapes.ts";
-import type { Select } from "../../rewrite/plan.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { useStored } from "../../rewrite/rules/use-stored.ts";

@@ -1,7 +1,7 @@
 // Takes a rewritten statement's fragments through the preprocessor, within the statement's own transaction.
 import type pg from "pg";
+import { outputField } from "../../rewrite/backend-tree.ts";
 import { castColumns, type Fragment } from "../../rewrite/emit/channels.ts";
-import { outputField } from "../../rewrite/plan.ts";
 import { quotePostgresText } from "../../rewrite/quote.ts";
 import type { Route } from "../endpoints/gateway/rewriting/plan-rewrite.ts";
 import { MOST_LOCATION_BYTES } from "../endpoints/preprocessor/client/frames.ts";

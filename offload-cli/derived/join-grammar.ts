@@ -1,7 +1,7 @@
 // Gluent's join grammar: one entry for each table, such as
 //   table(costs) alias(c) inner-join(s) join-clauses(time_id, s.prod_id = c.prod_id) project(*)
 import { UserError } from "../../connector/errors.ts";
-import type { Join } from "../../rewrite/plan.ts";
+import type { Join } from "../../rewrite/backend-tree.ts";
 
 /** One table of a join. Names keep their quotes here, because only the database's adapter knows how to fold them. */
 export interface JoinEntry {

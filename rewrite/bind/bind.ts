@@ -1,5 +1,6 @@
 // Turns PostgreSQL's parse tree of a SELECT into the plan.
 import type { JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
+import { outputField } from "../backend-tree.ts";
 import {
   cast,
   columnFor,
@@ -19,7 +20,6 @@ import { choiceType } from "../plan/result-types.ts";
 import type { Table } from "../plan/tables.ts";
 import { mapMeasure } from "../plan/traverse.ts";
 import { commonType, declaredType, type HostType, isCommon, isCommonName, isExact } from "../plan/types.ts";
-import { outputField } from "../plan.ts";
 import { typeNameOf } from "../postgres/casts.ts";
 import {
   aliasOf,

@@ -4,7 +4,7 @@
 // - GROUP BY holds expressions, and ORDER BY holds a position wherever it meant an output column.
 
 import type { JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
-import { outputField } from "../plan.ts";
+import { outputField } from "../backend-tree.ts";
 import { Aliases } from "../postgres/aliases.ts";
 import {
   bodyOf,

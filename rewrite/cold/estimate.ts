@@ -1,7 +1,15 @@
+import {
+  type ColumnRef,
+  childrenOf,
+  descendantsOf,
+  type Expr,
+  type Range,
+  type Select,
+  type Source,
+} from "../backend-tree.ts";
 import { keyRanges } from "../expressions/key-range.ts";
 import { conjunctsOf, isTruth } from "../expressions/logic.ts";
 import { overlapOf, rangeOf } from "../expressions/ranges.ts";
-import { type ColumnRef, childrenOf, descendantsOf, type Expr, type Range, type Select, type Source } from "../plan.ts";
 import { leavesOf } from "../transform.ts";
 
 /** PostgreSQL's own guesses, for where nothing is known. */

@@ -1,7 +1,7 @@
+import { descendantsOf, type Select } from "../backend-tree.ts";
 import { count } from "../expressions/aggregates.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
 import { hasVaryingScale } from "../expressions/ranges.ts";
-import { descendantsOf, type Select } from "../plan.ts";
 import { estimateRows } from "./estimate.ts";
 
 /** Grouping must remove this much to pay for itself, and holds every group in memory before the first row leaves. */

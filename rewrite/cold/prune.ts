@@ -1,6 +1,6 @@
+import { COMPARISONS, type Comparison, type Expr, type Range } from "../backend-tree.ts";
 import { keyRanges } from "../expressions/key-range.ts";
 import { isTruth } from "../expressions/logic.ts";
-import { COMPARISONS, type Comparison, type Expr, type Range } from "../plan.ts";
 import type { ColumnBounds, SqlType } from "../types.ts";
 import { compareValues, toOrdinal } from "../values.ts";
 

@@ -1,7 +1,7 @@
+import { descendantsOf, type Expr } from "../backend-tree.ts";
 import { derivedConditions } from "../expressions/key-range.ts";
 import { and, isTruth, not, or } from "../expressions/logic.ts";
 import { booleanLiteral } from "../expressions/nodes.ts";
-import { descendantsOf, type Expr } from "../plan.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { fitsStatement } from "../print/portable.ts";
 import { Printer } from "../print/printer.ts";

@@ -1,5 +1,5 @@
+import type { ColumnRef } from "../backend-tree.ts";
 import { column } from "../expressions/nodes.ts";
-import type { ColumnRef } from "../plan.ts";
 import type { Column, ColumnBounds } from "../types.ts";
 
 /** What planning knows of one version of a table's cold rows. */

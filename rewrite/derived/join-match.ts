@@ -1,8 +1,9 @@
 // Finds a stored join's members among the sources of a select.
+
+import { type Expr, outputField, type Select, type Source, type TableSource } from "../backend-tree.ts";
 import { isExactNumber } from "../expressions/convert.ts";
 import { conjunctsOf } from "../expressions/logic.ts";
 import { call } from "../expressions/nodes.ts";
-import { type Expr, outputField, type Select, type Source, type TableSource } from "../plan.ts";
 import { mapExpr, type Replace } from "../transform.ts";
 import { type JoinShape, type Stored, signatureOf } from "./shapes.ts";
 

@@ -1,7 +1,8 @@
 // The parts of a FROM clause within which tables may be joined in any order.
+
+import type { Expr, Select, Source } from "../backend-tree.ts";
 import { and, conjunctsOf, isTruth } from "../expressions/logic.ts";
 import { TRUE } from "../expressions/nodes.ts";
-import type { Expr, Select, Source } from "../plan.ts";
 import { leavesOf } from "../transform.ts";
 
 /** Sources that are joined by inner joins alone, with all their conditions. */

@@ -1,9 +1,10 @@
 // The selects that compute a join or summary over cold rows, each with the shape of its result.
+
+import type { ColumnRef, Expr, Join, Select, Source, TableSource } from "../backend-tree.ts";
 import { count, extremeOf, sum } from "../expressions/aggregates.ts";
 import { and, conjunctsOf } from "../expressions/logic.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
 import { hasVaryingScale } from "../expressions/ranges.ts";
-import type { ColumnRef, Expr, Join, Select, Source, TableSource } from "../plan.ts";
 import { refuse } from "../verdict.ts";
 import { type JoinShape, type StoredMeasure, type SummaryShape, signatureOf } from "./shapes.ts";
 

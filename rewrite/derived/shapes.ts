@@ -1,9 +1,9 @@
 // What a stored join or summary holds, in the plan's terms. The rules match selects against these.
 
+import type { Expr, Join } from "../backend-tree.ts";
 import type { TableFacts } from "../cold/table.ts";
 import { isExactNumber } from "../expressions/convert.ts";
 import { scaleOfType } from "../expressions/ranges.ts";
-import type { Expr, Join } from "../plan.ts";
 
 export interface StoredMeasure {
   readonly function: "count" | "sum" | "min" | "max";

@@ -1,6 +1,7 @@
 // A channel is a view of text columns, which sends its `request` to the connector and gives that request's rows.
+
+import { outputField } from "../backend-tree.ts";
 import { type HostType, typeSql } from "../plan/types.ts";
-import { outputField } from "../plan.ts";
 import { quotePostgresText } from "../quote.ts";
 import { refuse } from "../verdict.ts";
 

@@ -1,9 +1,10 @@
 // Writes the plan in PostgreSQL's dialect, for the caller's session and for a request alike.
+
+import { outputField } from "../backend-tree.ts";
 import { isCall, join } from "../plan/build.ts";
 import { columnsInAll, standsAlone } from "../plan/columns.ts";
 import type { Aggregate, Plan, PlanColumn, Query, Scalar, Scan, SharedQuery, Subquery } from "../plan/nodes.ts";
 import { scalarsOf } from "../plan/traverse.ts";
-import { outputField } from "../plan.ts";
 import { Aliases } from "../postgres/aliases.ts";
 import { identifier } from "../postgres/parse.ts";
 import type { TableName } from "../types.ts";

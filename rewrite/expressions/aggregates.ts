@@ -1,4 +1,4 @@
-import type { AggregateFunction, Expr, Facts } from "../plan.ts";
+import type { AggregateFunction, Expr, Facts } from "../backend-tree.ts";
 import { BIGINT } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { comparable } from "./comparison.ts";

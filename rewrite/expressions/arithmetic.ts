@@ -1,4 +1,4 @@
-import type { Expr, Facts, Range } from "../plan.ts";
+import type { Expr, Facts, Range } from "../backend-tree.ts";
 import { refuse } from "../verdict.ts";
 import { fittingInteger, isExactNumber, toDecimal, unify } from "./convert.ts";
 import { call, isNullLiteral, nullLiteral } from "./nodes.ts";

@@ -1,4 +1,4 @@
-import type { CalendarField, CalendarUnit, Expr, Range } from "../plan.ts";
+import type { CalendarField, CalendarUnit, Expr, Range } from "../backend-tree.ts";
 import { BIGINT, INTEGER, type TextType, TIMESTAMP } from "../types.ts";
 import { type CivilDate, civilFromDays, daysFromCivil, floorDivide, MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";

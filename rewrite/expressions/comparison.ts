@@ -1,4 +1,4 @@
-import type { ColumnRef, Comparison, Expr, Literal } from "../plan.ts";
+import type { ColumnRef, Comparison, Expr, Literal } from "../backend-tree.ts";
 import { BOOLEAN, DATE, type SqlType } from "../types.ts";
 import { textsOf } from "../value-list.ts";
 import { floorDivide, fromOrdinal, INFINITE_DATE, INFINITE_TIMESTAMP, MICROS_PER_DAY } from "../values.ts";

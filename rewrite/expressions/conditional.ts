@@ -1,4 +1,4 @@
-import type { Expr } from "../plan.ts";
+import type { Expr } from "../backend-tree.ts";
 import { refuse } from "../verdict.ts";
 import { compare } from "./comparison.ts";
 import { unify } from "./convert.ts";

@@ -1,4 +1,4 @@
-import type { Expr, Facts, Range } from "../plan.ts";
+import type { Expr, Facts, Range } from "../backend-tree.ts";
 import { type Collation, type FloatType, type IntegerType, type SqlType, TEXT, type TextType } from "../types.ts";
 import { floorDivide, infinityOf, MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";

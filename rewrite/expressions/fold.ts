@@ -1,5 +1,12 @@
 // Works out calls on literals, for a reader that has no RDBMS at hand to ask.
-import { type CalendarField, type CalendarUnit, type Call, COMPARISONS, type Expr, type Operation } from "../plan.ts";
+import {
+  type CalendarField,
+  type CalendarUnit,
+  type Call,
+  COMPARISONS,
+  type Expr,
+  type Operation,
+} from "../backend-tree.ts";
 import { civilFromDays, compareValues, MICROS_PER_DAY } from "../values.ts";
 import { monthStart, periodOf } from "./calendar.ts";
 import { and, isNull, isTruth, not, or } from "./logic.ts";

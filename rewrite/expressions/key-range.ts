@@ -9,7 +9,7 @@ import {
   type Comparison,
   type Expr,
   type Range,
-} from "../plan.ts";
+} from "../backend-tree.ts";
 import { TIMESTAMP } from "../types.ts";
 import { floorDivide, MICROS_PER_DAY, toOrdinal } from "../values.ts";
 import { civilOf, monthStart, periodOf } from "./calendar.ts";

@@ -1,4 +1,4 @@
-import type { Expr } from "../plan.ts";
+import type { Expr } from "../backend-tree.ts";
 import { BOOLEAN } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { booleanLiteral, call, FALSE, TRUE } from "./nodes.ts";

@@ -1,4 +1,4 @@
-import type { Call, ColumnRef, Expr, Facts, Literal, Operation } from "../plan.ts";
+import type { Call, ColumnRef, Expr, Facts, Literal, Operation } from "../backend-tree.ts";
 import { BOOLEAN, type ColumnBounds, INTEGER, type SqlType } from "../types.ts";
 import { formatDecimal, fromOrdinal, parseDecimal, toOrdinal } from "../values.ts";
 import { refuse } from "../verdict.ts";

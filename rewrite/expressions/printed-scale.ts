@@ -1,4 +1,4 @@
-import { type Expr, keyOf } from "../plan.ts";
+import { type Expr, keyOf } from "../backend-tree.ts";
 import { INTEGER, scaleField } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { atExtreme, extremeOf } from "./aggregates.ts";

@@ -1,4 +1,4 @@
-import type { Facts, Range } from "../plan.ts";
+import type { Facts, Range } from "../backend-tree.ts";
 import { type DecimalType, MAX_DECIMAL_DIGITS, type SqlType } from "../types.ts";
 import { infinityOf, MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";

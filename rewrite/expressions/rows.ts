@@ -1,4 +1,4 @@
-import type { Expr, Facts, RowsSource } from "../plan.ts";
+import type { Expr, Facts, RowsSource } from "../backend-tree.ts";
 import type { SqlType } from "../types.ts";
 import { textsOf, type ValueList } from "../value-list.ts";
 import { refuse } from "../verdict.ts";

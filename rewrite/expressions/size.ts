@@ -1,4 +1,4 @@
-import { childrenOf, type Expr } from "../plan.ts";
+import { childrenOf, type Expr } from "../backend-tree.ts";
 
 const sizes = new WeakMap<Expr, number>();
 

@@ -1,4 +1,4 @@
-import type { Expr, Operation } from "../plan.ts";
+import type { Expr, Operation } from "../backend-tree.ts";
 import { BOOLEAN, INTEGER, TEXT, type TextType } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { commonText } from "./convert.ts";

@@ -1,5 +1,5 @@
 // A backend's own zone tables may differ from the RDBMS's, so the RDBMS's offsets are written into the expression.
-import type { Expr, Range } from "../plan.ts";
+import type { Expr, Range } from "../backend-tree.ts";
 import { BIGINT, TIMESTAMP, TIMESTAMPTZ } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";

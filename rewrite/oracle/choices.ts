@@ -1,7 +1,7 @@
+import type { Expr } from "../backend-tree.ts";
 import { choose } from "../expressions/conditional.ts";
 import { toTemporal } from "../expressions/convert.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
-import type { Expr } from "../plan.ts";
 import { TIMESTAMP } from "../types.ts";
 import { comparison, requireBinary } from "./comparisons.ts";
 import { alike, isMoment, isText } from "./convert.ts";

@@ -1,8 +1,8 @@
+import type { Comparison, Expr } from "../backend-tree.ts";
 import { compare, inList, MIRRORED } from "../expressions/comparison.ts";
 import { and, isNull, not, or } from "../expressions/logic.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
 import { concat, like, textLiteral, trim } from "../expressions/text.ts";
-import type { Comparison, Expr } from "../plan.ts";
 import type { Reason } from "../reason.ts";
 import { BOOLEAN } from "../types.ts";
 import { refuse } from "../verdict.ts";

@@ -1,3 +1,4 @@
+import type { CalendarUnit, Expr } from "../backend-tree.ts";
 import { arithmetic } from "../expressions/arithmetic.ts";
 import { addMicros, addMonths, extract, monthStart, truncate } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
@@ -6,7 +7,6 @@ import { toTemporal } from "../expressions/convert.ts";
 import { fold } from "../expressions/fold.ts";
 import { integerLiteral, ordinalLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { pow10, rangeOf } from "../expressions/ranges.ts";
-import type { CalendarUnit, Expr } from "../plan.ts";
 import type { Reason } from "../reason.ts";
 import { BIGINT, TIMESTAMP } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";

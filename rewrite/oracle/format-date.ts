@@ -1,3 +1,4 @@
+import type { CalendarUnit, Expr } from "../backend-tree.ts";
 import { arithmetic } from "../expressions/arithmetic.ts";
 import { extract, formatTimestamp } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
@@ -5,7 +6,6 @@ import { choose } from "../expressions/conditional.ts";
 import { integerToText } from "../expressions/convert.ts";
 import { integerLiteral, nullLiteral } from "../expressions/nodes.ts";
 import { concat, substring, textLiteral } from "../expressions/text.ts";
-import type { CalendarUnit, Expr } from "../plan.ts";
 import { TEXT } from "../types.ts";
 import { gregorian, settled, startOfWeek } from "./dates.ts";
 import { MONTHS } from "./read-date.ts";

@@ -1,5 +1,5 @@
 // The little of Oracle's SQL in which a dimension's filter goes back to it. The rest is left out, which only adds keys.
-import { COMPARISONS } from "../plan.ts";
+import { COMPARISONS } from "../backend-tree.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { named, STANDARD_OPERATIONS } from "../print/standard.ts";
 import { quoteName, quoteText } from "../quote.ts";

@@ -1,10 +1,10 @@
 // Reads Oracle's syntax into the plan tree. A condition that cannot be read exactly becomes opaque, with its reason.
 
+import { COMPARISONS, type Expr } from "../backend-tree.ts";
 import { choose } from "../expressions/conditional.ts";
 import { fold } from "../expressions/fold.ts";
 import { and, isTrue, not, or } from "../expressions/logic.ts";
 import { sizeOf } from "../expressions/size.ts";
-import { COMPARISONS, type Expr } from "../plan.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { oneOf } from "./choices.ts";
 import { among, comparison, likeTest, nullTest, opaque } from "./comparisons.ts";

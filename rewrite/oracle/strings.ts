@@ -1,5 +1,6 @@
 // Oracle's string functions. They mark a result as possibly empty and do not make it null, as each treats the two alike.
 
+import type { Expr } from "../backend-tree.ts";
 import { compare } from "../expressions/comparison.ts";
 import { coalesce, nullWhere } from "../expressions/conditional.ts";
 import { commonText } from "../expressions/convert.ts";
@@ -7,7 +8,6 @@ import { fold } from "../expressions/fold.ts";
 import { isTruth } from "../expressions/logic.ts";
 import { integerLiteral } from "../expressions/nodes.ts";
 import { changeCase, concat, lastCharacters, lengthOf, substring, textLiteral, trim } from "../expressions/text.ts";
-import type { Expr } from "../plan.ts";
 import { unsupported } from "./refusals.ts";
 import { NULL, nullIfEmpty, type Value } from "./value.ts";
 

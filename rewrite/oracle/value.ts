@@ -1,10 +1,10 @@
+import type { ColumnRef, Expr } from "../backend-tree.ts";
 import { compare } from "../expressions/comparison.ts";
 import { nullWhere } from "../expressions/conditional.ts";
 import { toTemporal } from "../expressions/convert.ts";
 import { fold } from "../expressions/fold.ts";
 import { nullLiteral } from "../expressions/nodes.ts";
 import { textLiteral } from "../expressions/text.ts";
-import type { ColumnRef, Expr } from "../plan.ts";
 import type { Reason } from "../reason.ts";
 import { TEXT, type TextType, TIMESTAMP } from "../types.ts";
 import { refuse } from "../verdict.ts";

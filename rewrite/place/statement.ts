@@ -1,5 +1,6 @@
 // Places a statement that the connector has received: all of it in the backend, or else just its scans.
 import type { RangeVar, SelectStmt } from "libpg-query";
+import type { Select } from "../backend-tree.ts";
 import { bind } from "../bind/bind.ts";
 import { fittingFilters, pushFilter } from "../cold/push-filter.ts";
 import { type TableFacts, tableColumn } from "../cold/table.ts";
@@ -14,7 +15,6 @@ import { columnsIn, columnsOf, isSubset } from "../plan/columns.ts";
 import type { Plan, Query, Scalar, Scan } from "../plan/nodes.ts";
 import { holdsSubquery } from "../plan/properties.ts";
 import { plansIn, sharedIn } from "../plan/traverse.ts";
-import type { Select } from "../plan.ts";
 import { bodyOf, findAll, required, targetsOf } from "../postgres/syntax.ts";
 import { Printer } from "../print/printer.ts";
 import type { Column } from "../types.ts";

@@ -1,4 +1,5 @@
 import type { Node } from "libpg-query";
+import type { Expr } from "../backend-tree.ts";
 import type { TableFacts } from "../cold/table.ts";
 import type { Target } from "../emit/backend/expressions.ts";
 import { Translator } from "../emit/backend/selects.ts";
@@ -8,7 +9,6 @@ import { isCall } from "../plan/build.ts";
 import type { Scalar } from "../plan/nodes.ts";
 import { isValue } from "../plan/properties.ts";
 import { replaceIn } from "../plan/traverse.ts";
-import type { Expr } from "../plan.ts";
 import { parseWithinLimits } from "../postgres/limits.ts";
 import { parseExpression } from "../postgres/parse.ts";
 import { findAll, required } from "../postgres/syntax.ts";

@@ -1,5 +1,6 @@
 // Skips the hot or the cold side where the boundary shows that it has no row to give.
 
+import type { ColumnRef, Expr } from "../backend-tree.ts";
 import { fileTest } from "../cold/prune.ts";
 import { pushFilter } from "../cold/push-filter.ts";
 import { Expressions } from "../emit/backend/expressions.ts";
@@ -13,7 +14,6 @@ import type { Plan, PlanColumn, Query, Scalar, Scan } from "../plan/nodes.ts";
 import { boundOf, isRepeatable } from "../plan/properties.ts";
 import { coldRowsOf, type HybridTable } from "../plan/tables.ts";
 import { groupAlike, type HostType, isOrdinal, isTime } from "../plan/types.ts";
-import type { ColumnRef, Expr } from "../plan.ts";
 import { required } from "../postgres/syntax.ts";
 import { quoteName, quoteText } from "../quote.ts";
 import { fromOrdinal, toOrdinal } from "../values.ts";

@@ -1,10 +1,10 @@
 import type { TypeName } from "libpg-query";
+import type { Expr } from "../backend-tree.ts";
 import { integerToText, toDecimal, toFloat, toInteger, toTemporal } from "../expressions/convert.ts";
 import { isNullLiteral, ordinalLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { hasVaryingScale, magnitudeOf, pow10, rangeOf, scaleOfType } from "../expressions/ranges.ts";
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
-import type { Expr } from "../plan.ts";
 import { MAX_DECIMAL_DIGITS, type SqlType, type TextType, TYPES_BY_NAME } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { defaultText, type Locale, type Operand, resolve } from "./operand.ts";

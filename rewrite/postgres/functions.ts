@@ -1,5 +1,6 @@
 // Each reader accepts just the signatures that it is exact for: the builders refuse any other argument type.
 
+import { CALENDAR_UNITS, type CalendarField, type Expr } from "../backend-tree.ts";
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { addMicros, extract, formatTimestamp, isTimeOfDay, truncate, weekday } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
@@ -10,7 +11,6 @@ import { integerLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
 import { changeCase, concat, lengthOf, position, replace, substring, textLiteral, trim } from "../expressions/text.ts";
 import { fromLocal, offsetsOver, startOfDay, toLocal, UTC } from "../expressions/time-zone.ts";
-import { CALENDAR_UNITS, type CalendarField, type Expr } from "../plan.ts";
 import { DATE, DOUBLE, TIMESTAMPTZ } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { convert } from "./casts.ts";

@@ -1,8 +1,8 @@
 // Reads the long arrays that carry join keys and moved rows, without making an expression of each value.
 import type { TypeName } from "libpg-query";
+import type { Expr } from "../backend-tree.ts";
 import { isExactNumber } from "../expressions/convert.ts";
 import { type Listed, textOf } from "../expressions/rows.ts";
-import type { Expr } from "../plan.ts";
 import { packNumbers } from "../value-list.ts";
 import { readCast, readType } from "./casts.ts";
 import { type Locale, resolve } from "./operand.ts";

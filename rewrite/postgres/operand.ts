@@ -1,9 +1,10 @@
 // PostgreSQL's rules for giving a literal its type and for bringing operands to a common one.
+
+import type { Expr } from "../backend-tree.ts";
 import { isExactNumber, toFloat } from "../expressions/convert.ts";
 import { literal } from "../expressions/nodes.ts";
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, type TimeZone } from "../expressions/time-zone.ts";
-import type { Expr } from "../plan.ts";
 import { type Collation, DOUBLE, REAL, type SqlType, type TextType, TIMESTAMP } from "../types.ts";
 import { toOrdinal } from "../values.ts";
 import { refuse } from "../verdict.ts";

@@ -1,3 +1,4 @@
+import { COMPARISONS, type Expr } from "../backend-tree.ts";
 import { type Arithmetic, arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { addDays, addMicros, addMonths, daysBetween } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
@@ -5,7 +6,6 @@ import { integerToText, toTemporal } from "../expressions/convert.ts";
 import { not } from "../expressions/logic.ts";
 import { changeCase, concat, like } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
-import { COMPARISONS, type Expr } from "../plan.ts";
 import { TIMESTAMPTZ } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";

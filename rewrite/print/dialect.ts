@@ -1,4 +1,4 @@
-import type { Aggregate, AggregateFunction, Call, Operation } from "../plan.ts";
+import type { Aggregate, AggregateFunction, Call, Operation } from "../backend-tree.ts";
 import type { SqlType } from "../types.ts";
 import type { ValueList } from "../value-list.ts";
 

@@ -1,4 +1,4 @@
-import { CALENDAR_UNITS, type Call, type Expr } from "../plan.ts";
+import { CALENDAR_UNITS, type Call, type Expr } from "../backend-tree.ts";
 import { quoteName, quoteText } from "../quote.ts";
 import { MAX_DECIMAL_DIGITS, type SqlType } from "../types.ts";
 import { NULL_TEXT, VALUES_PER_PIECE } from "../value-list.ts";

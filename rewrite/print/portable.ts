@@ -1,8 +1,17 @@
 // The shapes of SELECT that a remote backend is sure to accept. It is stricter than PostgreSQL about how grouped
 // expressions are matched, and runs a correlated subquery only where it can turn it into a join.
+
+import {
+  descendantsOf,
+  type Expr,
+  type Join,
+  keyOf,
+  outputField,
+  type Select,
+  type Subquery,
+} from "../backend-tree.ts";
 import { count } from "../expressions/aggregates.ts";
 import { conjunctsOf } from "../expressions/logic.ts";
-import { descendantsOf, type Expr, type Join, keyOf, outputField, type Select, type Subquery } from "../plan.ts";
 import { columnsIn, leavesOf, mapExpr, mapSelect, mapSelects, type Replace } from "../transform.ts";
 import { refuse } from "../verdict.ts";
 import type { Dialect } from "./dialect.ts";

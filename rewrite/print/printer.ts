@@ -1,6 +1,3 @@
-import { derivedConditions } from "../expressions/key-range.ts";
-import { printedScale } from "../expressions/printed-scale.ts";
-import { hasVaryingScale } from "../expressions/ranges.ts";
 import {
   type Expr,
   type InList,
@@ -11,7 +8,10 @@ import {
   type Source,
   type TableSource,
   type WindowCall,
-} from "../plan.ts";
+} from "../backend-tree.ts";
+import { derivedConditions } from "../expressions/key-range.ts";
+import { printedScale } from "../expressions/printed-scale.ts";
+import { hasVaryingScale } from "../expressions/ranges.ts";
 import { columnsIn, leavesOf } from "../transform.ts";
 import { INTEGER, scaleField } from "../types.ts";
 import { textsOf } from "../value-list.ts";

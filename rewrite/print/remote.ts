@@ -1,7 +1,6 @@
 // What the dialects of Trino, BigQuery and Snowflake share. Each holds a time as its microseconds, and a timestamp with
 // time zone as its reading in UTC.
-import { COMMON_ERA } from "../expressions/calendar.ts";
-import { within } from "../expressions/ranges.ts";
+
 import {
   type AggregateFunction,
   CALENDAR_UNITS,
@@ -10,7 +9,9 @@ import {
   type Comparison,
   type Expr,
   type Range,
-} from "../plan.ts";
+} from "../backend-tree.ts";
+import { COMMON_ERA } from "../expressions/calendar.ts";
+import { within } from "../expressions/ranges.ts";
 import { type SqlType, TIMESTAMP } from "../types.ts";
 import { textsOf } from "../value-list.ts";
 import { fromOrdinal, MICROS_PER_DAY, toOrdinal } from "../values.ts";

@@ -1,4 +1,4 @@
-import { COMPARISONS } from "../plan.ts";
+import { COMPARISONS } from "../backend-tree.ts";
 import type { SqlType } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import type { CallPrinter, Dialect } from "./dialect.ts";

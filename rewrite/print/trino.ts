@@ -1,4 +1,4 @@
-import type { Expr } from "../plan.ts";
+import type { Expr } from "../backend-tree.ts";
 import { quoteName, quoteText } from "../quote.ts";
 import type { SqlType } from "../types.ts";
 import { refuse } from "../verdict.ts";

@@ -1,11 +1,20 @@
 // Groups a large table by its bare columns before anything is computed from them or joined to them. A date's month is
 // then found once a day, and not once a row.
+
+import {
+  type ColumnRef,
+  type Expr,
+  keyOf,
+  outputField,
+  type Select,
+  type Source,
+  type TableSource,
+} from "../backend-tree.ts";
 import { estimateRows } from "../cold/estimate.ts";
 import { count, extremeOf, sum } from "../expressions/aggregates.ts";
 import { derivedConditions } from "../expressions/key-range.ts";
 import { conjunctsOf } from "../expressions/logic.ts";
 import { hasVaryingScale } from "../expressions/ranges.ts";
-import { type ColumnRef, type Expr, keyOf, outputField, type Select, type Source, type TableSource } from "../plan.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
 import { columnsIn, leavesOf, mapSelect, nodesIn } from "../transform.ts";

@@ -1,5 +1,6 @@
 // Reads a stored join in the place of its tables.
 
+import { type ColumnRef, type Expr, outputField, type Select, type Source, type TableSource } from "../backend-tree.ts";
 import {
   branchConditions,
   chainMatch,
@@ -12,7 +13,6 @@ import {
 import { aliasFor, type Site, sitesOf } from "../derived/join-sites.ts";
 import type { JoinShape, Stored } from "../derived/shapes.ts";
 import { FALSE } from "../expressions/nodes.ts";
-import { type ColumnRef, type Expr, outputField, type Select, type Source, type TableSource } from "../plan.ts";
 import type { Reason } from "../reason.ts";
 import { leavesOf, mapExpr, mapLeaves, mapSelect, nodesIn, type Replace } from "../transform.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";

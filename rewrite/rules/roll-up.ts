@@ -1,11 +1,20 @@
 // Restates a select over groups of one table's rows. Each group stands for several rows, so aggregates are rolled up.
+
+import {
+  type Aggregate,
+  type ColumnRef,
+  type Expr,
+  keyOf,
+  type Operation,
+  type Select,
+  type Source,
+} from "../backend-tree.ts";
 import { arithmetic } from "../expressions/arithmetic.ts";
 import { coalesce } from "../expressions/conditional.ts";
 import { isExactNumber, toDecimal } from "../expressions/convert.ts";
 import { and, isNull, not } from "../expressions/logic.ts";
 import { call, ordinalLiteral } from "../expressions/nodes.ts";
 import { hasVaryingScale, scaleOfType } from "../expressions/ranges.ts";
-import { type Aggregate, type ColumnRef, type Expr, keyOf, type Operation, type Select, type Source } from "../plan.ts";
 import { columnsIn, leavesOf, mapExpr, mapSelect, nodesIn } from "../transform.ts";
 import { BIGINT } from "../types.ts";
 import { refuse } from "../verdict.ts";

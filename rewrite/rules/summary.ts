@@ -1,8 +1,8 @@
 // Reads a stored summary in its table's place.
 
+import type { Select } from "../backend-tree.ts";
 import { tableColumn } from "../cold/table.ts";
 import type { Stored, SummaryShape } from "../derived/shapes.ts";
-import type { Select } from "../plan.ts";
 import { leavesOf, mapLeaves } from "../transform.ts";
 import { refuse } from "../verdict.ts";
 import { rollUp } from "./roll-up.ts";

@@ -1,5 +1,5 @@
+import type { Select } from "../backend-tree.ts";
 import type { Stored } from "../derived/shapes.ts";
-import type { Select } from "../plan.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
 import type { Reason } from "../reason.ts";

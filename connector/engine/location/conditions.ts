@@ -1,10 +1,10 @@
 // The conditions that a location file itself states. Nothing checks them again, so each must be exact.
 import { recordVerdict } from "../../../report/profile.ts";
+import type { Expr } from "../../../rewrite/backend-tree.ts";
 import { pushFilter } from "../../../rewrite/cold/push-filter.ts";
 import { inList } from "../../../rewrite/expressions/comparison.ts";
 import { literal } from "../../../rewrite/expressions/nodes.ts";
 import type { Conjunct } from "../../../rewrite/oracle/read.ts";
-import type { Expr } from "../../../rewrite/plan.ts";
 import type { Dialect } from "../../../rewrite/print/dialect.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import { messageOf, UserError } from "../../errors.ts";

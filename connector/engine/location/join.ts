@@ -1,5 +1,5 @@
+import { type Expr, outputField, type Source } from "../../../rewrite/backend-tree.ts";
 import { and } from "../../../rewrite/expressions/logic.ts";
-import { type Expr, outputField, type Source } from "../../../rewrite/plan.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import type { AliasedColumn } from "../../catalog/derived.ts";
 import { UserError } from "../../errors.ts";

@@ -1,8 +1,9 @@
 // The fields of a location file's rows: columns, or dimensions and then measures.
+
+import type { Expr } from "../../../rewrite/backend-tree.ts";
 import { count, extremeOf, sum } from "../../../rewrite/expressions/aggregates.ts";
 import { comparable } from "../../../rewrite/expressions/comparison.ts";
 import type { DeclaredColumn } from "../../../rewrite/oracle/column-types.ts";
-import type { Expr } from "../../../rewrite/plan.ts";
 import { displayName } from "../../../rewrite/quote.ts";
 import { attempt, Refusal } from "../../../rewrite/verdict.ts";
 import { UserError } from "../../errors.ts";

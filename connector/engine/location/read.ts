@@ -1,3 +1,4 @@
+import type { Select } from "../../../rewrite/backend-tree.ts";
 import { groupRuns } from "../../../rewrite/cold/group-runs.ts";
 import { fittingFilters } from "../../../rewrite/cold/push-filter.ts";
 import { count } from "../../../rewrite/expressions/aggregates.ts";
@@ -5,7 +6,6 @@ import { compare } from "../../../rewrite/expressions/comparison.ts";
 import { conjunctsOf, isTruth } from "../../../rewrite/expressions/logic.ts";
 import { FALSE, integerLiteral } from "../../../rewrite/expressions/nodes.ts";
 import type { DeclaredColumn } from "../../../rewrite/oracle/column-types.ts";
-import type { Select } from "../../../rewrite/plan.ts";
 import { displayTable } from "../../../rewrite/quote.ts";
 import type { Bucket } from "../../backends/backend.ts";
 import { UserError } from "../../errors.ts";

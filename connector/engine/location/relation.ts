@@ -1,9 +1,9 @@
 // The rows that a location file names: one table's cold rows, or a join of several tables'.
 
+import type { Expr, Source } from "../../../rewrite/backend-tree.ts";
 import { tableColumn } from "../../../rewrite/cold/table.ts";
 import { findColumn } from "../../../rewrite/find-column.ts";
 import type { ReadableColumn } from "../../../rewrite/oracle/value.ts";
-import type { Expr, Source } from "../../../rewrite/plan.ts";
 import type { Column, ColumnBounds, TableName } from "../../../rewrite/types.ts";
 import type { Manifest } from "../../catalog/manifest.ts";
 import { noSuchColumn } from "../../catalog/named-column.ts";

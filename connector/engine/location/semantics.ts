@@ -1,4 +1,6 @@
 // What a location file means by its filter, its joins and its groups depends on its dialect.
+
+import { type Expr, outputField } from "../../../rewrite/backend-tree.ts";
 import { compare } from "../../../rewrite/expressions/comparison.ts";
 import { findColumn } from "../../../rewrite/find-column.ts";
 import { comparison } from "../../../rewrite/oracle/comparisons.ts";
@@ -6,7 +8,6 @@ import { parseCondition } from "../../../rewrite/oracle/parse.ts";
 import { ConditionReader, type Conjunct } from "../../../rewrite/oracle/read.ts";
 import { columnValue, nullIfEmpty, type Session } from "../../../rewrite/oracle/value.ts";
 import { TableFilter } from "../../../rewrite/place/table-filter.ts";
-import { type Expr, outputField } from "../../../rewrite/plan.ts";
 import { checkHarmless } from "../../../rewrite/postgres/harmless.ts";
 import { parseExpression } from "../../../rewrite/postgres/parse.ts";
 import { displayTable } from "../../../rewrite/quote.ts";

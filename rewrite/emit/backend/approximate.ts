@@ -1,5 +1,7 @@
 // A backend cannot divide decimals as PostgreSQL does, but it can tell most rows that fail a comparison of such quotients.
 // It compares in floats, and is in doubt wherever the two sides lie closer together than their errors could reach.
+
+import type { Approximation, Comparison, Expr } from "../../backend-tree.ts";
 import { choose } from "../../expressions/conditional.ts";
 import { isExactNumber } from "../../expressions/convert.ts";
 import { call, isNullLiteral, literal, nullLiteral } from "../../expressions/nodes.ts";
@@ -9,7 +11,6 @@ import { varianceIn } from "../../plan/deviation.ts";
 import { isNeverZero } from "../../plan/may-fail.ts";
 import type { Scalar } from "../../plan/nodes.ts";
 import { isExact } from "../../plan/types.ts";
-import type { Approximation, Comparison, Expr } from "../../plan.ts";
 import type { Reason } from "../../reason.ts";
 import { BOOLEAN, DOUBLE } from "../../types.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";

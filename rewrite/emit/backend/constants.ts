@@ -1,9 +1,9 @@
 // PostgreSQL's constants, as the backend's expressions take them.
 import type { A_Const } from "libpg-query";
+import type { Expr } from "../../backend-tree.ts";
 import { isExactNumber } from "../../expressions/convert.ts";
 import { booleanLiteral, decimalLiteral, integerLiteral, literal } from "../../expressions/nodes.ts";
 import { pow10 } from "../../expressions/ranges.ts";
-import type { Expr } from "../../plan.ts";
 import type { Operand } from "../../postgres/operand.ts";
 import { BIGINT, INTEGER } from "../../types.ts";
 import { type Decimal, formatDecimal, parseDecimal, toOrdinal } from "../../values.ts";

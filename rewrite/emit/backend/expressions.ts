@@ -1,5 +1,6 @@
 // Translates the plan's expressions into the backend's, and refuses what it cannot put exactly.
 
+import { COMPARISONS, type Expr, type Select } from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
 import { compare, inList, inLongList, isDistinct } from "../../expressions/comparison.ts";
 import { choose, coalesce, extreme, nullWhere } from "../../expressions/conditional.ts";
@@ -11,7 +12,6 @@ import { columnsIn } from "../../plan/columns.ts";
 import { givesAtMostOneRow } from "../../plan/may-fail.ts";
 import type { Call, PlanColumn, Query, Scalar, Subquery } from "../../plan/nodes.ts";
 import { isExact } from "../../plan/types.ts";
-import { COMPARISONS, type Expr, type Select } from "../../plan.ts";
 import { readCast } from "../../postgres/casts.ts";
 import { readFunction } from "../../postgres/functions.ts";
 import { MOST_LISTED } from "../../postgres/limits.ts";

@@ -1,10 +1,11 @@
 // Translates the calls of aggregates and window functions.
+
+import type { SortKey as BackendSortKey, Expr, Facts, WindowCall } from "../../backend-tree.ts";
 import { count, extremeOf, sum, truthOf } from "../../expressions/aggregates.ts";
 import { comparable } from "../../expressions/comparison.ts";
 import { ordinalOf } from "../../expressions/nodes.ts";
 import { integerOf } from "../../plan/build.ts";
 import type { Measure, Scalar, SortKey, WindowFrame } from "../../plan/nodes.ts";
-import type { SortKey as BackendSortKey, Expr, Facts, WindowCall } from "../../plan.ts";
 import { BIGINT, INTEGER } from "../../types.ts";
 import { refuse } from "../../verdict.ts";
 import { asPlainText, type Expressions } from "./expressions.ts";

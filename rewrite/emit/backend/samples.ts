@@ -1,12 +1,12 @@
 // While a statement is planned, the values and rows that PostgreSQL will send are not known. These stand in for them.
 
+import type { ColumnRef, Facts } from "../../backend-tree.ts";
 import { type TableFacts, tableColumn } from "../../cold/table.ts";
 import { column, decimalLiteral, nullLiteral } from "../../expressions/nodes.ts";
 import type { PlanColumn, SentValue } from "../../plan/nodes.ts";
 import { anywhere } from "../../plan/properties.ts";
 import { assumedBounds, assumedType } from "../../plan/tables.ts";
 import { typeSql } from "../../plan/types.ts";
-import type { ColumnRef, Facts } from "../../plan.ts";
 import type { Locale, Operand } from "../../postgres/operand.ts";
 import type { Column } from "../../types.ts";
 import { refuse } from "../../verdict.ts";

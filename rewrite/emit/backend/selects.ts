@@ -1,5 +1,6 @@
 // Translates the plan into the SELECT that a backend's printer takes. Translating is the test of what the backend can do.
 
+import { type ColumnRef, type Expr, type Facts, outputField, type Select, type Source } from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
 import { comparable } from "../../expressions/comparison.ts";
 import { isExactNumber, unify } from "../../expressions/convert.ts";
@@ -21,7 +22,6 @@ import type {
 } from "../../plan/nodes.ts";
 import { holdsSubquery } from "../../plan/properties.ts";
 import { remembered } from "../../plan/traverse.ts";
-import { type ColumnRef, type Expr, type Facts, outputField, type Select, type Source } from "../../plan.ts";
 import { Aliases } from "../../postgres/aliases.ts";
 import { readType } from "../../postgres/casts.ts";
 import { MOST_MOVED_ROWS } from "../../postgres/limits.ts";

@@ -1,4 +1,5 @@
 import { type OracleProfile, recordVerdict } from "../../../../report/profile.ts";
+import type { Expr } from "../../../../rewrite/backend-tree.ts";
 import { pushFilter } from "../../../../rewrite/cold/push-filter.ts";
 import { and, or } from "../../../../rewrite/expressions/logic.ts";
 import { joinFiltersOf } from "../../../../rewrite/oracle/joins.ts";
@@ -6,7 +7,6 @@ import type { PlanLine } from "../../../../rewrite/oracle/plan-lines.ts";
 import type { Conjunct } from "../../../../rewrite/oracle/read.ts";
 import { checkRegrouped, type MeasureField } from "../../../../rewrite/oracle/regrouping.ts";
 import { type ExternalTable, readScanLine } from "../../../../rewrite/oracle/scan.ts";
-import type { Expr } from "../../../../rewrite/plan.ts";
 import type { Dialect } from "../../../../rewrite/print/dialect.ts";
 import { attempt, Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, messageOf } from "../../../errors.ts";

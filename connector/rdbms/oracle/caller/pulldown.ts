@@ -1,6 +1,7 @@
 // Join filter pulldown: reads a dimension's keys in the connector's own session. That sees the table at another moment
 // than the caller does, so it reads every version of each row that the caller's snapshot could hold.
 
+import type { Expr } from "../../../../rewrite/backend-tree.ts";
 import { pushFilter } from "../../../../rewrite/cold/push-filter.ts";
 import { and, isTruth } from "../../../../rewrite/expressions/logic.ts";
 import { column as columnRef } from "../../../../rewrite/expressions/nodes.ts";
@@ -16,7 +17,6 @@ import { readDate } from "../../../../rewrite/oracle/read-date.ts";
 import { mismatch, missing, unsupported } from "../../../../rewrite/oracle/refusals.ts";
 import type { ExternalTable } from "../../../../rewrite/oracle/scan.ts";
 import { columnValue, type Session, textValue, type Value } from "../../../../rewrite/oracle/value.ts";
-import type { Expr } from "../../../../rewrite/plan.ts";
 import { Printer } from "../../../../rewrite/print/printer.ts";
 import { quoteName, quoteTable, quoteText } from "../../../../rewrite/quote.ts";
 import { type SqlType, TEXT, TIMESTAMP } from "../../../../rewrite/types.ts";

@@ -1,10 +1,10 @@
 // The condition that chooses cold rows is evaluated for years, in every reader's and writer's session. So it may hold
 // only what gives the same result in all of them: no conversion that Oracle would choose, no clock, no user's function.
 
+import { COMPARISONS } from "../../../../rewrite/backend-tree.ts";
 import { type DeclaredColumn, type Family, oracleTypeOf } from "../../../../rewrite/oracle/column-types.ts";
 import { parseCondition } from "../../../../rewrite/oracle/parse.ts";
 import { type Apply, columnsIn, type Syntax } from "../../../../rewrite/oracle/syntax.ts";
-import { COMPARISONS } from "../../../../rewrite/plan.ts";
 import { displayName, quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import { Refusal } from "../../../../rewrite/verdict.ts";
 import { failRequest, RequestError, UserError } from "../../../errors.ts";

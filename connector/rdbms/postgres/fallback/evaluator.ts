@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { to as copyTo } from "pg-copy-streams";
+import { outputField } from "../../../../rewrite/backend-tree.ts";
 import { monthStart } from "../../../../rewrite/expressions/calendar.ts";
 import type { TimeZone } from "../../../../rewrite/expressions/time-zone.ts";
-import { outputField } from "../../../../rewrite/plan.ts";
 import { quoteText } from "../../../../rewrite/quote.ts";
 import { VERBATIM } from "../../../../rewrite/types.ts";
 import type { Batch } from "../../../rows/batch.ts";

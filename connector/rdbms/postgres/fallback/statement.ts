@@ -1,7 +1,7 @@
 import type { Node, ScanToken, TypeCast } from "libpg-query";
+import { outputField } from "../../../../rewrite/backend-tree.ts";
 import { channelWidth } from "../../../../rewrite/emit/channels.ts";
 import type { PushedScan } from "../../../../rewrite/place/statement.ts";
-import { outputField } from "../../../../rewrite/plan.ts";
 import { typeNameOf } from "../../../../rewrite/postgres/casts.ts";
 import { parseWithinLimits } from "../../../../rewrite/postgres/limits.ts";
 import { applyEdits, describeSyntax, tokensOf } from "../../../../rewrite/postgres/parse.ts";

@@ -1,5 +1,5 @@
-// The typed plan tree. Every endpoint reads its request into it, and every backend is printed from it. A node means the
-// same whatever RDBMS it came from: a reader spells its own dialect's quirks out in these operations.
+// The tree from which every backend's SQL is printed. Every endpoint's request ends in it. A node means the same
+// whatever RDBMS it came from: a reader spells its own dialect's quirks out in these operations.
 import type { Reason } from "./reason.ts";
 import type { SqlType } from "./types.ts";
 import type { ValueList } from "./value-list.ts";
