@@ -62,6 +62,8 @@ function guardOfConditions(plan: Join | OuterJoin): Guard {
   // PostgreSQL tests a condition without columns first, and reads no row if it is false.
   const comesFirst = (condition: Scalar) => columnsIn(condition).size === 0 && !isFixed(condition);
   if (tests.some(comesFirst) || inputs.some(looksEmpty)) return "rows";
+  // HAVING is tested only if there is a group.
+  if (inputs.every((input) => input.kind === "aggregate" && input.keys.length > 0) && inputs.length > 0) return "rows";
   return tests.length <= 1 && inputs.length === 1 && inputs[0]?.kind === "scan" ? "none" : "order";
 }
 

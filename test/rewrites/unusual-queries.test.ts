@@ -186,6 +186,8 @@ const QUERIES = {
     "SELECT n::numeric(4,1) FROM generate_series(1, 8) n INTERSECT SELECT digit FROM split",
   ],
   "a subquery's rows guard what is worked out of them": [
+    "SELECT shop FROM cold WHERE id < 0 GROUP BY 1 HAVING count(*) > to_char(now(), 'Mon')::int",
+    "SELECT shop FROM cold WHERE id < 0 GROUP BY 1 HAVING count(*) > (SELECT id FROM cold)",
     "WITH c AS (SELECT id, divisor FROM cold WHERE divisor / 2.0 > 0) SELECT count(*) FROM c a JOIN c b USING (id) WHERE 100 / a.divisor > 20",
     "SELECT (SELECT sum(s.id + 2147483000) FROM split s WHERE s.id = l.id) FROM local l",
     "SELECT CASE WHEN c < 0 THEN 1 / z END FROM (SELECT 0 z, count(*) c FROM split GROUP BY shop) t",
