@@ -1,5 +1,6 @@
 // Writes expressions in PostgreSQL's dialect.
 import { isCall } from "../plan/build.ts";
+import { columnsIn } from "../plan/columns.ts";
 import type { Call, Constant, Measure, Scalar, SortKey, WindowFrame } from "../plan/nodes.ts";
 import { quotePostgresText } from "../quote.ts";
 
@@ -74,8 +75,9 @@ export function callSql(call: Call, write: Write): Sql {
     case "choice":
       return term(`${name.toUpperCase()}(${texts.join(", ")})`);
     // A COALESCE of one argument changes neither its value nor its type, and postgres_fdw does not send it.
+    // A subquery keeps PostgreSQL's planner from working a value out in order to estimate a condition.
     case "deferred":
-      return term(`COALESCE(${texts[0]})`);
+      return term(columnsIn(call).size === 0 ? `COALESCE((SELECT ${texts[0]}))` : `COALESCE(${texts[0]})`);
     case "array":
       return term(`ARRAY[${texts.join(", ")}]`);
     case "cast":
