@@ -10,8 +10,12 @@ const WARM_UP_MS = 1000;
 const MOVED_TABLE = `
   CREATE TABLE slow.moved AS SELECT id % 2000 AS id, md5(id::text) AS a, md5(id || 'b') AS b FROM generate_series(1, 400000) id;
   CREATE TABLE slow.events AS SELECT id % 2000 AS id, md5(id::text) AS code FROM generate_series(1, 3000000) id;
-  ANALYZE slow.moved, slow.events`;
+  CREATE TABLE slow.grown AS SELECT * FROM slow.moved LIMIT 100;
+  ANALYZE slow.moved, slow.grown, slow.events`;
+const GROWTH =
+  "INSERT INTO slow.grown SELECT -id, md5(id::text), repeat('x', 100) || id FROM generate_series(1, 800000) id";
 const MOVING_JOIN = "SELECT count(*), max(b) FROM events JOIN moved ON a = code AND moved.id = events.id";
+const GROWN_JOIN = MOVING_JOIN.replaceAll("moved", "grown");
 
 /** The longest that any of the statements took, asked again and again for as long as the work lasts. */
 async function longestWaits(work: Promise<unknown>, probes: readonly (() => Promise<unknown>)[]): Promise<number[]> {
@@ -30,7 +34,7 @@ async function longestWaits(work: Promise<unknown>, probes: readonly (() => Prom
   return Promise.all(waits);
 }
 
-/** How long other clients of the gateway wait while one client's statement is slow to plan. */
+/** How long other clients of the gateway wait while one client's statement is slow to plan, or heavy to run. */
 export const slowPlanning: Measure = async (lab) => {
   const untouched = await lab.connect();
   await untouched.query(`${slowToPlanTables("slow")}; ${MOVED_TABLE}; SET search_path = slow`);
@@ -48,6 +52,9 @@ export const slowPlanning: Measure = async (lab) => {
     () => plain.query("SELECT 1"),
     () => hybrid.query(`SELECT k1, count(*) FROM facts WHERE id > ${++asked} GROUP BY 1`),
   ];
+  // The gateway keeps the rewrite that it makes while the table is small.
+  await heavy.query(GROWN_JOIN);
+  await untouched.query(GROWTH);
   await longestWaits(sleep(WARM_UP_MS), probes);
 
   const cases: [string, pg.Client, string][] = [
@@ -56,6 +63,8 @@ export const slowPlanning: Measure = async (lab) => {
     ["a star of 20 tables", heavy, STAR],
     ["an IN list of 30,000", heavy, longInList(30_000)],
     ["that list, sent directly", await open(lab.url), longInList(30_000)],
+    ["a small table grown by 800,000 rows", heavy, GROWN_JOIN],
+    ["a count of 3 million distinct texts", heavy, "SELECT count(DISTINCT code) FROM events"],
     ["400,000 moved rows", heavy, MOVING_JOIN],
   ];
   const findings: Finding[] = [];
