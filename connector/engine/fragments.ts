@@ -6,7 +6,7 @@ import { z } from "zod";
 import { failRequest } from "../errors.ts";
 import { secretsMatch } from "../secret.ts";
 import type { Engine } from "./engine.ts";
-import { type ColdStatement, parseColdStatement } from "./statement.ts";
+import { type ColdStatement, coldStatement } from "./statement.ts";
 
 const HEADER = z.strictObject({
   tickets: z.array(z.string().nullable()).max(1000),
@@ -69,7 +69,7 @@ export async function readFragment(engine: Engine, request: string, reader: stri
     versions.set(manifest.tableId, manifest.version);
   }
   return {
-    ...parseColdStatement(request.slice(end + 1), data.timeZone),
+    ...coldStatement(request.slice(end + 1), data.timeZone),
     versions,
     disabledRules: new Set(data.off),
     divided: data.divided,

@@ -28,7 +28,7 @@ export interface ColdStatement {
 }
 
 /** The text is read, and refused if need be, when the statement is planned. */
-export const parseColdStatement = (sql: string, timeZone = "UTC"): ColdStatement => ({ sql, timeZone });
+export const coldStatement = (sql: string, timeZone = "UTC"): ColdStatement => ({ sql, timeZone });
 
 async function tablesOf(engine: Engine, statement: ColdStatement, signal: AbortSignal | undefined): Promise<Tables> {
   const { sql, named, versions } = statement;

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { wholeScan } from "../../connector/backends/backend.ts";
 import { WHOLE } from "../../connector/backends/buckets.ts";
-import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
+import { coldStatement, runStatement } from "../../connector/engine/statement.ts";
 import { count, extremeOf } from "../../rewrite/expressions/aggregates.ts";
 import { compare } from "../../rewrite/expressions/comparison.ts";
 import { literal } from "../../rewrite/expressions/nodes.ts";
@@ -95,9 +95,7 @@ test("every statement of the manual's table gives PostgreSQL's answer, where it 
         /(FROM|JOIN) t\b( [abc]\b)?/g,
         (_, word, alias = " t") => `${word} tierline."${version}"${alias}`,
       );
-      const rows = await collect(
-        runStatement(engine, parseColdStatement(cold), recording, new AbortController().signal),
-      );
+      const rows = await collect(runStatement(engine, coldStatement(cold), recording, new AbortController().signal));
       expect(sorted(rows), name).toEqual(sorted(await untouched.rows(sql)));
       expect(recording.profile.handedBack, name).toBe(split(sql, engine.backend.dialect).reason);
     }

@@ -1,7 +1,7 @@
 // Shapes of queries that DuckDB's optimizer is known to get wrong.
 import { expect, test } from "vitest";
 import { WHOLE } from "../../connector/backends/buckets.ts";
-import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
+import { coldStatement, runStatement } from "../../connector/engine/statement.ts";
 import { Recording } from "../../connector/requests/profiles.ts";
 import { useSite } from "../offload/tiers.ts";
 import { gatewayCheck } from "../rewrites/gateway.ts";
@@ -46,7 +46,7 @@ test.each([
 /** Gives the statement to the engine as it stands, since a filter that a view adds would steer the optimizer elsewhere. */
 async function expectRightAsWritten(table, sql) {
   const { version } = await site.manifest("app", table);
-  const statement = parseColdStatement(sql.replaceAll("@", `tierline."${version}"`));
+  const statement = coldStatement(sql.replaceAll("@", `tierline."${version}"`));
   const expected = await site.rows(sql.replaceAll("@", `app.${table}`));
   for (let run = 0; run < 3; run++) {
     const recording = new Recording({ door: "fdw", request: sql, ...WHOLE });

@@ -1,5 +1,5 @@
 import { WHOLE } from "../../connector/backends/buckets.ts";
-import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
+import { coldStatement, runStatement } from "../../connector/engine/statement.ts";
 import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { answerOf, sessionOn, tier } from "../support/pushdown.ts";
 import { sorted } from "../support/rows.ts";
@@ -40,7 +40,7 @@ export async function openShop() {
     const catalog = await site.rows("SELECT table_name, version, guarded #>> '{boundary,below}' FROM tierline.tables");
     const naming = (spell) => sql.replace(/@(\w+)/g, (_, name) => spell(catalog.find(([table]) => table === name)));
     const recording = service.engine.profiles.begin({ door: "fdw", request: sql, ...WHOLE });
-    const statement = { ...parseColdStatement(naming(([, version]) => `tierline."${version}"`)), disabledRules };
+    const statement = { ...coldStatement(naming(([, version]) => `tierline."${version}"`)), disabledRules };
     const rows = [];
     for await (const batch of runStatement(service.engine, statement, recording, new AbortController().signal)) {
       rows.push(...textRows(batch));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WHOLE } from "../../connector/backends/buckets.ts";
-import { parseColdStatement, runStatement } from "../../connector/engine/statement.ts";
+import { coldStatement, runStatement } from "../../connector/engine/statement.ts";
 import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { answerOf, sessionOn, tier, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
@@ -30,7 +30,7 @@ async function sameInEngine(query, zone, normal = (rows) => rows) {
   const reference = await answerOf(untouched, query);
   fc.pre(!reference.error);
   const recording = service.engine.profiles.begin({ door: "fdw", request: query, ...WHOLE });
-  const statement = parseColdStatement(query.replace(/FROM t\b/, `FROM tierline."${version}"`), zone);
+  const statement = coldStatement(query.replace(/FROM t\b/, `FROM tierline."${version}"`), zone);
   const rows = [];
   for await (const batch of runStatement(service.engine, statement, recording, new AbortController().signal)) {
     rows.push(...textRows(batch));
