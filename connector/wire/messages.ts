@@ -22,7 +22,14 @@ export const cstring = (text: string): Buffer => Buffer.from(`${text.replaceAll(
 
 export function message(type: string, ...parts: readonly Uint8Array[]): Buffer {
   const length = parts.reduce((bytes, part) => bytes + part.length, 4);
-  return Buffer.concat([Buffer.from(type, "latin1"), int32(length), ...parts]);
+  const bytes = Buffer.allocUnsafe(1 + length);
+  bytes[0] = type.charCodeAt(0);
+  let at = bytes.writeInt32BE(length, 1);
+  for (const part of parts) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return bytes;
 }
 
 export const commandComplete = (tag: string): Buffer => message("C", cstring(tag));

@@ -1,7 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { bind, describe as describeMessage, execute, parse, query, SYNC } from "../../connector/wire/requests.ts";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { psql, run } from "../gateway/proxy.ts";
+import { openWire } from "../gateway/wire.ts";
 import { gatewayUrl } from "../rewrites/gateway.ts";
 import { openTwins, reclaimOld } from "./twins.ts";
 
@@ -199,14 +201,52 @@ test("a statement that would thaw too many rows is refused with the remedy", asy
   await expect(session.rows("UPDATE orders SET total = 0")).rejects.toMatchObject({ code: "54000", hint: /batches/ });
 });
 
-test("a search path that a function changes unseen fails the write, and the retry is right", async () => {
-  const [, session] = await twins.connect();
-  await twins.site.rows(`CREATE SCHEMA other; CREATE TABLE other.orders AS SELECT 30 AS id;
-    CREATE FUNCTION public.move() RETURNS text RETURN set_config('search_path', 'other', false)`);
-  await session.rows("DELETE FROM orders WHERE id = 999");
-  await session.rows("SELECT public.move()");
-  const remove = () => session.rows("DELETE FROM orders WHERE id = 30 RETURNING *");
-  expect(await remove().catch(({ code }) => code === "40001" && remove())).toEqual([["30"]]);
+test.each(["DELETE FROM orders WHERE id = @ RETURNING id", "DELETE FROM orders WHERE id = @ + 0 RETURNING id"])(
+  "a search path that a function changes unseen fails the write, and the retry is right: %s",
+  async (text) => {
+    const [, session] = await twins.connect();
+    await twins.site.rows(`CREATE SCHEMA IF NOT EXISTS other; CREATE TABLE IF NOT EXISTS other.orders (id int);
+      INSERT INTO other.orders VALUES (50);
+      CREATE OR REPLACE FUNCTION public.move() RETURNS text RETURN set_config('search_path', 'other', false)`);
+    await session.rows(text.replace("@", "999"));
+    await session.rows("SELECT public.move()");
+    const remove = () => session.rows(text.replace("@", "50"));
+    expect(await remove().catch(({ code }) => code === "40001" && remove())).toEqual([["50"]]);
+    await twins.same(["SELECT * FROM orders"]);
+  },
+);
+
+test("a statement by key that runs again gets the table's replies, message for message", async () => {
+  const wires = await Promise.all([twins.twin.url, gatewayUrl(twins.site)].map(openWire));
+  async function same(...messages) {
+    const [expected, replies] = await Promise.all(wires.map((wire) => wire.ask(messages)));
+    // An error in an edited statement has no position.
+    const placeless = (reply) => reply.replace(/^(E .*) \d+$/, "$1");
+    expect(replies.map(placeless)).toEqual(expected.map(placeless));
+  }
+  const texts = [
+    "SELECT * FROM orders WHERE id = $1",
+    "UPDATE orders SET status = 'again' WHERE id = $1",
+    "UPDATE orders SET total = total + 1 WHERE id = $1 RETURNING total",
+    "SELECT 1 / (id - 50) FROM orders WHERE id = $1 FOR UPDATE",
+  ];
+  for (const [index, text] of texts.entries()) {
+    const name = `s${index}`;
+    await same(parse(name, text), SYNC);
+    const ways = [
+      (id) => [query(`${text.replace("$1", id)};`)],
+      (id) => [parse("", text), bind("", "", [id]), describeMessage("P", ""), execute(""), SYNC],
+      (id) => [bind("", "", [id]), execute("", 1), SYNC],
+      (id) => [bind("", name, [id]), describeMessage("P", ""), execute(""), SYNC],
+      (id) => [bind("", name, [id]), execute(""), bind("", name, ["51"]), execute(""), SYNC],
+    ];
+    for (const [number, way] of ways.entries())
+      for (const id of ["51", "52", String(10 + number), "999", "50", "53"]) await same(...way(id));
+    await same(query(`DEALLOCATE ${name}`));
+    for (const way of ways.slice(3)) await same(...way("9"));
+  }
+  for (const { socket } of wires) socket.destroy();
+  await twins.same(["SELECT * FROM orders"]);
 });
 
 test("a statement that was prepared before a cutover works after it, and after its undo", async () => {

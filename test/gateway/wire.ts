@@ -34,6 +34,13 @@ export async function openWire(url) {
     client,
     socket,
     next,
+    /** Sends a Query, or messages that end in a Sync, and nothing after them. Gives all the replies. */
+    async ask(messages) {
+      socket.write(Buffer.concat(messages));
+      const replies = [await next()];
+      while (!replies.at(-1).startsWith("Z")) replies.push(await next());
+      return replies;
+    },
     /** Sends the messages, in writes of `stride` bytes, and a Sync. Gives all the replies. */
     async exchange(messages, stride = Number.POSITIVE_INFINITY) {
       const bytes = Buffer.concat([...messages, SYNC, query("the_end")]);

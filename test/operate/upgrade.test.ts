@@ -66,7 +66,7 @@ describe("an installation of format 1", () => {
     const reader = await hold(site, "; SELECT FROM shop_h.staff");
     const { child, ended } = start(site, ["clean", "-x"]);
     const formats = () => site.value("SELECT string_agg(format::text, ' ' ORDER BY table_name) FROM tierline.tables");
-    await eventually(async () => expect(await formats()).toBe("3 3 1"));
+    await eventually(async () => expect(await formats()).toBe("4 4 1"));
     child.kill("SIGKILL");
     await ended;
     await reader.rows("COMMIT");
@@ -141,7 +141,7 @@ describe.each([1, 2])("the tables of format %i", (format) => {
     await expectWhole(site);
     expect(await formatOf(site)).toBe(String(format));
     await site.tierline("clean", "-x");
-    expect(await formatOf(site)).toBe("3");
+    expect(await formatOf(site)).toBe("4");
     await expectWhole(site);
     await expect(site.rows("DELETE FROM shop.sales WHERE id = 3")).rejects.toMatchObject({ code: "TL001" });
   });

@@ -30,6 +30,8 @@ export class Link implements Inspector {
   readonly tracer: Tracer;
   /** Edits the text of each error that the client gets. */
   editError: ((text: string) => string) | undefined;
+  /** The client's requests run again after an attempt, whose acknowledgements and columns the client has had. */
+  isRepeating = false;
   private cancellation = new AbortController();
 
   constructor(
@@ -58,20 +60,35 @@ export class Link implements Inspector {
     if (this.canceled.aborted) this.cancellation = new AbortController();
   }
 
+  /** Whether a statement that is sent now has its transaction to itself or is in a block, and is read as the gateway reads it. */
+  get mayAttempt(): boolean {
+    const { standing, readable } = this.state;
+    return (standing === "idle" || standing === "block") && readable && this.isSettled;
+  }
+
   /** Whether the session is between transactions, with nothing left to answer. */
   get isIdle(): boolean {
-    return this.state.standing === "idle" && !this.pending.current && !this.pending.skipping;
+    return this.state.standing === "idle" && this.isSettled;
+  }
+
+  private get isSettled(): boolean {
+    return !this.pending.current && !this.pending.skipping && !this.isRepeating;
   }
 
   send(request: Buffer, watcher?: Watcher): void {
     const { server } = this;
     this.pending.sent(typeOf(request), watcher);
-    if (server.destroyed) this.pending.abandon();
     if (!server.writableCorked) {
       server.cork();
       process.nextTick(() => server.uncork());
     }
-    server.write(request);
+    this.write(request);
+  }
+
+  /** Writes requests that `pending` has been told of. */
+  write(requests: Buffer): void {
+    if (this.server.destroyed) this.pending.abandon();
+    this.server.write(requests);
   }
 
   tell(reply: Buffer): void {
@@ -145,6 +162,10 @@ export class Link implements Inspector {
     }
     if (type === "C") watcher?.completes?.(bytes.subarray(start, end));
     const isTaken = watcher?.takes?.includes(type);
+    if (this.isRepeating && !isOwn(watcher)) {
+      this.isRepeating = type !== "Z";
+      if (!isTaken && "12Tn".includes(type)) return () => pending.received(type);
+    }
     if (!(isTaken || notice || (type === "E" && this.editError)) || !canTake(bytes.subarray(start, end)))
       return void (type === "N" || pending.received(type));
     return (reply) => {

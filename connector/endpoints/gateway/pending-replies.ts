@@ -14,7 +14,7 @@ export interface Watcher {
   /** The client's statement that the message runs. */
   readonly trace?: Trace | undefined;
   /** Called once at the end. `answered` is false if the request failed or was skipped, or the connection is gone. */
-  end?(answered: boolean): void;
+  readonly end?: ((answered: boolean) => void) | undefined;
 }
 
 /** Sync, Query and FunctionCall: these end with ReadyForQuery, even after an error. */

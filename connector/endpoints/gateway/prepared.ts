@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
-import { cstring, message } from "../../wire/messages.ts";
+import { message } from "../../wire/messages.ts";
 import { HEADER_BYTES, typeOf } from "../../wire/replies.ts";
-import { close, parse } from "../../wire/requests.ts";
+import { close, parse, renamedBind } from "../../wire/requests.ts";
 import { BorrowedSession, descriptionOf } from "./borrowed-session.ts";
 import { type Link, withoutPosition } from "./link.ts";
 import type { Watcher } from "./pending-replies.ts";
@@ -101,12 +101,10 @@ export class PreparedStatements {
     if (session.failure) return link.fail(session.failure);
     const trace = new Trace(prepared.sql, session.findings);
     this.portalWatcher = { ...watcher, trace };
-    const portalEnd = request.indexOf(0, HEADER_BYTES) + 1;
-    const nameEnd = request.indexOf(0, portalEnd) + 1;
+    const nameEnd = request.indexOf(0, request.indexOf(0, HEADER_BYTES) + 1) + 1;
     // A Bind with the wrong number of values goes unchanged, so that the server's error names the client's statement.
     if (!replacement || valueCount(request, nameEnd) !== replacement.parameterTypes.length) return link.send(request);
-    const name = this.hide(prepared, replacement);
-    const renamed = message("B", request.subarray(HEADER_BYTES, portalEnd), cstring(name), request.subarray(nameEnd));
+    const renamed = renamedBind(request, this.hide(prepared, replacement));
     const reports: Watcher = { takes: "EN", take: (report) => link.tell(withoutPosition(report)) };
     this.portalWatcher = { ...reports, trace };
     link.send(renamed, reports);

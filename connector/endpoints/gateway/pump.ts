@@ -3,8 +3,11 @@ import { MOST_PROTOCOL_BYTES } from "../../wire/inbox.ts";
 import { ProtocolError } from "../../wire/messages.ts";
 import { HEADER_BYTES, typeOf } from "../../wire/replies.ts";
 
-/** Handles a message in place of passing it on. If it returns a promise, later messages wait for that. */
-export type Action = (message: Buffer) => Promise<void> | void;
+/**
+ * Handles a message in place of passing it on. If it returns a promise, later messages wait for that. Bytes that the
+ * promise gives are scanned in place of the rest of the message's chunk.
+ */
+export type Action = (message: Buffer) => Promise<Buffer> | Promise<void> | void;
 
 export interface Inspector {
   /** How many of a message's bytes must be in hand to inspect it. The rest streams. */
@@ -51,6 +54,8 @@ export class Pump {
   }
 
   private readonly feed = (chunk: Buffer): void => {
+    // Few clients send more before they have an answer, so the source is paused only once one does.
+    if (this.acting) return void this.source.pause().unshift(chunk);
     try {
       if (this.lacking > 0) {
         this.parts.push(chunk);
@@ -58,7 +63,7 @@ export class Pump {
         if (this.lacking <= 0) this.scan(Buffer.concat(this.parts.splice(0)));
       } else this.scan(chunk);
       if (this.target.writableNeedDrain) this.inspector.stalled?.(true);
-      if (this.acting || this.target.writableNeedDrain) this.source.pause();
+      if (this.target.writableNeedDrain) this.source.pause();
     } catch (error) {
       this.onError(error);
     }
@@ -96,11 +101,11 @@ export class Pump {
     this.pass(chunk, unsent, at);
   }
 
-  private async wait(acted: Promise<void>, rest: Buffer): Promise<void> {
+  private async wait(acted: Promise<Buffer> | Promise<void>, rest: Buffer): Promise<void> {
     this.acting = true;
-    await acted;
+    const next = await acted;
     this.acting = false;
-    this.feed(rest);
+    this.feed(next ?? rest);
     this.flow();
   }
 

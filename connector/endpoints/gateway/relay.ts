@@ -1,16 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { type Drain, ShuttingDown } from "../../requests/drain.ts";
+import { cstring, message } from "../../wire/messages.ts";
 import { HEADER_BYTES } from "../../wire/replies.ts";
-import { SYNC } from "../../wire/requests.ts";
+import { query, SYNC } from "../../wire/requests.ts";
+import { runsOnePortal, sendAttempt } from "./attempt.ts";
 import type { Link } from "./link.ts";
 import type { Watcher } from "./pending-replies.ts";
 import { PreparedStatements, statementName } from "./prepared.ts";
 import type { Action, Inspector } from "./pump.ts";
 import type { Rewriter } from "./rewriter.ts";
-import { splitScript } from "./script.ts";
+import { splitScript, withoutSemicolon } from "./script.ts";
 import { SimpleQuery } from "./simple-query.ts";
 import { Trace } from "./trace.ts";
-import { type ClientStatement, NOT_EXECUTABLE, TranslatedStatements } from "./translated.ts";
+import { type ClientStatement, clientStatement, NOT_EXECUTABLE, TranslatedStatements } from "./translated.ts";
 import type { Translator } from "./translator.ts";
 
 /** A larger Query, Parse or Bind is not rewritten. */
@@ -19,12 +21,17 @@ const MOST_REWRITTEN_BYTES = 1024 * 1024;
 const MOST_TRANSLATED_BYTES = 256 * 1024 * 1024;
 
 const STATEMENT = "S".charCodeAt(0);
+const NOTHING = Buffer.alloc(0);
 
 /** Where the string at `start` ends; `end` if the message is cut short there. */
 function stringEnd(bytes: Buffer, start: number, end: number): number {
   const at = bytes.indexOf(0, start);
   return at < 0 || at > end ? end : at;
 }
+
+/** Whether `text` is just what those bytes say. Only a text with a replacement character needs a look at them. */
+const isDecoded = (text: string, bytes: Buffer, start: number, end: number): boolean =>
+  !text.includes("\uFFFD") || isUtf8(bytes.subarray(start, end));
 
 const together = (first: Watcher | undefined, second: Watcher | undefined): Watcher | undefined =>
   first && second ? { end: (accepted) => void [first.end?.(accepted), second.end?.(accepted)] } : (first ?? second);
@@ -79,15 +86,28 @@ export class Relay implements Inspector {
     return sql.length < MOST_REWRITTEN_BYTES && this.rewriter.mayRewrite(sql);
   }
 
+  /** Sends `requests` in place of `original`, which ends its chunk, and is inspected again if they find no row. */
+  private attempt(original: Buffer, requests: Buffer, sql: string, parsed?: Watcher): Action {
+    this.parsed = this.prepared.portalWatcher = undefined;
+    const { link } = this;
+    return () =>
+      new Promise<Buffer>((resolve) =>
+        sendAttempt(link, requests, sql, () => resolve(link.isRepeating ? original : NOTHING), parsed),
+      );
+  }
+
   private query(bytes: Buffer, body: number, end: number): Action | undefined {
     const { link, translator } = this;
     const text = bytes.toString("utf8", body, end - 1);
     this.watcher = { trace: new Trace(text) };
     translator?.observe(text, link.isIdle);
-    if (this.translated?.isExecutedBy(text)) return () => link.fail(NOT_EXECUTABLE).then(() => link.send(SYNC));
+    if (this.translated?.isExecutedBy(text))
+      return (): Promise<void> => link.fail(NOT_EXECUTABLE).then(() => link.send(SYNC));
     if (!translator?.mayTranslate(text) && !this.mayRewrite(text)) return undefined;
-    if (stringEnd(bytes, body, end) !== end - 1 || !isUtf8(bytes.subarray(body, end))) return undefined;
+    if (stringEnd(bytes, body, end) !== end - 1 || !isDecoded(text, bytes, body, end)) return undefined;
     link.forgetCancel();
+    const attempt = end === bytes.length && link.mayAttempt && translator?.knownAttempt(withoutSemicolon(text));
+    if (attempt) return this.attempt(bytes.subarray(body - HEADER_BYTES), query(attempt), text);
     return async () => new SimpleQuery(link, text, await splitScript(text)).run(this.rewriter, translator);
   }
 
@@ -116,6 +136,15 @@ export class Relay implements Inspector {
     translator?.observe(sql, link.isIdle);
     if (translated && sqlEnd < end && translator?.mayTranslate(sql) && isUtf8(bytes.subarray(nameEnd, sqlEnd))) {
       link.forgetCancel();
+      const isRun = !name && link.mayAttempt && runsOnePortal(bytes, end) && bytes[end + HEADER_BYTES + 1] === 0;
+      const translation = isRun && !prepared.forget(name) ? translator.known(sql, false) : undefined;
+      if (translation?.attempt) {
+        const { attempt } = translation;
+        const request = message("P", cstring(name), cstring(attempt), givenTypes());
+        const requests = Buffer.concat([request, bytes.subarray(end)]);
+        const parsed = translated.put(name, { ...clientStatement(name, sql, givenTypes(), attempt), translation });
+        return this.attempt(bytes.subarray(body - HEADER_BYTES), requests, sql, parsed);
+      }
       return () => translated.parse(name, sql, givenTypes(), this.noted);
     }
     this.watcher = translated?.pass(name, sql, givenTypes);
@@ -139,9 +168,14 @@ export class Relay implements Inspector {
       const found = rewritable();
       return found && ((request) => prepared.bind(found, request));
     }
-    return async (request) => {
-      const watcher = await translated.beforeBind(statement, request, this.noted);
-      if (watcher === false) return;
+    const { sql, sent } = statement;
+    const start = body - HEADER_BYTES;
+    const isRun = link.mayAttempt && runsOnePortal(bytes, start);
+    if (isRun && sent && translator?.mayTranslate(sql) && sent === translator.known(sql, name !== "")?.attempt)
+      return this.attempt(bytes.subarray(start), bytes.subarray(start), sql);
+    return async (given) => {
+      const { request, watcher } = (await translated.beforeBind(statement, given, this.noted)) || {};
+      if (!request) return;
       const found = rewritable();
       if (found) return prepared.bind(found, request, watcher);
       prepared.portalWatcher = { ...watcher, trace: new Trace(statement.sql) };

@@ -13,10 +13,13 @@ export interface Cut {
   readonly afterCommit: boolean;
 }
 
+export const withoutSemicolon = (text: string): string =>
+  text.trimEnd().endsWith(";") ? text.slice(0, text.lastIndexOf(";")) : text;
+
 /** Splits a Query into its statements. Gives none if the text does not parse. */
 export async function splitScript(text: string): Promise<ScriptStatement[]> {
   if (/;\s*\S/.test(text)) return runTask("parseScript", text).catch(() => []);
-  const sql = text.trimEnd().endsWith(";") ? text.slice(0, text.lastIndexOf(";")) : text;
+  const sql = withoutSemicolon(text);
   return [{ sql, start: 0, end: sql.length }];
 }
 

@@ -2,7 +2,7 @@ import { commandComplete, errorResponse } from "../../wire/messages.ts";
 import { reportField, typeOf, withPosition } from "../../wire/replies.ts";
 import { query, SYNC } from "../../wire/requests.ts";
 import { BorrowedSession, probe, settle } from "./borrowed-session.ts";
-import { type Link, withoutPosition } from "./link.ts";
+import type { Link } from "./link.ts";
 import type { Watcher } from "./pending-replies.ts";
 import { PLACEHOLDER, runProcedure } from "./procedure.ts";
 import type { Findings, Rewriter } from "./rewriter.ts";
@@ -17,9 +17,6 @@ const MISREAD = errorResponse(
   "0A000",
   "The query changed client_encoding or standard_conforming_strings midway. Send that change as a query of its own.",
 );
-
-/** The end of the CommandComplete of a statement that has found no row. */
-const NO_ROWS = Buffer.from(" 0\0");
 
 /** Counts code points, which is how PostgreSQL counts an error's position. */
 const characters = (text: string): number => [...text].length;
@@ -89,7 +86,6 @@ export class SimpleQuery {
   private findings: Findings | undefined;
   private inOwnBlock = false;
   private answered = false;
-  private isDescribed = false;
   private syntaxChecked = false;
 
   constructor(
@@ -122,36 +118,14 @@ export class SimpleQuery {
       if (begins && !statements.some(({ control }) => control)) await this.beginOwnBlock();
       this.findings = session.findings ?? this.findings;
       if (!replacement) continue;
-      if (replacement.attempt && (await this.findsRow(replacement.attempt))) return;
       this.replacement = `${[...replacement.before, procedure ? PLACEHOLDER : replacement.sql].join("\n;")}\n`;
       [this.hidden, this.tag] = [replacement.before.length, procedure?.tag];
     }
     if (this.inOwnBlock) await this.runPiece(statements.length, "COMMIT");
     else {
       const { sql, relocate, trace, watch } = this.takePiece(statements.length);
-      const take = (reply: Buffer) => void (typeOf(reply) === "T" || link.tell(relocate(reply)));
-      link.send(query(sql), watch({ trace, takes: this.isDescribed ? "ENT" : "EN", take }));
+      link.send(query(sql), watch({ trace, takes: "EN", take: (report) => link.tell(relocate(report)) }));
     }
-  }
-
-  /**
-   * Runs a translation's attempt, if the statement has the Query to itself and is not part of a pipeline's transaction.
-   * After an attempt without a row, the client has been told the result's columns, and nothing else.
-   */
-  private async findsRow(attempt: string): Promise<boolean> {
-    const { link, text } = this;
-    if (this.statements.length > 1 || this.inOwnBlock || link.state.standing === "pipeline") return false;
-    const watcher = {
-      trace: new Trace(text),
-      takes: "EN",
-      completes(reply: Buffer) {
-        if (reply.subarray(-NO_ROWS.length).equals(NO_ROWS)) watcher.takes = "ENCZ";
-      },
-      take: (reply: Buffer) => void ("CZ".includes(typeOf(reply)) || link.tell(withoutPosition(reply))),
-    };
-    const isAlive = await new Promise((end) => link.send(query(attempt), Object.assign(watcher, { end })));
-    this.isDescribed = true;
-    return !isAlive || watcher.takes === "EN";
   }
 
   /** From PostgreSQL 18, a Query does not commit a transaction that the gateway's own requests began. */

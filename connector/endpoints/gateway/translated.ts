@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import { commandComplete, cstring, errorResponse, int16, message } from "../../wire/messages.ts";
 import { HEADER_BYTES, typeOf } from "../../wire/replies.ts";
-import { close, execute, parse } from "../../wire/requests.ts";
+import { close, execute, parse, renamedBind } from "../../wire/requests.ts";
 import { BorrowedSession, descriptionOf, settle } from "./borrowed-session.ts";
 import { type Link, withoutPosition } from "./link.ts";
 import type { Watcher } from "./pending-replies.ts";
@@ -41,13 +41,20 @@ export interface ClientStatement {
   translation: Translation | null;
   /** The text that the server has under the statement's name. */
   sent: string | undefined;
-  /** The statements of `before` that the server has, and their names there. */
+  /** The other statements of its translation that the server has, and their names there. */
   readonly hidden: Map<string, string>;
 }
 
 const nameBytes = (name: string): Buffer => Buffer.from(`${name}\0`, "latin1");
-const textOf = ({ sql, translation }: ClientStatement): string =>
-  translation?.procedure ? PLACEHOLDER : (translation?.sql ?? sql);
+const describeStatement = (name: string): Buffer => message("D", Buffer.from("S"), nameBytes(name));
+
+/** A named statement is likely to run again, so the server keeps its attempt, which a Bind can then reach unchanged. */
+const textOf = ({ name, sql, translation }: ClientStatement): string =>
+  translation?.procedure ? PLACEHOLDER : (name && translation?.attempt) || (translation?.sql ?? sql);
+
+export function clientStatement(name: string, sql: string, givenTypes: Buffer, sent?: string): ClientStatement {
+  return { name, sql, givenTypes, translation: null, sent, hidden: new Map() };
+}
 
 /** The part of a Bind that holds its values, without the names before them or the result's formats after them. */
 function valuesOf(request: Buffer): Buffer | undefined {
@@ -110,7 +117,7 @@ export class TranslatedStatements {
   /** Notes a Parse that runs as written. Nothing need be kept of an unnamed statement, which will not last. */
   pass(name: string, sql: string, givenTypes: () => Buffer): Watcher | undefined {
     if (!name || !sql) return this.find(name) && this.put(name, undefined);
-    return this.put(name, { name, sql, givenTypes: givenTypes(), translation: null, sent: sql, hidden: new Map() });
+    return this.put(name, clientStatement(name, sql, givenTypes(), sql));
   }
 
   /** Sends a Parse, translated. `noted` is told the text that the server gets, and gives a watcher of its own. */
@@ -120,7 +127,7 @@ export class TranslatedStatements {
     givenTypes: Buffer,
     noted: (statement: ClientStatement) => Watcher | undefined,
   ) {
-    const statement: ClientStatement = { name, sql, givenTypes, translation: null, sent: undefined, hidden: new Map() };
+    const statement = clientStatement(name, sql, givenTypes);
     if (this.translated.size >= this.sweepAt) await this.sweep();
     if (!(await this.translate(statement))) return;
     statement.sent = textOf(statement);
@@ -135,32 +142,37 @@ export class TranslatedStatements {
     });
   }
 
-  /** Does all that must come before a Bind. Gives the watcher for its portal, or false if the statement has failed. */
+  /** Does all that must come before a Bind. Gives the Bind to send and the watcher for its portal, or false if the statement has failed. */
   async beforeBind(
     statement: ClientStatement,
     request: Buffer,
     noted: (statement: ClientStatement) => Watcher | undefined,
-  ): Promise<Watcher | undefined | false> {
+  ): Promise<{ request: Buffer; watcher?: Watcher } | false> {
     const { link } = this;
     if (request.length <= request.readUInt32BE(1)) return this.fail(TOO_LARGE);
     if (!(await this.translate(statement))) return false;
     if (statement.sent !== textOf(statement)) this.prepareAgain(statement, noted);
     const { translation } = statement;
-    if (!translation) return undefined;
+    if (!translation) return { request };
     for (const name of this.unused.splice(0)) link.send(close("S", name), { own: true, takes: "3" });
     const { before, procedure } = translation;
     if (procedure) {
       if (!(await settle(link))) return false;
       const error = await runProcedure(link, procedure);
-      return error ? this.fail(error) : { takes: "C", take: () => link.tell(commandComplete(procedure.tag)) };
+      if (error) return this.fail(error);
+      return { request, watcher: { takes: "C", take: () => link.tell(commandComplete(procedure.tag)) } };
     }
-    const values = before.length > 0 && valuesOf(request);
-    if (values) {
-      const types = await this.typesOf(statement, translation);
-      if (!types) return false;
-      for (const sql of before) this.runBefore(statement, sql, types, values);
-    }
-    return { takes: "E", take: (error) => link.tell(withoutPosition(error)) };
+    const watcher: Watcher = { takes: "E", take: (error) => link.tell(withoutPosition(error)) };
+    const isHidden = statement.sent !== translation.sql;
+    const values = (isHidden || before.length > 0) && valuesOf(request);
+    if (!values) return { request, watcher };
+    const types = await this.typesOf(statement, translation);
+    if (!types) return false;
+    for (const sql of before) this.runBefore(this.hide(statement, sql, types), values);
+    if (!isHidden) return { request, watcher };
+    // This fails just where binding the client's statement would: it is gone, or its result has changed type.
+    this.sendOwn(describeStatement(statement.name));
+    return { request: renamedBind(request, this.hide(statement, translation.sql, types)), watcher };
   }
 
   /** Brings the statement's translation up to date. If the session cannot tell, the earlier one stands. */
@@ -199,21 +211,26 @@ export class TranslatedStatements {
     if (!sql.includes("$") && givenTypes.length <= 2) return [];
     const known = this.parameterTypes.get(translation);
     if (known?.given.equals(givenTypes)) return known.types;
-    const answer = await this.link.ask([message("D", Buffer.from("S"), nameBytes(name))], "E");
+    const answer = await this.link.ask([describeStatement(name)], "E");
     if (!answer.complete) return undefined;
     const types = descriptionOf(answer).parameterTypes;
     this.parameterTypes.set(translation, { given: givenTypes, types });
     return types;
   }
 
-  /** Nothing waits for the answer. If the statement fails, the server skips the client's Bind, and the client is told. */
-  private runBefore({ hidden }: ClientStatement, sql: string, types: readonly number[], values: Buffer): void {
+  /** Prepares a part of the statement's translation, unless it is prepared already, and gives its name. */
+  private hide({ hidden }: ClientStatement, sql: string, types: readonly number[]): string {
     let name = hidden.get(sql);
     if (!name) {
       name = `tierline: before ${++this.hiddenCount}`;
       hidden.set(sql, name);
       this.sendOwn(parse(name, sql, types), (accepted) => void (accepted || hidden.delete(sql)));
     }
+    return name;
+  }
+
+  /** Nothing waits for the answer. If the statement fails, the server skips the client's Bind, and the client is told. */
+  private runBefore(name: string, values: Buffer): void {
     const bind = message("B", cstring(PORTAL), cstring(name), values, int16(0));
     this.sendOwn(close("P", PORTAL));
     // A look-up that ended this transaction would take the thaw with it.
@@ -223,7 +240,7 @@ export class TranslatedStatements {
 
   private sendOwn(request: Buffer, end?: Watcher["end"]): void {
     const take = (reply: Buffer) => void (typeOf(reply) === "E" && this.link.tell(withoutPosition(reply)));
-    this.link.send(request, { own: true, takes: "123CDEN", take, ...(end && { end }) });
+    this.link.send(request, { own: true, takes: "123CDENTnt", take, end });
   }
 
   private async fail(error: Buffer): Promise<false> {

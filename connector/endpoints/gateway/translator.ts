@@ -35,6 +35,8 @@ export interface Translator {
   mayTranslate(sql: string): boolean;
   /** The answer of `translate`, if it is known without asking the session. */
   known(sql: string, isPrepared: boolean): Translation | null | undefined;
+  /** The `attempt` of that answer for a Query, at less cost. */
+  knownAttempt(sql: string): string | undefined;
   /** Null if the statement runs as written, and undefined if the session cannot tell. */
   translate(sql: string, isPrepared: boolean, session: CallerSession): Promise<Translation | null | undefined>;
   /** Puts the names that the client knows into an error's text. */

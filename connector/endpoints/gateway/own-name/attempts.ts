@@ -6,7 +6,7 @@ import { isComment } from "../../../../rewrite/postgres/relations.ts";
 import { aliasOf, bodyOf, conjunctsOf, findAll, namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import { heapName, insertAt, replaceRelation } from "./edits.ts";
 import { type Facts, type OwnTable, ownTable } from "./facts.ts";
-import { lockViews, meansTable } from "./guards.ts";
+import { lockAsWritten, lockViews, meansTable } from "./guards.ts";
 import { pinnedColumns } from "./keys.ts";
 
 /** Whether the statement gives no row, and has no effect, unless it finds a row of the table. */
@@ -38,9 +38,12 @@ export function attemptOf(statement: Node, sql: string, relations: readonly Rang
   const firstColumn = Math.min(...findAll(whereClause, "ColumnRef").map(({ location = 0 }) => location));
   const where = tokens.findLast(({ text, start }) => start < firstColumn && /^where$/i.test(text));
   if (!where || tokens[0]?.text === "(") return undefined;
+  // A check in the statement's condition costs as much again as the lock, unless it is planned only once.
+  const isCheckedByLock = table.isOwnName && !facts.isPrepared && !relation.schemaname;
+  const lock = isCheckedByLock ? lockAsWritten(relation, table, facts) : lockViews([table], facts);
   return applyEdits(sql, [
-    insertAt(tokens[0]?.start ?? 0, `${lockViews([table], facts)} `),
+    insertAt(tokens[0]?.start ?? 0, `${lock} `),
     replaceRelation(Buffer.from(sql), relation, heapName(table)),
-    ...(relation.schemaname ? [] : [insertAt(where.end, ` ${meansTable(relation, table)} AND `)]),
+    ...(relation.schemaname || isCheckedByLock ? [] : [insertAt(where.end, ` ${meansTable(relation, table)} AND `)]),
   ]);
 }

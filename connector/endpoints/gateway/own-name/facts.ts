@@ -17,6 +17,8 @@ export interface OwnTable extends Owner, KeyedTable {
   readonly kind: "own";
   /** Of the relation that the name means, which is the view with the table's name or the hybrid view. */
   readonly oid: string;
+  /** Whether that is the view with the table's name. */
+  readonly isOwnName: boolean;
   /** Otherwise its cold rows are read-only, and any thaw fails. */
   readonly isWritable: boolean;
   /** Whether the caller may read all of the heap, and finds the view's columns there. */

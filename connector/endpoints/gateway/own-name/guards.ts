@@ -9,10 +9,15 @@ import { type Facts, type OwnTable, ownTable } from "./facts.ts";
  * costs as much as a look-up by key, so a statement that runs once only has the parser see it: `.*` of a type without
  * columns leaves nothing behind. A prepared statement must keep the view, to lock it again for each run.
  */
-export function lockViews(tables: readonly OwnTable[], { isPrepared }: Facts): string {
-  const views = [...new Set(tables.map(({ table }) => quoteTable(table)))].join(", ");
-  return `WITH "tierline lock" AS (SELECT ${isPrepared ? `FROM ${views}` : `(SELECT NULL::tierline.nothing FROM ${views}).*`})`;
-}
+const lockQuery = (from: string, { isPrepared }: Facts): string =>
+  `WITH "tierline lock" AS (SELECT ${isPrepared ? `FROM ${from}` : `(SELECT NULL::tierline.nothing FROM ${from}).*`})`;
+
+export const lockViews = (tables: readonly OwnTable[], facts: Facts): string =>
+  lockQuery([...new Set(tables.map(({ table }) => quoteTable(table)))].join(", "), facts);
+
+/** Locks the view by the name as it is written. The parser refuses the condition if that has come to mean another relation. */
+export const lockAsWritten = (relation: RangeVar, { table }: OwnTable, facts: Facts): string =>
+  lockQuery(`${nameAsWritten(relation)} WHERE ${quoteTable(table)}.* IS NULL`, facts);
 
 const regclassOf = (relation: RangeVar) => `${quotePostgresText(nameAsWritten(relation))}::pg_catalog.regclass`;
 

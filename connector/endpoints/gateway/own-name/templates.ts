@@ -2,38 +2,53 @@
 // stand-ins for its constants, and the translation is then filled in for each run.
 import type { Translation } from "../translator.ts";
 
-/** A stand-in is this number plus the constant's position. It fits an integer, as the constants that it replaces do. */
-const FIRST_STAND_IN = 1_987_650_000;
-const MOST_CONSTANTS = 10_000;
-const STAND_IN = /198765(\d{4})/g;
+/** A stand-in is this prefix and the constant's position. It fits an integer, as the constants that it replaces do. */
+const PREFIX = "198765";
+const DIGITS = 4;
 
 const NAME_OR_CONSTANT = /"[^"]*"|'((?:[^']|'')*)'|(?<![\w.\P{ASCII}])(\d{1,9})(?![\w.])/gu;
 /** With these, constants cannot be found by that pattern, or may stand for a column or a table. */
 const UNSUITED = /[$\\]|--|\/\*|198765|\b(?:order|group|distinct)\b|pg_|information_schema|regclass|\bu&|\bfloat\b/i;
 
-export interface Template {
-  readonly text: string;
-  fill(translation: Translation | null | undefined): Translation | null | undefined;
-}
+/** A statement with stand-ins for its constants. Most statements pass here, and `replace` with a function takes twice as long. */
+export class Template {
+  readonly text: string = "";
+  private readonly constants: string[] = [];
 
-export function templateOf(sql: string): Template | undefined {
-  if (UNSUITED.test(sql)) return undefined;
-  const constants: string[] = [];
-  const text = sql.replace(NAME_OR_CONSTANT, (whole, string?: string, number?: string) => {
-    if (whole.startsWith('"')) return whole;
-    const standIn = FIRST_STAND_IN + constants.push(string ?? number ?? "") - 1;
-    return string === undefined ? String(standIn) : `'${standIn}'`;
-  });
-  if (constants.length === 0 || constants.length > MOST_CONSTANTS) return undefined;
-  const filled = (piece: string) => piece.replace(STAND_IN, (whole, position) => constants[Number(position)] ?? whole);
-  return {
-    text,
-    fill: (translation) =>
+  constructor(sql: string) {
+    let copied = 0;
+    for (let found = NAME_OR_CONSTANT.exec(sql); found; found = NAME_OR_CONSTANT.exec(sql)) {
+      const constant = found[1] ?? found[2];
+      if (constant === undefined) continue;
+      const start = found[1] === undefined ? found.index : found.index + 1;
+      this.text += sql.slice(copied, start) + PREFIX + String(this.constants.length).padStart(DIGITS, "0");
+      this.constants.push(constant);
+      copied = start + constant.length;
+    }
+    this.text += sql.slice(copied);
+  }
+
+  fillText(text: string): string {
+    let [filled, copied] = ["", 0];
+    for (let at = text.indexOf(PREFIX); at >= 0; at = text.indexOf(PREFIX, copied)) {
+      const end = at + PREFIX.length + DIGITS;
+      filled += text.slice(copied, at) + (this.constants[Number(text.slice(end - DIGITS, end))] ?? text.slice(at, end));
+      copied = end;
+    }
+    return filled + text.slice(copied);
+  }
+
+  fill(translation: Translation | null | undefined): Translation | null | undefined {
+    return (
       translation && {
         ...translation,
-        sql: filled(translation.sql),
-        before: translation.before.map(filled),
-        attempt: translation.attempt && filled(translation.attempt),
-      },
-  };
+        sql: this.fillText(translation.sql),
+        before: translation.before.map((sql) => this.fillText(sql)),
+        attempt: translation.attempt && this.fillText(translation.attempt),
+      }
+    );
+  }
 }
+
+/** The text must be short enough that its constants' positions fit their digits. */
+export const templateOf = (sql: string): Template | undefined => (UNSUITED.test(sql) ? undefined : new Template(sql));

@@ -64,6 +64,12 @@ export class OwnNameTranslator implements Translator {
     return template ? template.fill(this.kept(template.text, isPrepared)) : this.kept(sql, isPrepared);
   }
 
+  knownAttempt(sql: string): string | undefined {
+    const template = this.templateOf(sql);
+    const attempt = this.kept(template?.text ?? sql, false)?.attempt;
+    return attempt && template ? template.fillText(attempt) : attempt;
+  }
+
   async translate(sql: string, isPrepared: boolean, session: CallerSession): Promise<Translation | null | undefined> {
     if (!(await this.names.matches(sql))) return null;
     const translateText = (text: string) => this.translateText(text, isPrepared, session);

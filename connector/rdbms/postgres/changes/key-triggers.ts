@@ -91,6 +91,9 @@ async function valuesIn(key: ColdKey, row: Row, generated: ReadonlyMap<string, s
   return Promise.all(key.parts.map(async ({ value }) => `(${await qualify(await expanded(value))})`));
 }
 
+/** Two values of these types are equal only if they are the same. */
+const EXACT_EQUALITY = ["smallint", "integer", "bigint", "uuid", "date"];
+
 const differ = (left: readonly string[], right: readonly string[]) =>
   `NOT pg_catalog.record_image_eq(ROW(${left}), ROW(${right}))`;
 
@@ -127,7 +130,20 @@ async function ownTriggers(table: Thawable): Promise<string[]> {
       forEachKey(async (key) => `CASE WHEN ${await isChanged(key, before, after)} THEN ${await find(key, after)} END`),
   });
   const inTrigger = (version: string) => (name: string) => `${version}.${quoteName(name)}`;
-  const changes = await Promise.all(checked.map((key) => isChanged(key, inTrigger("OLD"), inTrigger("NEW"))));
+  // PostgreSQL prepares a WHEN clause anew for each statement, and comparing rows would cost a third as much as an update.
+  const changes: string[] = [];
+  for (const key of checked) {
+    const [before, after] = [
+      await valuesIn(key, inTrigger("OLD"), generated),
+      await valuesIn(key, inTrigger("NEW"), generated),
+    ];
+    const isExact = key.parts.every(({ type }) => EXACT_EQUALITY.includes(type));
+    changes.push(
+      ...(isExact
+        ? before.map((value, index) => `${value} IS DISTINCT FROM ${after[index]}`)
+        : [differ(before, after)]),
+    );
+  }
 
   const capture = { rows: table.cold, identity, reclaimed: table.reclaimed };
   const restore = (arrays: readonly string[]) =>

@@ -86,7 +86,8 @@ export const OWN_NAME_FUNCTIONS = `
       AND ${functionOf("table_name", "id", "view_find")} IS NOT NULL;
     IF NOT FOUND THEN RETURN NULL; END IF;
     RETURN json_build_object(
-      'kind', 'own', 'oid', relation::oid, 'isWritable', named.writable, 'actsWithoutRows', ${actsWithoutRows("named.heap")},
+      'kind', 'own', 'oid', relation::oid, 'isOwnName', address[1] = named.schema,
+      'isWritable', named.writable, 'actsWithoutRows', ${actsWithoutRows("named.heap")},
       'isHeapReadable', has_table_privilege(named.heap, 'SELECT') AND has_table_privilege(named.view, 'SELECT') IS TRUE AND (
         SELECT count(DISTINCT shape) = 1 FROM (
           SELECT array_agg((attname, atttypid)::text ORDER BY attnum) AS shape FROM pg_attribute

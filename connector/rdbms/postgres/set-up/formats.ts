@@ -99,6 +99,7 @@ export const FORMAT_STEPS: readonly FormatStep[] = [
     grants:
       "GRANT SELECT ON tierline.thaw_permits, tierline.own_names, tierline.table_sources TO PUBLIC; GRANT USAGE ON TYPE tierline.nothing TO PUBLIC",
   },
+  { format: 4, statements: [], grants: "" },
 ];
 
 /** The shared functions keep no data, so the step that reaches the newest format replaces them all. */
