@@ -3,7 +3,7 @@ import { lstatSync, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { unlessMissing, unlessPresent } from "../errors.ts";
-import { FileChecker, sha256Of } from "./integrity.ts";
+import { FileChecker } from "./integrity.ts";
 import {
   type FileWriter,
   type ObjectStore,
@@ -57,7 +57,7 @@ export class FolderScratch implements Scratch {
 export class FolderStore implements ObjectStore {
   readonly location: string;
   readonly scratch: Scratch;
-  private checker: FileChecker | undefined;
+  private lazyChecker: FileChecker | undefined;
 
   constructor(root: string) {
     this.location = resolve(root);
@@ -83,7 +83,7 @@ export class FolderStore implements ObjectStore {
   async putFile(key: string, write: FileWriter) {
     const path = await this.pathToWrite(key);
     await write(path);
-    return { path: key, bytes: (await fs.stat(path)).size, sha256: await sha256Of(path) };
+    return { path: key, bytes: (await fs.stat(path)).size, sha256: await this.checker.hashOf(path) };
   }
 
   putFileIfAbsent(key: string, write: FileWriter) {
@@ -130,7 +130,6 @@ export class FolderStore implements ObjectStore {
   }
 
   async verify(files: readonly RecordedFile[], { signal }: ReadOptions = {}) {
-    this.checker ??= new FileChecker();
     for (const file of files.filter(({ sha256 }) => sha256)) {
       signal?.throwIfAborted();
       await this.checker.check(this.locate(file.path), file);
@@ -158,6 +157,12 @@ export class FolderStore implements ObjectStore {
 
   async keepsDeleted() {
     return false;
+  }
+
+  /** A checker sets aside its memory at once, so a store that handles no data file makes none. */
+  private get checker(): FileChecker {
+    this.lazyChecker ??= new FileChecker();
+    return this.lazyChecker;
   }
 
   private async pathToWrite(key: string): Promise<string> {

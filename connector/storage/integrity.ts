@@ -26,11 +26,14 @@ export class FileChecker {
     fetchMethod: (_state, _stale, { context: path }) => sha256Of(path),
   });
 
+  async hashOf(path: string, facts = statSync(path)): Promise<string> {
+    return this.hashes.forceFetch(`${path} ${facts.ino} ${facts.ctimeMs}`, { context: path });
+  }
+
   async check(path: string, { bytes, sha256 }: RecordedFile): Promise<void> {
     // The call is synchronous, because waiting for the thread pool would cost a short query more than the call itself.
     const facts = statSync(path, { throwIfNoEntry: false });
-    const state = `${path} ${facts?.ino} ${facts?.ctimeMs}`;
-    if (facts?.size === bytes && (await this.hashes.fetch(state, { context: path })) === sha256) return;
+    if (facts?.size === bytes && (await this.hashOf(path, facts)) === sha256) return;
     throw damagedFile(path, { bytes }, facts?.size);
   }
 }

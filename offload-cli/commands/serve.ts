@@ -15,8 +15,6 @@ export const defineServe: DefineCommand = (program, context) => {
     .description("Run the connector, which answers the database's requests for cold rows and folds changed ones")
     .action(async () => {
       const { settings, stdout, stderr } = context();
-      // Row buffers count towards the heap's limit. With less room than this, a long read starts a full collection every 24 MB.
-      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=200");
       const { startService } = await import("../../connector/service/service.ts");
       requireRdbmsUrl(settings);
       const seconds = wholeSetting(settings.environment, "OFFLOAD_DRAIN_SECONDS", DRAIN_SECONDS, 86_400);

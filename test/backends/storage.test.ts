@@ -121,3 +121,14 @@ test("cuts a partition of over a million rows into files that do not overlap in 
     [485_600, "614400", "1099999"],
   ]);
 });
+
+test("text that is not UTF-8 is refused, even after a valid batch of the same length", async () => {
+  const writer = await store.backend.write("bad", columnsOf({ v: T.TEXT }), { partitionBy: [], sortBy: [] });
+  const filledWith = (byte) => ({
+    rows: 1,
+    vectors: [{ type: T.TEXT, data: Buffer.alloc(20, byte), offsets: Uint32Array.of(0, 20) }],
+  });
+  await writer.append(filledWith(0x61));
+  await expect(writer.append(filledWith(0xff))).rejects.toThrow("not valid UTF-8");
+  await writer.discard();
+});

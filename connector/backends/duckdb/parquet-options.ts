@@ -3,6 +3,9 @@ import { toOrdinal } from "../../../rewrite/values.ts";
 import { ROW_GROUP_ROWS } from "../buckets.ts";
 import type { BoundedColumn } from "./bounds.ts";
 
+/** A row group of wide rows ends at this size. */
+export const ROW_GROUP_BYTES = 32_000_000;
+
 /** An aggregate that says whether any of these columns holds -0.0. */
 export function hasNegativeZero(columns: readonly BoundedColumn[]): string {
   const tests = columns
@@ -30,7 +33,7 @@ export function parquetOptions(columns: readonly BoundedColumn[], negativeZero: 
   const bloomFilters = !columns.some(({ type }) => type.kind === "float" || type.kind === "bytes");
   // DuckDB's dictionaries keep one entry for both 0.0 and -0.0, which would lose the sign.
   const dictionaries = negativeZero ? ", DICTIONARY_SIZE_LIMIT 0" : "";
-  const rowGroups = `ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '32MB'`;
+  const rowGroups = `ROW_GROUP_SIZE ${ROW_GROUP_ROWS}, ROW_GROUP_SIZE_BYTES '${ROW_GROUP_BYTES}B'`;
   const encodings = `COMPRESSION zstd, PARQUET_VERSION ${deltas ? "V2" : "V1"}`;
   return `FORMAT parquet, ${encodings}, ${rowGroups}, WRITE_BLOOM_FILTER ${bloomFilters}${dictionaries}`;
 }

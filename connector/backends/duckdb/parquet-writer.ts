@@ -9,14 +9,14 @@ import type { ChunkWriter } from "../backend.ts";
 import { ROW_GROUP_ROWS } from "../buckets.ts";
 import { type BoundedColumn, boundsAggregates, boundsOf } from "./bounds.ts";
 import type { Database } from "./database.ts";
-import { hasNegativeZero, parquetOptions, suitsDeltas } from "./parquet-options.ts";
+import { hasNegativeZero, parquetOptions, ROW_GROUP_BYTES, suitsDeltas } from "./parquet-options.ts";
 import { Stage } from "./stage.ts";
 import { nameInFile, storedColumns } from "./stored-types.ts";
 import { folderName, type SyntheticKey, syntheticKey } from "./synthetic-key.ts";
 
 /** Past this many passes over the staged rows, sorting them by file first is cheaper. */
 const MAX_PASSES = 16;
-const FILES_AT_ONCE = 2;
+const QUERIES_AT_ONCE = 2;
 /** A fold rewrites whole files, so a larger partition is cut into several, in its sort order. */
 const MOST_FILE_ROWS = 8 * ROW_GROUP_ROWS;
 
@@ -36,6 +36,10 @@ interface Group extends Pick<DataFile, "rows" | "bounds"> {
   readonly negativeZero: boolean;
 }
 
+/** Throws a failure only after all of the work has ended, so that a discard misses no file. */
+const allEnded = <Result>(work: readonly Promise<Result>[]): Promise<Result[]> =>
+  Promise.allSettled(work).then(() => Promise.all(work));
+
 /** Stages rows and writes one or more files for each partition. It owns the DuckDB instance that it is given, and closes it. */
 class ParquetWriter implements ChunkWriter {
   private readonly columns: readonly BoundedColumn[];
@@ -45,7 +49,11 @@ class ParquetWriter implements ChunkWriter {
   private readonly sortKeys: readonly string[];
   private readonly order: string;
   private readonly paths: string[] = [];
-  private readonly files: DataFile[] = [];
+  /** The files of each stage that has been begun, once they are durable. */
+  private readonly stored: Promise<DataFile[]>[] = [];
+  /** Bounds the memory of the queries on both stages together. */
+  private readonly limit = pLimit(QUERIES_AT_ONCE);
+  private threads = 1;
   /** Batches are appended one at a time, since one may have to wait for an empty stage. */
   private appended = Promise.resolve();
   /** Wide rows fill a stage many times over. They then alternate between two, so that reading goes on while one is written out. */
@@ -56,6 +64,7 @@ class ParquetWriter implements ChunkWriter {
     private readonly database: Database,
     private readonly store: ObjectStore,
     private readonly target: ParquetTarget,
+    private readonly mostThreads: number,
     private stage: Stage,
   ) {
     const { partitionBy, sortBy, hash } = target.layout;
@@ -85,29 +94,27 @@ class ParquetWriter implements ChunkWriter {
     this.appended = this.appended.then(async () => {
       this.stage.append(batch);
       if (!this.stage.isFull) return;
-      const full = this.stage;
-      await this.otherEmptied;
-      this.stage = this.other ?? (await Stage.create(this.database, this.target.columns));
-      this.other = full;
-      this.otherEmptied = this.writeStage(full).then(() => full.empty());
+      const [full, otherEmptied] = [this.stage, this.otherEmptied];
+      this.otherEmptied = this.storeStage(full).then(() => full.empty());
       // A failure is thrown by whichever call next waits for that stage.
       this.otherEmptied.catch(() => {});
+      await otherEmptied;
+      this.stage = this.other ?? (await Stage.create(this.database, this.target.columns));
+      this.other = full;
     });
     return this.appended;
   }
 
   async finish(): Promise<FileSet> {
     await this.appended;
-    await this.otherEmptied;
-    await this.writeStage(this.stage);
+    await allEnded([this.otherEmptied, this.storeStage(this.stage)]);
     await this.close();
-    await this.store.sync(this.paths);
-    return { types: typesByField(this.columns), files: this.files };
+    return { types: typesByField(this.columns), files: (await allEnded(this.stored)).flat() };
   }
 
   async discard(): Promise<void> {
     await this.appended.catch(() => {});
-    await this.otherEmptied.catch(() => {});
+    await Promise.allSettled([this.otherEmptied, ...this.stored]);
     await this.store.delete(this.paths);
     await this.close();
   }
@@ -116,13 +123,32 @@ class ParquetWriter implements ChunkWriter {
     await Promise.all([this.stage.close(), this.other?.close()]).finally(() => this.database.close());
   }
 
-  private async writeStage(stage: Stage): Promise<void> {
+  /** Ends once the stage is written out. Its files become durable in the background. */
+  private async storeStage(stage: Stage): Promise<void> {
+    const written = this.writeStage(stage);
+    const stored = written.then((files) => this.store.sync(files.map(({ path }) => path)).then(() => files));
+    // A failure to sync is thrown by finish.
+    stored.catch(() => {});
+    this.stored.push(stored);
+    await written;
+  }
+
+  private async writeStage(stage: Stage): Promise<DataFile[]> {
     stage.flush();
-    const limit = pLimit(FILES_AT_ONCE);
-    const writes = (await this.clusteredGroups(stage)).map((group) => limit(() => this.writeFile(stage, group)));
-    // Every write has ended before a failure is thrown, so that discard misses no file.
-    await Promise.allSettled(writes);
-    for (const write of writes) this.files.push(await write);
+    await this.useThreadsFor(stage.rows, stage);
+    const groups = await this.limit(() => this.clusteredGroups(stage));
+    const mostRows = groups.reduce((most, { rows }) => Math.max(most, rows), 0);
+    await this.useThreadsFor(mostRows, stage);
+    return allEnded(groups.map((group) => this.limit(() => this.writeFile(stage, group))));
+  }
+
+  /** DuckDB shares work by row group, and a thread that is left without any spins while it waits for the others. */
+  private async useThreadsFor(rows: number, { rowBytes = 0 }: Stage): Promise<void> {
+    const rowGroups = Math.floor(Math.max(rows / ROW_GROUP_ROWS, (rows * rowBytes) / ROW_GROUP_BYTES));
+    const threads = Math.min(Math.max(rowGroups, 1), this.mostThreads);
+    if (threads === this.threads) return;
+    this.threads = threads;
+    await this.database.rows(`SET threads = ${threads}`);
   }
 
   private async groups(stage: Stage, among = "TRUE"): Promise<Group[]> {
@@ -205,6 +231,7 @@ export async function writeParquet(
   target: ParquetTarget,
 ): Promise<ChunkWriter> {
   await store.scratch.create();
-  const own = await database.openAnother(database.memory.writer(storedColumns(target.columns).length));
-  return new ParquetWriter(own, store, target, await Stage.create(own, target.columns));
+  const allowance = database.memory.writer(storedColumns(target.columns).length);
+  const own = await database.openAnother({ ...allowance, threads: 1 });
+  return new ParquetWriter(own, store, target, allowance.threads, await Stage.create(own, target.columns));
 }

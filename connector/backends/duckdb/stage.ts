@@ -26,10 +26,10 @@ function withScales(vector: Vector, rows: number): Vector[] {
 
 /** A table, with columns c0, c1 and so on, that holds rows until they are written out. It spills past the memory limit. */
 export class Stage {
+  rows = 0;
   private readonly chunk: duckdb.DataChunk;
   private unflushedBytes = 0;
   private wideBytes = 0;
-  private rows = 0;
   private open = true;
 
   private constructor(

@@ -7,6 +7,7 @@ import { isNull } from "../../rows/cells.ts";
 
 export const STRING_BYTES = 16;
 const MAX_INLINE_BYTES = 12;
+const PREFIX_BYTES = 4;
 const PAGE_BYTES = 4096;
 /** Below this length, a loop copies faster than a call. */
 const SHORT_COPY = 48;
@@ -80,25 +81,33 @@ function writeBytes(target: duckdb.Vector, bytes: Uint8Array, length: number): v
   duckdb.copy_data_to_vector(target, 0, bytes.buffer as ArrayBuffer, bytes.byteOffset, length);
 }
 
+/** Gives the vector a copy of all the strings in one call, as its first value, and says where that copy lies. */
+function storeStrings(target: duckdb.Vector, bytes: Uint8Array): readonly [low: number, high: number] {
+  duckdb.vector_assign_string_element_len(target, 0, bytes);
+  const stored = Buffer.from(duckdb.vector_get_data(target, STRING_BYTES));
+  if (stored.readUInt32LE(0) !== bytes.length) throw new Error("A text value is not valid UTF-8");
+  return [stored.readUInt32LE(8), stored.readUInt32LE(12)];
+}
+
 function writeStrings(target: duckdb.Vector, { data, validity }: Vector, offsets: Uint32Array, rows: number): void {
   const words = new Uint32Array(rows * 4);
   const strings = new Uint8Array(words.buffer);
-  const long: number[] = [];
+  // DuckDB leaves the first value as it is if it refuses the bytes, so that value is cleared for storeStrings to tell.
+  writeBytes(target, strings, STRING_BYTES);
+  let address: readonly [number, number] | undefined;
   for (let row = 0; row < rows; row++) {
     if (isNull(validity, row)) continue;
     const from = offsets[row] as number;
     const length = (offsets[row + 1] as number) - from;
-    if (length > MAX_INLINE_BYTES) {
-      long.push(row);
-      continue;
-    }
     words[row * 4] = length;
-    copy(data, from, length, strings, row * STRING_BYTES + 4);
+    copy(data, from, length > MAX_INLINE_BYTES ? PREFIX_BYTES : length, strings, row * STRING_BYTES + 4);
+    if (length <= MAX_INLINE_BYTES) continue;
+    address ??= storeStrings(target, data.subarray(0, offsets[rows]));
+    const low = address[0] + from;
+    words[row * 4 + 2] = low;
+    words[row * 4 + 3] = low < 2 ** 32 ? address[1] : address[1] + 1;
   }
   writeBytes(target, strings, strings.length);
-  for (const row of long) {
-    duckdb.vector_assign_string_element_len(target, row, data.subarray(offsets[row], offsets[row + 1]));
-  }
 }
 
 export function writeVector(chunk: duckdb.DataChunk, index: number, vector: Vector, rows: number): void {
