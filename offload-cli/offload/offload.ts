@@ -138,15 +138,17 @@ class Run {
     };
   }
 
-  private copy(selection: Selection, progress: Progress) {
+  private copy(selection: Selection, progress: Progress, sampled = false) {
     const { offloadTransportParallelism: readers, maxRowsPerSecond: rowsPerSecond } = this.options;
     const openSnapshot = () => this.job.source.snapshot(selection, readers);
-    return copyChunk(this.job, { version: this.version, selection, rowsPerSecond, openSnapshot }, progress);
+    return copyChunk(this.job, { version: this.version, selection, rowsPerSecond, sampled, openSnapshot }, progress);
   }
 
   private async offload(selection: Selection, progress: Progress): Promise<string> {
     const before = this.version;
-    const { chunk, discard } = await this.copy(selection, progress);
+    const last = selection.rows === this.target.cold;
+    const isOnlyChunk = last && before.content.chunks.length === 0;
+    const { chunk, sample, discard } = await this.copy(selection, progress, isOnlyChunk);
     // On a writable table, a disturbance counts as a change, which the next fold takes in.
     const [disturbance] = this.writable ? [] : Object.values(await this.job.source.guard.inspect()).flat();
     if (disturbance) {
@@ -155,7 +157,6 @@ class Run {
     }
     const { chunks, hotCopy, unfinished: _, reclaimable: __, ...kept } = before.content;
     const { key, reclaimable } = this.target;
-    const last = selection.rows === this.target.cold;
     const draft = nextVersion({
       ...before,
       columns: storedColumns(before.columns, chunk),
@@ -173,7 +174,8 @@ class Run {
       await this.job.source.checkSameTypes?.();
       await this.job.rdbms.hybrid.publish(version);
     };
-    this.version = await publishDraft(this.job, draft, last ? "fresh" : "kept", discard, publish);
+    const statistics = sample ? { sample } : last ? "fresh" : "kept";
+    this.version = await publishDraft(this.job, draft, statistics, discard, publish);
     return describeCopy(chunk, before);
   }
 

@@ -55,18 +55,22 @@ export const placeOf = ({ partition, bucket }: DataFile): string => JSON.stringi
 /** Files, with the checksum of their rows. */
 export type SummedFiles = FileSet & Pick<Chunk, "checksum">;
 
-/** Reads a chunk's files, and says what is wrong with them, if anything is. */
+/** Reads a chunk's files, and says what is wrong with them, if anything is. `onBatch` sees the rows as they are read. */
 export async function backendFault(
   job: Job,
   columns: readonly Column[],
   chunk: SummedFiles,
+  onBatch?: (batch: Batch) => void,
 ): Promise<string | undefined> {
   const stored = storedColumns(columns, chunk);
+  async function* read(set: FileSet) {
+    for await (const batch of readScan(job.backend, wholeScan(job.tableId, stored, [set]))) {
+      onBatch?.(batch);
+      yield batch;
+    }
+  }
   const compare = async (set: FileSet) => {
-    const found = await job.rdbms.sources.checksum(
-      readScan(job.backend, wholeScan(job.tableId, stored, [set])),
-      stored,
-    );
+    const found = await job.rdbms.sources.checksum(read(set), stored);
     const difference = describeDifference(found, chunk.checksum, stored);
     return difference && `the backend has ${difference}`;
   };

@@ -3,6 +3,7 @@ import { newId } from "../../connector/catalog/data-folder.ts";
 import type { Chunk } from "../../connector/catalog/manifest.ts";
 import { UserError } from "../../connector/errors.ts";
 import type { Selection, Snapshot } from "../../connector/rdbms/source.ts";
+import type { Batch } from "../../connector/rows/batch.ts";
 import { ChecksumAccumulator } from "../../connector/rows/checksum.ts";
 import { Misfit } from "../../connector/rows/misfit.ts";
 import { type Column, VERBATIM } from "../../rewrite/types.ts";
@@ -10,6 +11,7 @@ import type { Progress } from "../steps.ts";
 import { backendFault } from "./chunks.ts";
 import { fitNumber, hasValues } from "./columns.ts";
 import type { Job, SourceJob, Version } from "./job.ts";
+import { sampler } from "./sample.ts";
 import { describeSelection } from "./wording.ts";
 
 const LONGEST_PAUSE_MS = 100;
@@ -17,6 +19,8 @@ const LONGEST_PAUSE_MS = 100;
 /** A verified chunk that no version holds yet. */
 export interface Copy {
   readonly chunk: Chunk;
+  /** A sample of the chunk's rows, if the order asked for one. */
+  readonly sample?: readonly Batch[] | undefined;
   discard(): Promise<void>;
 }
 
@@ -28,6 +32,8 @@ interface CopyOrder {
   readonly version: Version;
   readonly selection: Selection;
   readonly rowsPerSecond?: number | undefined;
+  /** Takes a sample while the copy is verified, which spares the statistics another pass over the files. */
+  readonly sampled?: boolean;
   openSnapshot(): Promise<Snapshot>;
 }
 
@@ -75,7 +81,9 @@ async function writeChunk(
     if (failures.length > 0) throw failures[0];
     await snapshot.close();
     const chunk = { id: newId(), ...order.selection, checksum: checksum.result(), ...(await writer.finish()) };
-    const fault = await backendFault(job, columns, chunk);
+    const sample: Batch[] | undefined = order.sampled ? [] : undefined;
+    const take = sampler(chunk);
+    const fault = await backendFault(job, columns, chunk, (batch) => sample?.push(take(batch)));
     if (fault) {
       throw new UserError(
         `The copy of the ${describeSelection(chunk)} failed verification, and was discarded: ${fault}`,
@@ -83,7 +91,7 @@ async function writeChunk(
       );
     }
     progress(done, done);
-    return { chunk, discard: () => writer.discard() };
+    return { chunk, sample, discard: () => writer.discard() };
   } catch (error) {
     await writer.discard();
     throw error;

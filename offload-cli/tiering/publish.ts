@@ -1,39 +1,27 @@
-import { readScan } from "../../connector/backends/backend.ts";
-import { ROW_GROUP_ROWS } from "../../connector/backends/buckets.ts";
+import { Readable } from "node:stream";
 import type { FileSet, Manifest } from "../../connector/catalog/manifest.ts";
+import type { Batch } from "../../connector/rows/batch.ts";
 import { total } from "../../report/figures.ts";
 import type { Step } from "../steps.ts";
 import type { Job, Version } from "./job.ts";
+import { readSample } from "./sample.ts";
 
-const MOST_ROW_GROUPS = 64;
-const SAMPLE_ROWS = 10_000;
-/** Bounds the sample by its stored size or, for wide rows that may compress a thousandfold, by its size when read. */
-const MOST_SAMPLE_BYTES = 8 * 2 ** 20;
-
-/** Samples a bounded number of row groups or files, spread evenly over the cold rows. */
-export function analyse(job: Pick<Job, "backend" | "rdbms">, version: Manifest, stored: readonly FileSet[]) {
-  const { tableId, columns } = version;
-  const groupRows = job.backend.divides === "rows" ? ROW_GROUP_ROWS : Number.MAX_SAFE_INTEGER;
-  const groups = stored.flatMap(({ types, files }) =>
-    files.flatMap((file) =>
-      Array.from({ length: Math.ceil(file.rows / groupRows) }, (_, index) => {
-        const range = { first: index * groupRows, end: Math.min(file.rows, (index + 1) * groupRows) };
-        const rows = range.end - range.first;
-        return {
-          types,
-          parts: [rows < file.rows ? { file, range } : { file }],
-          rows,
-          bytes: rows * (file.rowBytes ?? file.bytes / file.rows),
-        };
-      }),
-    ),
+/** Gathers statistics on these files, from the given sample of them or else from a new one. */
+export function analyse(
+  job: Pick<Job, "backend" | "rdbms">,
+  version: Manifest,
+  stored: readonly FileSet[],
+  sample?: readonly Batch[],
+) {
+  const rows = total(
+    stored.flatMap(({ files }) => files),
+    "rows",
   );
-  const stride = Math.max(1, (groups.length - 1) / (MOST_ROW_GROUPS - 1));
-  const sets = [...new Set(groups.flatMap((_, index) => groups[Math.round(index * stride)] ?? []))];
-  const share = Math.min(1, SAMPLE_ROWS / total(sets, "rows"), MOST_SAMPLE_BYTES / total(sets, "bytes"));
-  const filter = share < 1 ? { sql: `${job.backend.dialect.random} < ${share}` } : undefined;
-  const sample = readScan(job.backend, { tableId, columns, sets }, { fromStore: !filter }, filter);
-  return job.rdbms.hybrid.analyse(version, sample, total(groups, "rows"));
+  return job.rdbms.hybrid.analyse(
+    version,
+    sample ? Readable.from(sample) : readSample(job.backend, version, stored),
+    rows,
+  );
 }
 
 /**
@@ -43,13 +31,14 @@ export function analyse(job: Pick<Job, "backend" | "rdbms">, version: Manifest, 
 export async function publishDraft(
   job: Job,
   draft: Version,
-  statistics: "fresh" | "kept",
+  statistics: "fresh" | "kept" | { readonly sample: readonly Batch[] },
   undo?: () => Promise<void>,
   publish: (version: Version) => Promise<void> = (version) => job.rdbms.hybrid.publish(version),
 ): Promise<Version> {
   let attempted = false;
   try {
-    const found = statistics === "fresh" ? await analyse(job, draft, draft.content.chunks) : undefined;
+    const sample = typeof statistics === "object" ? statistics.sample : undefined;
+    const found = statistics === "kept" ? undefined : await analyse(job, draft, draft.content.chunks, sample);
     const version = { ...draft, distinct: found?.distinct ?? draft.distinct };
     await job.folder.writeManifest(version);
     attempted = true;

@@ -55,6 +55,17 @@ test("a plain table goes in ranges of an indexed key, read in parallel", async (
   expect(await site.count(`pg_statistic WHERE starelid = ${foreign}`)).toBe(4);
 });
 
+test("the statistics of a single chunk come from a sample that spans it", async () => {
+  await site.rows(salesTable("single", { partitioned: false, rows: 50_000 }));
+  await site.offload("single.sales");
+  const { distinct } = await site.manifest("single", "sales");
+  expect(distinct.region).toBe(2);
+  expect(distinct.id).toBeGreaterThan(40_000);
+  const middle = await site.value(`SELECT (histogram_bounds::text::int[])[51] FROM pg_stats
+    WHERE attname = 'id' AND tablename = (SELECT relname FROM pg_class WHERE relkind = 'f' AND reltuples = 50000)`);
+  expect(Math.abs(Number(middle) - 25_000)).toBeLessThan(2500);
+});
+
 test("predicates accumulate, in either grammar, and leave nulls hot", async () => {
   await site.rows(salesTable("chosen", { partitioned: false }));
   const gluent =
