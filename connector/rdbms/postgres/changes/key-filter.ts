@@ -117,8 +117,7 @@ async function addKeysOfFiles(
 
 /**
  * Gives the table a filter for just these keys, within the caller's transaction. For a key that is new since rows were
- * reclaimed, it reads the files, so it runs before the views are locked. If it says that it has added keys, the caller must
- * `announceFill` once it holds all its locks: a thaw waits for that with the views locked, and would keep them from the caller.
+ * reclaimed, it reads the files, so it runs before the views are locked. It says whether it has added keys.
  */
 export async function completeFilters(db: Database, manifest: Manifest, content: Offloaded, coldKeys: ColdKeys) {
   const [filters, keys] = [filterTable(manifest), allKeys(coldKeys)];

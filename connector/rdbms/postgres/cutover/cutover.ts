@@ -23,7 +23,7 @@ import { readDependents } from "./dependents.ts";
 import { whileMoving } from "./gateway-objects.ts";
 import { partitionsToRename, readPartitionViews, renamePartition, restorePartitionNames } from "./partition-views.ts";
 import { regrouping, ungrouping } from "./regrouped.ts";
-import { prepareRepublish } from "./republish.ts";
+import { type Renaming, republishing } from "./republish.ts";
 import {
   dropRetired,
   hasSuccessors,
@@ -62,13 +62,11 @@ async function holdOffThaws(db: Database, { table, tableId }: Owner): Promise<vo
 }
 
 /** Changes the table's names in one transaction. Vacuum and DDL are held off first, which blocks no reader or writer. */
-const changeNames = (db: Database, manifest: Manifest, change: (republish: () => Promise<void>) => Promise<void>) =>
+const changeNames = (db: Database, manifest: Manifest, change: Renaming) =>
   whileMoving(db, manifest, () =>
     db.transaction(async () => {
       await db.holdOffMaintenance(`ONLY ${await heapOf(db, manifest.table)}`);
-      const republish = await prepareRepublish(db, manifest);
-      await holdOffThaws(db, manifest);
-      await change(republish);
+      await republishing(db, manifest, (republish) => holdOffThaws(db, manifest).then(() => change(republish)));
     }),
   );
 

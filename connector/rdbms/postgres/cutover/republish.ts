@@ -4,12 +4,11 @@ import type { Manifest } from "../../../catalog/manifest.ts";
 import { findEntry } from "../catalog/catalog.ts";
 import { checkLineage, readLineage } from "../catalog/shape.ts";
 import { triggersMatch } from "../changes/capture.ts";
-import { announceFill } from "../changes/key-filter.ts";
 import { readCapture } from "../changes/objects.ts";
 import { describeChangedRows } from "../hybrid/change-views.ts";
 import { WHOLE_VIEW } from "../hybrid/own-view.ts";
 import { publishVersion } from "../hybrid/publish.ts";
-import { prepareFilters, THAW_VIEWS } from "../hybrid/thaw-views.ts";
+import { THAW_VIEWS, withFilters } from "../hybrid/thaw-views.ts";
 import { VIEW_COPIES } from "../hybrid/view-copies.ts";
 import type { Database } from "../session/database.ts";
 import { heapOf, withHeap } from "../session/heap.ts";
@@ -28,21 +27,21 @@ async function isServedAsItIs(db: Database, manifest: Manifest): Promise<boolean
   );
 }
 
+export type Renaming = (republish: () => Promise<void>) => Promise<void>;
+
 /**
- * Does what needs no lock, within the caller's transaction. Gives the function that publishes the version again once
- * the heap has its new name.
+ * Does what needs no lock, and then runs `change`, within the caller's transaction. That gets the function that publishes
+ * the version again once the heap has its new name.
  */
-export async function prepareRepublish(db: Database, written: Manifest): Promise<() => Promise<void>> {
+export async function republishing(db: Database, written: Manifest, change: Renaming): Promise<void> {
   const manifest = await withPresentTypeNames(db, written);
-  const { content } = manifest;
-  if (content.kind !== "offloaded" || !(await isServedAsItIs(db, manifest))) return () => publishVersion(db, written);
+  if (!(await isServedAsItIs(db, manifest))) return change(() => publishVersion(db, written));
   const capture = (await readCapture(db, manifest))?.definition;
   const changed = capture && (await describeChangedRows(await describeTable(db, manifest), capture));
-  const hasFilled = await prepareFilters(db, manifest, content);
-  return async () => {
+  const republish = async () => {
     await checkLineage(db, manifest);
     const published = { ...(await withHeap(db, manifest)), changed };
     for (const attachment of [WHOLE_VIEW, THAW_VIEWS, VIEW_COPIES]) await attachment.publish(db, published);
-    if (hasFilled) await announceFill(db, manifest);
   };
+  await withFilters(db, manifest, () => change(republish));
 }

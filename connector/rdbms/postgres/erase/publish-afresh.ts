@@ -4,11 +4,11 @@ import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { setCapture } from "../changes/capture.ts";
 import { recordUnchanged } from "../changes/coverage.ts";
 import { chooseGrowth } from "../changes/identity.ts";
-import { announceFill, COMPLETE, filterTable } from "../changes/key-filter.ts";
+import { COMPLETE, filterTable } from "../changes/key-filter.ts";
 import { type Capture, claimsTable, readCapture } from "../changes/objects.ts";
 import { beginRemoval } from "../changes/removal.ts";
 import { publishVersion } from "../hybrid/publish.ts";
-import { prepareFilters } from "../hybrid/thaw-views.ts";
+import { withFilters } from "../hybrid/thaw-views.ts";
 import type { Database } from "../session/database.ts";
 import { columnOf, describeTable, type Table } from "../source/describe.ts";
 
@@ -23,21 +23,23 @@ async function withLowerEnd(table: Table, manifest: Manifest<Offloaded>): Promis
 
 /**
  * Takes the keys that no file has any more out of the filters. Filling them from the files alone would add the keys of a
- * family's hot rows, whose writers would then need the connector. It says whether a fill is to be announced.
+ * family's hot rows, whose writers would then need the connector.
  */
-async function thinFilters(db: Database, manifest: Manifest<Offloaded>): Promise<boolean> {
+async function withThinnedFilters(db: Database, manifest: Manifest, work: () => Promise<void>): Promise<void> {
   const filters = filterTable(manifest);
+  if (!(await db.exists(filters))) return work();
   await db.run(`
     CREATE TABLE pg_temp.earlier (LIKE ${filters} INCLUDING ALL);
     WITH deleted AS (DELETE FROM ${filters} RETURNING *) INSERT INTO pg_temp.earlier TABLE deleted`);
-  const hasFilled = await prepareFilters(db, manifest, manifest.content);
-  await db.run(`
-    UPDATE ${filters} filled SET prints = ARRAY(
-      SELECT unnest(filled.prints)
-      INTERSECT SELECT unnest(prints) FROM pg_temp.earlier WHERE filter = filled.filter AND bucket = filled.bucket)
-    WHERE bucket <> ${COMPLETE} AND filter IN (SELECT filter FROM pg_temp.earlier WHERE bucket = ${COMPLETE});
-    DROP TABLE pg_temp.earlier`);
-  return hasFilled;
+  await withFilters(db, manifest, async () => {
+    await db.run(`
+      UPDATE ${filters} filled SET prints = ARRAY(
+        SELECT unnest(filled.prints)
+        INTERSECT SELECT unnest(prints) FROM pg_temp.earlier WHERE filter = filled.filter AND bucket = filled.bucket)
+      WHERE bucket <> ${COMPLETE} AND filter IN (SELECT filter FROM pg_temp.earlier WHERE bucket = ${COMPLETE});
+      DROP TABLE pg_temp.earlier`);
+    await work();
+  });
 }
 
 export async function publishAfresh(db: Database, manifest: Manifest<Offloaded>): Promise<void> {
@@ -48,14 +50,14 @@ export async function publishAfresh(db: Database, manifest: Manifest<Offloaded>)
   const lowered = await withLowerEnd(table, manifest);
   await db.transaction(async () => {
     if (lowered) await db.holdOffMaintenance(table.sql);
-    const hasFilled = (await db.exists(filterTable(table))) && (await thinFilters(db, manifest));
-    // A table that is read-only again still has the bounds of the CHECK from when it was writable.
-    await db.run("DELETE FROM tierline.bounds WHERE table_id = $1", [table.tableId]);
-    await publishVersion(db, manifest);
-    if (lowered?.growth) {
-      await setCapture(table, lowered);
-      await recordUnchanged(table, lowered, lowered.growth.upTo);
-    }
-    if (hasFilled) await announceFill(db, manifest);
+    await withThinnedFilters(db, manifest, async () => {
+      // A table that is read-only again still has the bounds of the CHECK from when it was writable.
+      await db.run("DELETE FROM tierline.bounds WHERE table_id = $1", [table.tableId]);
+      await publishVersion(db, manifest);
+      if (lowered?.growth) {
+        await setCapture(table, lowered);
+        await recordUnchanged(table, lowered, lowered.growth.upTo);
+      }
+    });
   });
 }

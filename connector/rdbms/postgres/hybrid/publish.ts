@@ -5,7 +5,6 @@ import { codeOf, UserError } from "../../../errors.ts";
 import { CATALOG_FORMAT, findEntry, register, retireVersions } from "../catalog/catalog.ts";
 import { checkLineage, recordShape } from "../catalog/shape.ts";
 import { captureVersion, checkFolded, holdOffWriters, removeCapture, triggersMatch } from "../changes/capture.ts";
-import { announceFill } from "../changes/key-filter.ts";
 import { readCapture } from "../changes/objects.ts";
 import { replaceColumns } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
@@ -19,7 +18,7 @@ import { removeGuard, setGuard } from "../source/guard.ts";
 import { declaredColumns } from "../types/forms.ts";
 import { PASS_PROTECTION } from "../types/protection.ts";
 import { withPresentTypeNames } from "../types/renamed.ts";
-import { forgetTypes, surveyTypes, watchTypes } from "../types/watch.ts";
+import { forgetTypes, surveyTypes, type TypeSurvey, watchTypes } from "../types/watch.ts";
 import type { Attachment } from "./attachments.ts";
 import { foreignTableCheck, recordBounds } from "./bounds.ts";
 import { createPendingFunction, describeChangedRows, recordWritable } from "./change-views.ts";
@@ -30,7 +29,7 @@ import { coldValue, hybridQuery, readerChecks } from "./hybrid-view.ts";
 import { WHOLE_VIEW } from "./own-view.ts";
 import { PARALLEL_VIEWS } from "./parallel-views.ts";
 import { dropPolicyCopies, POLICY_VIEWS, secureRows } from "./row-security.ts";
-import { prepareFilters, THAW_VIEWS } from "./thaw-views.ts";
+import { THAW_VIEWS, withFilters } from "./thaw-views.ts";
 import { TIER_VIEWS } from "./tier-views.ts";
 import { VIEW_COPIES } from "./view-copies.ts";
 import { replanEverywhere } from "./views.ts";
@@ -188,16 +187,16 @@ export async function lockViews(db: Database, owner: Owner): Promise<void> {
   }
 }
 
-/** Makes this version current in the catalog and the hybrid objects, within the caller's transaction. */
-export async function publishVersion(db: Database, written: Manifest, columns: "same" | "changed" = "same") {
-  let manifest = await withHeap(db, columns === "same" ? await withPresentTypeNames(db, written) : written);
+/** The part of a publish that holds up readers. */
+async function replaceObjects(
+  db: Database,
+  given: Published,
+  types: TypeSurvey | undefined,
+  columns: "same" | "changed",
+) {
+  let manifest = given;
   const { content, table } = manifest;
   const view = quoteTable(hybridName(table));
-  await checkPublishable(db, table);
-  await register(db, manifest);
-  await createHybridSchema(db, hybridName(table).schema);
-  const types = content.kind === "offloaded" && (await surveyTypes(db, manifest, content, columns));
-  const hasFilled = content.kind === "offloaded" && (await prepareFilters(db, manifest, content));
   if (content.kind === "offloaded") await lockForTriggers(db, manifest, content);
   await lockViews(db, manifest);
   if (content.kind === "offloaded" && columns === "same") await checkLineage(db, manifest);
@@ -219,8 +218,18 @@ export async function publishVersion(db: Database, written: Manifest, columns: "
   }
   if (content.kind === "offloaded") await followGrants(db, table);
   for (const attachment of ATTACHMENTS) await attachment.publish(db, manifest);
-  if (hasFilled) await announceFill(db, manifest);
   if (!manifest.changed) await removeCapture(db, manifest);
+}
+
+/** Makes this version current in the catalog and the hybrid objects, within the caller's transaction. */
+export async function publishVersion(db: Database, written: Manifest, columns: "same" | "changed" = "same") {
+  const manifest = await withHeap(db, columns === "same" ? await withPresentTypeNames(db, written) : written);
+  const { content, table } = manifest;
+  await checkPublishable(db, table);
+  await register(db, manifest);
+  await createHybridSchema(db, hybridName(table).schema);
+  const types = content.kind === "offloaded" ? await surveyTypes(db, manifest, content, columns) : undefined;
+  await withFilters(db, manifest, () => replaceObjects(db, manifest, types, columns));
   await makeCurrent(db, manifest);
 }
 

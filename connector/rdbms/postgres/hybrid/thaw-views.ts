@@ -46,20 +46,25 @@ async function describeThawable(table: Table, manifest: Manifest, content: Offlo
   return { ...table, identity, cold, reclaimed, stored: namesOf(manifest.columns), keys };
 }
 
-/** Gives each of the table's keys its filter, and says whether a fill is to be announced, as `completeFilters` does. */
-export async function prepareFilters(db: Database, manifest: Manifest, content: Offloaded): Promise<boolean> {
-  if (!content.identity || !content.reclaimed) return false;
+/**
+ * Gives each of the table's keys its filter, and then runs the work that takes the caller's locks. New keys are announced
+ * last: a thaw waits for that with the views locked, and would keep them from the work.
+ */
+export async function withFilters(db: Database, manifest: Manifest, work: () => Promise<void>): Promise<void> {
+  const { content } = manifest;
+  if (content.kind !== "offloaded" || !content.identity || !content.reclaimed) return work();
   const keys = await readColdKeys(await describeTable(db, manifest), content.identity, manifest.columns);
-  return completeFilters(db, manifest, content, keys);
+  const hasFilled = await completeFilters(db, manifest, content, keys);
+  await work();
+  if (hasFilled) await announceFill(db, manifest);
 }
 
 /** Makes a new unique index or foreign key hold across both tiers. Unlike a publish, it locks no view. */
-export async function followKeys(db: Database, manifest: Manifest, content: Offloaded): Promise<void> {
-  const hasFilled = await prepareFilters(db, manifest, content);
-  const thawable = await describeThawable(await describeTable(db, manifest), manifest, content);
-  if (thawable) await createKeyTriggers(thawable);
-  if (hasFilled) await announceFill(db, manifest);
-}
+export const followKeys = (db: Database, manifest: Manifest, content: Offloaded): Promise<void> =>
+  withFilters(db, manifest, async () => {
+    const thawable = await describeThawable(await describeTable(db, manifest), manifest, content);
+    if (thawable) await createKeyTriggers(thawable);
+  });
 
 async function createView(db: Database, name: string, query: string, readers?: "PUBLIC", options = ""): Promise<void> {
   await db.run(`CREATE VIEW ${name} ${options} AS ${query}`);

@@ -16,7 +16,7 @@ import { NAMES_OBJECTS, PASS_PROTECTION } from "./protection.ts";
 import { attributesView, MONEY_SAMPLE, readTypeRecord, type TypeRecord, writeTypeRecord } from "./record.ts";
 import { storeTypeRenames } from "./renamed.ts";
 
-interface TypeSurvey {
+export interface TypeSurvey {
   readonly record: TypeRecord;
   readonly objects: ObjectNames;
 }
