@@ -3,7 +3,7 @@
 import { quoteTable } from "../../../../rewrite/quote.ts";
 import { coldCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
-import { FAMILY } from "../session/family.ts";
+import { FAMILY, treeOf } from "../session/family.ts";
 import { helper, type Owner } from "../session/names.ts";
 import type { Table } from "../source/describe.ts";
 import { leavesWhere } from "../source/planner.ts";
@@ -51,9 +51,8 @@ export const COVERAGE_FUNCTION = `
     IF NOT FOUND THEN RETURN 'exact'; END IF;
     -- pg_partition_tree ignores the snapshot, so an ATTACH could change this function's result within one query.
     family := capture.source::oid || ARRAY(
-      WITH RECURSIVE tree (member) AS (
-        SELECT capture.source::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = member AND NOT inhdetachpending)
-      SELECT member FROM tree WHERE (SELECT relkind <> 'p' FROM pg_class WHERE oid = member));
+      SELECT member FROM unnest(${treeOf("capture.source::oid", "NOT inhdetachpending")}) tree (member)
+      WHERE (SELECT relkind <> 'p' FROM pg_class WHERE oid = member));
     SELECT coalesce(array_agg(relation::oid) FILTER (WHERE same), '{}'), bool_or(may_be_cold AND NOT same) INTO intact, damaged
     FROM tierline.captured_relations recorded, LATERAL ${triggersOn("relation", "wanted")} present,
       LATERAL (SELECT relation = ANY (family) AND present.triggers = recorded.triggers

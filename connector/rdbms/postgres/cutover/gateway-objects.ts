@@ -4,6 +4,7 @@ import type { OwnNameList } from "../../hybrid.ts";
 import { readFormat } from "../catalog/catalog.ts";
 import { SCHEMA_COMMENT } from "../hybrid/hybrid-schema.ts";
 import type { Database } from "../session/database.ts";
+import { treeOf } from "../session/family.ts";
 import type { Owner } from "../session/names.ts";
 import { IS_OWN_TRIGGER } from "../source/guard.ts";
 import { keyedTable } from "./keys.ts";
@@ -62,8 +63,7 @@ const namesakes = Object.entries(NAMESAKES).flatMap(([name, forms]) =>
 /** SQL that is true if a write to the heap can fire a rule, a statement's trigger, or a trigger that may skip its row. */
 const actsWithoutRows = (heap: string) => `(
   EXISTS (SELECT FROM pg_rewrite WHERE ev_class = ${heap})
-  OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (ARRAY(
-    WITH RECURSIVE tree (member) AS (SELECT ${heap} UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = member) TABLE tree))
+  OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (${treeOf(heap)})
                AND tgtype & (8 | 16) <> 0 AND tgtype & 3 <> 1 AND NOT ${IS_OWN_TRIGGER}))`;
 
 const functionOf = (name: string, id: string, role: string) =>

@@ -4,13 +4,11 @@ import { UserError } from "../../../errors.ts";
 import type { Reach } from "../../erasure.ts";
 import { selectFromCatalog, TABLE_NAME } from "../catalog/catalog.ts";
 import type { Database } from "../session/database.ts";
+import { treeOf } from "../session/family.ts";
 import { heapOf } from "../session/heap.ts";
 
 /** SQL for the oids of the relations in the array $1, with their partitions and the tables that inherit from them. */
-export const MEMBERS = `(
-  WITH RECURSIVE members (oid) AS (
-    SELECT unnest($1::regclass[])::oid UNION SELECT inhrelid FROM members JOIN pg_inherits ON inhparent = members.oid)
-  SELECT oid FROM members)`;
+export const MEMBERS = `(SELECT unnest(${treeOf("unnest($1::regclass[])::oid")}) AS oid)`;
 
 /** SQL for a relation's TableName. */
 export const nameOf = (oid: string): string => `(
