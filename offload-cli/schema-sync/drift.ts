@@ -27,7 +27,8 @@ export async function findDrift(sync: Sync, hints: Hints): Promise<Drift> {
   const fields = version.columns.map(({ field }) => field);
   let retyped = false;
   // A cold row that is still in the source shows how a column was converted. Without one, only the user can say.
-  const isUncheckable = migration.mayConvert && reclaimed && (await isAllReclaimed(source, version.content.chunks));
+  const isUncheckable = async () =>
+    migration.mayConvert && reclaimed && (await isAllReclaimed(source, version.content.chunks));
 
   for (const now of source.columns) {
     const old = version.columns.find(({ name }) => names.get(name) === now.name);
@@ -44,7 +45,10 @@ export async function findDrift(sync: Sync, hints: Hints): Promise<Drift> {
       values.set(now.name, value);
     };
     if (!old) {
-      need(`was added as ${now.declared}`, await migration.valueOfOldRows(now.name));
+      need(
+        `was added as ${now.declared}`,
+        reclaimed && !given.has(now.name) ? await migration.valueOfOldRows(now.name) : undefined,
+      );
       fields.push(fieldsFor([...fields, now.name]).at(-1) ?? "");
       columns.push(storable(now, fields.at(-1) ?? ""));
       continue;
@@ -53,7 +57,7 @@ export async function findDrift(sync: Sync, hints: Hints): Promise<Drift> {
     const within = migration.typeChanges?.get(old.name);
     const changed = old.declared !== now.declared || old.collate !== now.collate;
     const isSaidUnconverted = changed && [shown, quoteName(now.name)].includes(given.get(now.name)?.trim() ?? "");
-    const isInDoubt = changed && isUncheckable && !isSaidUnconverted;
+    const isInDoubt = changed && !isSaidUnconverted && (await isUncheckable());
     const isGiven = (changed || within) && given.has(now.name) && !isSaidUnconverted;
     const isKnown = !isGiven && !isInDoubt && within?.text !== "unknown";
     const widening = isKnown ? migration.widening(old, now) : undefined;

@@ -34,7 +34,7 @@ async function pair(schema, { partitioned = true, rows = BEFORE_2012, mode = [] 
 }
 
 test("added columns leave reads up, and then hold in old rows what PostgreSQL gave them", async () => {
-  const { migrate, same, sync, finish } = await pair("added");
+  const { migrate, same, sync, refusedSync, finish } = await pair("added");
   await migrate(
     "ADD tag text NOT NULL DEFAULT 'it''s', ADD price numeric DEFAULT 1.50, ADD tags int[] DEFAULT '{1,2}', ADD later int",
     "ALTER tag SET DEFAULT 'new', ALTER later SET DEFAULT 7",
@@ -45,8 +45,12 @@ test("added columns leave reads up, and then hold in old rows what PostgreSQL ga
   await same();
   await same("SELECT count(*), sum(price) FROM @.sales WHERE tag = 'it''s' AND later IS NULL");
   expect(await sync()).toContain("has the columns that were offloaded");
-  await migrate("ADD twice int GENERATED ALWAYS AS (id * 2) STORED");
-  await sync();
+  await migrate("ADD twice int GENERATED ALWAYS AS (id * 2) STORED", "ADD half int");
+  await site.rows(
+    "UPDATE added.sales SET half = id / 2 WHERE id % 300 = 50; UPDATE added_twin.sales SET half = id / 2 WHERE id % 300 = 50",
+  );
+  expect(await refusedSync()).toContain("--using 'half=expression'");
+  await sync("--using", "half=CASE id % 300 WHEN 50 THEN id / 2 END");
   await finish();
 });
 

@@ -62,10 +62,9 @@ export async function storedValueOfOldRows(table: Table, name: string): Promise<
   return kept?.value;
 }
 
-async function valueOfOldRows(table: Table, name: string): Promise<string | undefined> {
+async function valueAtAddition(table: Table, name: string): Promise<string | undefined> {
   const { db, sql } = table;
   const column = columnOf(table, name);
-  if (column.generated) return ITS_EXPRESSION;
   const kept = await storedValueOfOldRows(table, name);
   if (kept !== undefined) return kept === null ? "NULL" : `${quoteText(kept)}::${column.declared}`;
   const [own] = await db.select<{ value: string | null; constant: boolean }>(
@@ -77,6 +76,15 @@ async function valueOfOldRows(table: Table, name: string): Promise<string | unde
   // Where nulls are allowed, a default may have been set after the column was added.
   if (column.nullable) return own?.value === null ? "NULL" : undefined;
   return own?.constant ? (own.value ?? undefined) : undefined;
+}
+
+/** A row with another value may have got it from a backfill, which the reclaimed rows must get too. */
+async function valueOfOldRows(table: Table, name: string): Promise<string | undefined> {
+  const { generated, declared } = columnOf(table, name);
+  if (generated) return ITS_EXPRESSION;
+  const value = await valueAtAddition(table, name);
+  const differs = `ROW(${quoteName(name)})::text <> ROW(${value === "NULL" ? value : `(${value})::${declared}`})::text`;
+  return value && (await table.db.holds(`EXISTS (SELECT FROM ${table.sql} WHERE ${differs})`)) ? undefined : value;
 }
 
 async function* edited(batches: AsyncIterable<Batch>, changes: readonly (TextChange | undefined)[]) {
