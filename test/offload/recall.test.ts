@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { serve } from "../support/service.ts";
 import { BEFORE_2012, salesTable, useSite } from "./tiers.ts";
 
 const site = useSite();
@@ -69,6 +70,28 @@ test("a conflict stops it with nothing lost", async () => {
   await site.rows("DROP VIEW mine");
   await site.recall("clash.sales");
   expect(await site.contents("clash.sales")).toEqual(rows);
+});
+
+test("a conflict tells a parent that is missing from one that is reclaimed", async () => {
+  await serve(site);
+  await site.rows(`CREATE SCHEMA kin; CREATE TABLE kin.parents (id int PRIMARY KEY); INSERT INTO kin.parents VALUES (1), (2), (3);
+    CREATE TABLE kin.children (id int PRIMARY KEY, parent int REFERENCES kin.parents); INSERT INTO kin.children VALUES (1, 1), (2, 2), (3, 3)`);
+  for (const table of ["kin.children", "kin.parents"]) {
+    await site.offload(
+      table,
+      "--read-only",
+      "--offload-key",
+      "id",
+      "--less-than-value",
+      table === "kin.parents" ? "2" : "9",
+    );
+    await site.reclaim(table);
+  }
+  await site.rows("DELETE FROM kin.parents WHERE id = 3");
+  const refusal = () => site.refused("recall", "-t", "kin.children", "-x");
+  expect(await refusal()).toMatch(/\(parent\) at \(3\); .*\(parent\), until kin.parents is recalled, at \(1\)\W/);
+  await site.offload("kin.parents", "--writable");
+  expect(await refusal()).toMatch(/they break foreign key children_parent_fkey \(parent\) at \(3\)[^;,]/);
 });
 
 test("an altered or missing file brings no row back", async () => {
