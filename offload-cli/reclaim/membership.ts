@@ -6,6 +6,7 @@ import { type Dependants, type Dependence, type Family, familyOf } from "../../c
 import { NO_ROWS } from "../../connector/rdbms/source.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { sameTable, type TableName } from "../../rewrite/types.ts";
+import { isAnyReclaimed } from "../tiering/chunks.ts";
 import type { Job, SourceJob, Version } from "../tiering/job.ts";
 
 /** A family, with the root's rows whose dependants leave. */
@@ -36,6 +37,20 @@ export async function familiesAbove(job: Job): Promise<Following[]> {
     if (content?.headsFamily) found.push({ family: familyOf(references, table), rows: content.reclaimed ?? NO_ROWS });
   }
   return found;
+}
+
+/** Whether a table has lost rows under its own name, which only `cutover` then changes. */
+export const hasKeptName = async (source: SourceJob["source"], { expiring, chunks }: Offloaded): Promise<boolean> =>
+  !source.cutover?.isDone && !expiring && (await isAnyReclaimed(source, chunks));
+
+/** Whether all the roots have, so that a table which joins their families later keeps its name too. */
+export async function haveKeptNames(job: Job, families: readonly Following[]): Promise<boolean> {
+  for (const { root } of families.map(({ family }) => family)) {
+    const [entry, content] = [await job.rdbms.catalog.find(root), await contentOf(job, root)];
+    if (!entry || !content || !(await hasKeptName(await job.rdbms.sources.open(root, entry.tableId), content)))
+      return false;
+  }
+  return families.length > 0;
 }
 
 export const nameRoots = (families: readonly Following[]): string =>

@@ -8,7 +8,7 @@ import { withRefresh } from "../derived/upkeep.ts";
 import { foldSteps } from "../fold/fold.ts";
 import type { Plan, Step } from "../steps.ts";
 import type { BoundaryOptions } from "../tiering/boundary.ts";
-import { chunksUpTo, isAnyReclaimed, reclaimedOf } from "../tiering/chunks.ts";
+import { chunksUpTo, reclaimedOf } from "../tiering/chunks.ts";
 import { checkColumns } from "../tiering/columns.ts";
 import { mendGuard } from "../tiering/guard-step.ts";
 import {
@@ -26,7 +26,16 @@ import { describeRows, listed } from "../tiering/wording.ts";
 import { checkConsequences, constraintName } from "./consequences.ts";
 import { chooseExtent, type Extent } from "./extent.ts";
 import { chooseMemberExtent } from "./member-extent.ts";
-import { dependantsIn, dependencesOf, type Following, familiesAbove, nameRoots, rowsLeaving } from "./membership.ts";
+import {
+  dependantsIn,
+  dependencesOf,
+  type Following,
+  familiesAbove,
+  hasKeptName,
+  haveKeptNames,
+  nameRoots,
+  rowsLeaving,
+} from "./membership.ts";
 import { Removal } from "./removal.ts";
 import { shrinkObstacle, shrinkSteps } from "./shrink.ts";
 
@@ -91,10 +100,9 @@ function announceSteps(
 }
 
 /** A table is cut over before its first row leaves. One that has lost rows under its own name keeps that until `cutover`. */
-async function planName(job: SourceJob, { content }: Version, keepName: boolean | undefined) {
+async function planName(job: SourceJob, { content }: Version, keepName: boolean) {
   const { cutover } = job.source;
-  const hasKept = !content.expiring && (await isAnyReclaimed(job.source, content.chunks));
-  const keeps = !cutover || (!cutover.isDone && (keepName || hasKept));
+  const keeps = !cutover || (!cutover.isDone && (keepName || (await hasKeptName(job.source, content))));
   if (keeps) return { keeps, notes: [], steps: [] };
   const { notes, steps } = await cutoverSteps(job);
   // The later steps must find the table under its new name.
@@ -179,7 +187,7 @@ export async function planReclaim(
       "Add --accept-weaker-constraints if the application does not rely on them for those rows",
     );
   }
-  const name = await planName(job, version, options.keepName);
+  const name = await planName(job, version, options.keepName || (await haveKeptNames(job, families)));
   const bytes = (deleted: boolean) =>
     formatBytes(segments.reduce((sum, one) => sum + ((one.method === "delete") === deleted ? one.bytes : 0), 0));
   const plan = {

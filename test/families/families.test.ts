@@ -71,3 +71,13 @@ test("work on hot orders and their items needs no connector, and a member moves 
   await family.expectSame();
   expect(await site.count("tierline.tables")).toBe(0);
 });
+
+test("a table that joins a family later keeps its name if the root has", async () => {
+  await site.rows(`CREATE SCHEMA kept; ${ORDERS.replaceAll("@", "kept")}
+    CREATE TABLE kept.items (id int PRIMARY KEY, no int REFERENCES kept.orders); INSERT INTO kept.items VALUES (1, 4), (2, 9)`);
+  await site.offload("kept.orders", ...BEFORE_2020);
+  await site.reclaim("kept.orders");
+  await site.offload("kept.orders", ...FOLLOW);
+  await site.tierline("reclaim", "-t", "kept.orders", "-x");
+  expect(await site.rows("SELECT id FROM kept.items")).toEqual([["2"]]);
+});
