@@ -1,5 +1,6 @@
 // DDL and settings that reach PostgreSQL without the gateway.
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { PROTECTION } from "../../connector/rdbms/postgres/types/protection.ts";
 import { openTwins, SHOP } from "./twins.ts";
 
 /** A line refers to order 7, which therefore stays in the heap. The other keys are on an array and a composite of a domain. */
@@ -61,6 +62,15 @@ test("writes under session_replication_role = replica reach the table, also once
     "ALTER TABLE @ DISABLE TRIGGER ALL; DELETE FROM orders WHERE id = 13; ALTER TABLE @ ENABLE TRIGGER ALL",
     "RESET session_replication_role",
   );
+});
+
+test("without that mark, as after a restore, an UPDATE or DELETE in that role fails until the administrator's script has run", async () => {
+  await direct[1].rows("UPDATE pg_trigger SET tgenabled = 'O' WHERE tgenabled = 't'");
+  await run("UPDATE orders SET total = 0 WHERE id = 14", "SET session_replication_role = replica");
+  for (const sql of ["UPDATE orders SET total = 1 WHERE id = 51", "DELETE FROM orders WHERE id = 15"])
+    expect(await failureOf(sql)).toMatch(/would change nothing.*gateway/);
+  await direct[1].rows(PROTECTION);
+  await run("DELETE FROM orders WHERE id = 15", "RESET session_replication_role");
 });
 
 test.each([

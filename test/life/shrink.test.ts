@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { writableTwins } from "../fold/tables.ts";
 import { useSite } from "../offload/tiers.ts";
+import { eventually } from "../operate/support.ts";
 import { serve } from "../support/service.ts";
 
 const site = useSite(serve);
@@ -21,7 +22,19 @@ test("reclaim --shrink returns the room of deleted rows, and the table goes on r
   site.env.OFFLOAD_RDBMS = url;
   const bytes = async () => Number(await site.value("SELECT pg_total_relation_size(source) FROM tierline.tables"));
   const before = await bytes();
-  expect(await t.command("reclaim", ...flags)).toMatch(/Returned to the file system: [12](\.\d+)? MB of wide\.t/);
+  await t.command("reclaim", ...flags.slice(0, 2));
+  // pg_repack waits for the transactions that are older than its trigger, and the reader's begins meanwhile.
+  const [blocker, reader] = [await site.connect(), await site.connect()];
+  await blocker.rows("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT");
+  const shrinking = t.command("reclaim", ...flags);
+  await eventually(async () =>
+    expect(await site.count("pg_tables WHERE tablename ~ '^table_' AND schemaname = 'repack'")).toBe(1),
+  );
+  await reader.rows("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT");
+  await blocker.rows("COMMIT");
+  expect(await shrinking).toMatch(/Returned to the file system: [12](\.\d+)? MB of wide\.t/);
+  await expect(reader.rows("SELECT count(*) FROM wide.t")).rejects.toMatchObject({ code: "40001" });
+  await reader.rows("ROLLBACK");
   expect(await bytes()).toBeLessThan(before / 5);
   expect(await t.command("reclaim", ...flags)).toContain("Nothing to do");
   expect((await t.status()).swamped).toBe(false);

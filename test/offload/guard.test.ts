@@ -83,6 +83,22 @@ test("a higher boundary keeps the partitions' sound TRUNCATE triggers, and repla
     await expect(site.rows(`TRUNCATE moved.y${year}`)).rejects.toMatchObject(GUARDED);
 });
 
+test("a partition cannot take cold rows away or bring any, and others come and go", async () => {
+  await site.rows(salesTable("ddl"));
+  await site.offload("ddl.sales", "--read-only", ...BEFORE_2012);
+  await site.rows(`CREATE TABLE ddl.late (LIKE ddl.sales) PARTITION BY HASH (id);
+    CREATE TABLE ddl.late_0 PARTITION OF ddl.late FOR VALUES WITH (MODULUS 1, REMAINDER 0); ALTER TABLE ddl.sales DROP CONSTRAINT IF EXISTS sales_pkey;
+    INSERT INTO ddl.late VALUES (1, '2009-01-01')`);
+  const attach = "ALTER TABLE ddl.sales ATTACH PARTITION ddl.late FOR VALUES FROM (MINVALUE) TO ('2010-01-01')";
+  const detach = "ALTER TABLE ddl.sales DETACH PARTITION ddl.y2011";
+  for (const sql of ["DROP TABLE ddl.y2010", detach, `${detach} CONCURRENTLY`])
+    await expect(site.rows(sql), sql).rejects.toThrow(/partition y201. stands for offloaded rows.*ddl.sales/);
+  await expect(site.rows(`DO $$ BEGIN ${attach}; END $$`)).rejects.toThrow(/ddl.late_0 has rows in the read-only/);
+  await site.rows(`TRUNCATE ddl.late; ${attach}; DROP TABLE ddl.late; ALTER TABLE ddl.sales DETACH PARTITION ddl.y2013;
+    ALTER TABLE ddl.sales ATTACH PARTITION ddl.y2013 FOR VALUES FROM ('2013-01-01') TO ('2014-01-01'); DROP TABLE ddl.y2012`);
+  await site.validate("ddl.sales");
+});
+
 test("validate names the chunk and the columns that differ, and partitions that came or went", async () => {
   await site.rows(salesTable("drift"));
   await site.offload("drift.sales", "--read-only", ...BEFORE_2012, "--max-offload-chunk-count", "1");
@@ -91,7 +107,7 @@ test("validate names the chunk and the columns that differ, and partitions that 
   expect(await site.refused("validate", "-t", "drift.sales")).toContain(
     `chunk ${id} (rows where 2011-01-01 <= day < 2012-01-01) differs: the source has other values in amount`,
   );
-  await site.rows(`
+  await site.rows(`SET LOCAL tierline.dropping = on;
     DROP TABLE drift.y2010; CREATE TABLE drift.late (LIKE drift.sales); INSERT INTO drift.late VALUES (1, '2009-01-01');
     ALTER TABLE drift.sales ATTACH PARTITION drift.late FOR VALUES FROM (MINVALUE) TO ('2010-01-01')`);
   const { stdout } = await site.run("validate", "-t", "drift.sales");

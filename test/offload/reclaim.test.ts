@@ -92,7 +92,7 @@ test("never drops a partition with rows that came after its range was reclaimed"
   await site.rows(salesTable("late"));
   await site.offload("late.sales", ...BEFORE_2012, "--read-only");
   await site.reclaim("late.sales");
-  await site.rows(`
+  await site.rows(`SET LOCAL tierline.dropping = on;
     CREATE TABLE late.y2009 (LIKE late.sales); INSERT INTO late.y2009 VALUES (1, '2009-01-01');
     ALTER TABLE late.sales ATTACH PARTITION late.y2009 FOR VALUES FROM ('2009-01-01') TO ('2010-01-01')`);
   expect(await refusal("late.sales")).toContain("rows that are not in the backend");

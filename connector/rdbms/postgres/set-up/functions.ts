@@ -28,11 +28,38 @@ const sourceCheck = (name: string, ifSecured: string) => `
     RETURN NOT class.relrowsecurity OR tierline.${ifSecured}(source);
   END $$`;
 
+const OF_VERSION = "(SELECT table_id FROM tierline.versions WHERE versions.id = visible.version)";
+
+/** pg_repack writes the rows anew, so they are missing to a snapshot that still sees its trigger, and the old file's number. */
+const REFUSE_REPACKED = `
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+      IF EXISTS (
+        SELECT FROM pg_proc JOIN pg_depend ON refclassid = 'pg_proc'::regclass AND refobjid = pg_proc.oid AND classid = 'pg_trigger'::regclass
+          JOIN pg_trigger ON pg_trigger.oid = objid JOIN pg_class ON pg_class.oid = tgrelid
+        WHERE proname = 'repack_trigger' AND relfilenode <> pg_relation_filenode(tgrelid)
+          AND coalesce(pg_partition_root(tgrelid), tgrelid) = tierline.source_of(${OF_VERSION}))
+      THEN RAISE serialization_failure USING HINT = 'Retry the transaction.',
+        MESSAGE = 'could not serialize access: pg_repack has rewritten the table since this transaction began';
+      END IF;
+    END IF;`;
+
+/** In this role a view's ordinary triggers do not fire, and PostgreSQL would report a write that it has dropped. A thaw takes it too. */
+const REFUSE_DROPPED_WRITE = `
+    IF current_setting('session_replication_role') = 'replica' AND coalesce(current_setting('tierline.moving', true), '') = '' THEN
+      IF EXISTS (
+        SELECT FROM tierline.own_names JOIN pg_trigger ON tgrelid = view AND tgname = 'tierline_find' AND tgenabled = 'O'
+        WHERE id = ${OF_VERSION}
+          AND view IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock'))
+      THEN RAISE feature_not_supported USING HINT = 'Send the statement through Tierline''s gateway.',
+        MESSAGE = 'under session_replication_role = replica, a write to a table that is cut over would change nothing';
+      END IF;
+    END IF;`;
+
 export const FUNCTIONS = `
   -- A view's definition ignores the reader's snapshot, so an older snapshot would miss or double rows.
   CREATE OR REPLACE FUNCTION tierline.visible(version text) RETURNS boolean
   LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER ${FIXED_PATH} AS $$
-  BEGIN
+  BEGIN${REFUSE_REPACKED}${REFUSE_DROPPED_WRITE}
     IF EXISTS (SELECT FROM tierline.versions WHERE id = version) THEN RETURN true; END IF;${raiseUnseen("tierline.versions")}
   END $$;
 

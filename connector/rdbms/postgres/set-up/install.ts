@@ -30,9 +30,10 @@ export async function install(db: Database, format = CATALOG_FORMAT): Promise<vo
   try {
     await db.transaction(async () => {
       await db.run("SELECT pg_advisory_xact_lock(hashtextextended('tierline install', 0))");
-      for (const step of FORMAT_STEPS.slice((await readFormat(db)) ?? 0, format)) await applyStep(db, step);
+      const steps = FORMAT_STEPS.slice((await readFormat(db)) ?? 0, format);
+      for (const step of steps) await applyStep(db, step);
       if (format < CATALOG_FORMAT) return;
-      await protectViews(db);
+      await protectViews(db, steps.length > 0);
       await pointAtConnector(db);
     });
   } catch (error) {

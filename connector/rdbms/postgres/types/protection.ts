@@ -4,6 +4,7 @@
 
 import { codeOf } from "../../../errors.ts";
 import type { Database } from "../session/database.ts";
+import { treeOf } from "../session/family.ts";
 import { WATCH_ROLE } from "./checks.ts";
 import { HEAP_PROTECTION, HEAP_TRIGGER } from "./heap-protection.ts";
 import { OWN_NAME_PROTECTION } from "./own-name-protection.ts";
@@ -66,8 +67,7 @@ const TYPE_PROTECTION = `DO $protection$ BEGIN
       changed := ARRAY(SELECT objid FROM pg_event_trigger_ddl_commands());
       -- A table's row type changes with it, and so do those of its partitions and children.
       types := changed || ARRAY(
-        WITH RECURSIVE below (oid) AS (SELECT unnest(changed) UNION SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = below.oid)
-        SELECT (SELECT reltype FROM pg_class WHERE oid = below.oid) FROM below);
+        SELECT (SELECT reltype FROM pg_class WHERE oid = below.oid) FROM unnest(${treeOf("unnest(changed)")}) below (oid));
     ELSE RETURN;
     END IF;
     FOR watch IN
@@ -95,9 +95,9 @@ END $protection$;`;
 
 export const PROTECTION = `${VIEW_PROTECTION}\n${TYPE_PROTECTION}\n${OWN_NAME_PROTECTION}\n${HEAP_PROTECTION}`;
 
-/** Creates the event triggers within the caller's transaction, unless this role lacks the right. */
-export async function protectViews(db: Database): Promise<void> {
-  if (await db.holds(IS_PROTECTED)) return;
+/** Creates the event triggers, or brings them up to date, within the caller's transaction, unless this role lacks the right. */
+export async function protectViews(db: Database, isUpgraded: boolean): Promise<void> {
+  if (!isUpgraded && (await db.holds(IS_PROTECTED))) return;
   await db
     .savepoint(() => db.run(PROTECTION))
     .catch((error: unknown) => {
