@@ -16,8 +16,8 @@ const ACCOUNTS_PER_BRANCH = 100_000;
 interface Target {
   readonly url: string;
   readonly schema: string;
-  /** Variables for its script. */
-  readonly defines?: readonly string[];
+  /** The arguments that name a script of its own. */
+  readonly script?: readonly string[] | undefined;
 }
 
 const pgbench = async ({ url, schema }: Target, ...args: string[]): Promise<string> => {
@@ -32,7 +32,7 @@ async function rateOf(target: Target, args: readonly string[]): Promise<number> 
     `-c${CLIENTS}`,
     `-T${SECONDS}`,
     "--max-tries=100",
-    ...(target.defines ?? []),
+    ...(target.script ?? []),
     ...args,
   );
   return Number(/tps = ([\d.]+)/.exec(output)?.[1]);
@@ -79,9 +79,9 @@ async function script(lab: Lab, text: string): Promise<string[]> {
   return ["-f", path];
 }
 
-const both = (url: string): [Target, Target] => [
-  { url, schema: "tiered", defines: ["-Daccounts=pgbench_accounts"] },
-  { url, schema: "plain", defines: ["-Daccounts=plain_accounts"] },
+const both = (url: string, [tiered, plain]: readonly string[][] = []): [Target, Target] => [
+  { url, schema: "tiered", script: tiered },
+  { url, schema: "plain", script: plain },
 ];
 
 const ORDERS = (schema: string, rows: number) => `
@@ -114,14 +114,14 @@ export const copiedWrites: Measure = async (lab) => {
 };
 
 /** pgbench's own transaction, on the accounts from `first` on. */
-const tpcB = (first: number, scale: number) => `
+const tpcB = (accounts: string, first: number, scale: number) => `
 \\set aid random(${first}, ${scale * ACCOUNTS_PER_BRANCH})
 \\set bid random(1, ${scale})
 \\set tid random(1, ${10 * scale})
 \\set delta random(-5000, 5000)
 BEGIN;
-UPDATE :accounts SET abalance = abalance + :delta WHERE aid = :aid;
-SELECT abalance FROM :accounts WHERE aid = :aid;
+UPDATE ${accounts} SET abalance = abalance + :delta WHERE aid = :aid;
+SELECT abalance FROM ${accounts} WHERE aid = :aid;
 UPDATE pgbench_tellers SET tbalance = tbalance + :delta WHERE tid = :tid;
 UPDATE pgbench_branches SET bbalance = bbalance + :delta WHERE bid = :bid;
 INSERT INTO pgbench_history (tid, bid, aid, delta, mtime) VALUES (:tid, :bid, :aid, :delta, CURRENT_TIMESTAMP);
@@ -188,11 +188,17 @@ export const reclaimedWrites: Measure = async (lab) => {
   await (await lab.connect()).query("ALTER TABLE plain.pgbench_accounts RENAME TO plain_accounts");
   await lab.connector();
   const cutover = await longestWait(lab, "The cutover's lock", "cutover", ...accounts);
-  const hot = await script(lab, tpcB(firstHot, scale));
+  const hot = await Promise.all(
+    ["pgbench_accounts", "plain_accounts"].map((name) => script(lab, tpcB(name, firstHot, scale))),
+  );
+  const throughGateway = (mode: string) =>
+    share(lab, `TPC-B on hot rows, through the gateway, ${mode}`, both(lab.gatewayUrl, hot), ["-M", mode], 80);
   return [
     cutover,
-    await share(lab, "TPC-B on hot rows, through the gateway", both(lab.gatewayUrl), hot, 80),
-    await share(lab, "TPC-B on hot rows, straight to PostgreSQL", both(lab.url), hot),
+    await throughGateway("simple"),
+    await throughGateway("extended"),
+    await throughGateway("prepared"),
+    await share(lab, "TPC-B on hot rows, straight to PostgreSQL", both(lab.url, hot), []),
     await coldChange(lab, "Changing one cold row, through the gateway", lab.gatewayUrl, 1),
     await coldChange(lab, "Changing one cold row, straight to PostgreSQL", lab.url, 2),
   ];
