@@ -4,7 +4,7 @@
 import { displayTable, quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { ColdRows, Offloaded, RowIdentity } from "../../../catalog/manifest.ts";
 import { PENDING } from "../changes/change-set.ts";
-import { fromMarks, hasMark, isMarked, MARK, type MarkFilter, markColumns } from "../changes/objects.ts";
+import { fromMarks, isMarked, MARK, type MarkFilter, markColumns } from "../changes/objects.ts";
 import { coldCondition, hotCondition } from "../session/conditions.ts";
 import type { ChangedRows } from "../session/heap.ts";
 import type { Owner } from "../session/names.ts";
@@ -31,7 +31,17 @@ export const WRITABLE_VIEW_FUNCTIONS = `
     RETURN value::text;
   END $$;
 
-  GRANT EXECUTE ON FUNCTION tierline.planned_version, tierline.locally, tierline.array_text TO PUBLIC`;
+  -- A subquery in its place would be planned for every statement, even where the planner then skips its branch.
+  CREATE OR REPLACE FUNCTION tierline.is_truncated(wanted text) RETURNS boolean
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+  DECLARE marks name := (SELECT tierline.helper_name(table_name, id, 'written') FROM tierline.tables WHERE id = wanted); result boolean;
+  BEGIN
+    IF marks IS NULL THEN RETURN false; END IF;
+    EXECUTE format($query$SELECT EXISTS (SELECT FROM tierline.%I WHERE kind = ${MARK.truncated})$query$, marks) INTO result;
+    RETURN result;
+  END $$;
+
+  GRANT EXECUTE ON FUNCTION tierline.is_truncated, tierline.planned_version, tierline.locally, tierline.array_text TO PUBLIC`;
 
 export function marksParameter(owner: Owner, identity: RowIdentity, which: MarkFilter): string {
   const names = markColumns(identity);
@@ -40,16 +50,18 @@ export function marksParameter(owner: Owner, identity: RowIdentity, which: MarkF
            FROM (SELECT DISTINCT ${names.join(", ")} ${fromMarks(owner, which)}) marked HAVING count(*) > 0)`;
 }
 
+const isTruncated = ({ tableId }: Owner): string => `tierline.is_truncated(${quoteText(tableId)})`;
+
 /** The conditions under which a row of the foreign table is a reclaimed row that still counts. */
 export const isFrozen = (owner: Owner, identity: RowIdentity, reclaimed: ColdRows, ctid: string): string =>
-  `(${coldCondition(reclaimed)}) AND tierline.locally(NOT ${hasMark(owner, MARK.truncated)})
+  `(${coldCondition(reclaimed)}) AND NOT ${isTruncated(owner)}
    AND ${versionedKeyCondition(owner, ctid, marksParameter(owner, identity, "reclaimed"))}`;
 
 /** The conditions under which a row of the source table counts, once rows are reclaimed. */
 export function isKept(owner: Owner, identity: RowIdentity, reclaimed: ColdRows, { isNew }: ChangedRows): string {
-  const kept = [hotCondition(reclaimed), isNew, isMarked(owner, identity, "reclaimed"), hasMark(owner, MARK.truncated)];
+  const kept = [hotCondition(reclaimed), isNew, isMarked(owner, identity, "reclaimed")];
   const refuseGap = `tierline.refuse_gap(${quoteText(owner.tableId)}, ${quoteText(displayTable(owner.table))})`;
-  return `(${kept.join(") OR (")}) OR (SELECT ${refuseGap})`;
+  return `(${kept.join(") OR (")}) OR (SELECT ${isTruncated(owner)} OR ${refuseGap})`;
 }
 
 /** A subquery under an OR is never joined, so the marks reach the index as an array. */

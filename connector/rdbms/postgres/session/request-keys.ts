@@ -34,8 +34,8 @@ export const REQUEST_KEYS_TABLE = `
 export const keyCondition = (ctid = "ctid"): string =>
   `num_nonnulls(${ctid}, (SELECT rows_key FROM tierline.request_keys), tierline.estimates_key()) > 0`;
 
-export const versionOf = ({ tableId }: Owner): string =>
-  `(SELECT version FROM tierline.tables WHERE id = ${quoteText(tableId)})`;
+export const versionOf = ({ tableId }: Owner, type = "text"): string =>
+  `(SELECT version::${type} FROM tierline.tables WHERE id = ${quoteText(tableId)})`;
 
 /**
  * Like `keyCondition`, and it also carries the reader's version and, as SQL, the identities to leave out. postgres_fdw
@@ -43,7 +43,7 @@ export const versionOf = ({ tableId }: Owner): string =>
  */
 export const versionedKeyCondition = (owner: Owner, ctid: string, marks = "(SELECT NULL::refcursor[])"): string =>
   `num_nonnulls(${ctid}, (SELECT rows_key FROM tierline.request_keys), tierline.estimates_key(),
-                tierline.planned_version(${quoteText(owner.tableId)}), (SELECT ${versionOf(owner)}::refcursor), ${marks}) > 0`;
+                tierline.planned_version(${quoteText(owner.tableId)}), ${versionOf(owner, "refcursor")}, ${marks}) > 0`;
 
 /** A parameter, or what stands for one while a statement is planned. */
 const parameter = (type: string) => String.raw`(?:\$(\d+)::${type}|\(\(SELECT null::${type}\)::${type}\))`;
