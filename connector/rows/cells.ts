@@ -139,7 +139,9 @@ export function copyBytes(source: DataView, start: number, length: number, out: 
     for (let index = 0; index < last; index += 4) out.setInt32(at + index, source.getInt32(start + index, true), true);
     out.setInt32(at + last, source.getInt32(start + last, true), true);
   } else {
-    bytesAt(out, at, length).set(bytesAt(source, start, length));
+    // A plain array is cheaper to make than a Buffer.
+    const bytes = new Uint8Array(source.buffer, source.byteOffset + start, length);
+    new Uint8Array(out.buffer, out.byteOffset + at, length).set(bytes);
   }
 }
 
