@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 import { OFFLINE_AWS } from "./bench/lab/offline-aws.ts";
+import { LongFilesFirst } from "./test/support/sequencer.ts";
 
 /** These take minutes together, so `npm run test:slow` runs them, and `npm test` stays short enough for CI. */
 export const SLOW_TESTS = [
@@ -35,6 +36,7 @@ export default defineConfig({
     isolate: false,
     // Tests often wait for PostgreSQL or a lock, so two cores keep three workers busy.
     maxWorkers: 3,
+    sequence: { sequencer: LongFilesFirst },
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

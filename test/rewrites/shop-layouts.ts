@@ -118,8 +118,6 @@ export async function openShops(site, sales, layouts) {
     await site.rows(`${shopSql(schema, sales)}; CREATE TABLE ${schema}.nothing (id int);
       CREATE TABLE ${schema}.keyed AS TABLE ${schema}.items; ALTER TABLE ${schema}.keyed ADD PRIMARY KEY (id)`);
   for (const layout of layouts) await LAYOUTS[layout](site);
-  // Compiling a plan takes longer than running it on so few rows.
-  await site.rows(`ALTER DATABASE ${await site.value("SELECT current_database()")} SET jit = off`);
   const gateway = await gatewayCheck(site, service, "plain", "plain");
   const direct = await site.connect();
   const loggedErrors = await watchServerLog(site);
