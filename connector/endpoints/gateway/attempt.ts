@@ -12,7 +12,10 @@ const [SPACE, ZERO] = Buffer.from(" 0");
 /** A Describe of the unnamed portal, and the start of its Execute. */
 const [DESCRIBE, EXECUTE] = ["D\0\0\0\x06P\0", "E\0\0\0\x09\0"];
 
-/** Stands for the parser's refusal of the attempt's lock. A statement with such a fault of its own is never attempted. */
+/** A statement with such a fault of its own is never attempted, and one in a trigger has no position. */
+const isLockRefusal = (report: Buffer): boolean =>
+  reportField(report, "R") === "errorMissingRTE" && !!reportField(report, "P");
+
 const MOVED_NAME = errorResponse(
   "ERROR",
   "40001",
@@ -49,8 +52,7 @@ export function sendAttempt(link: Link, requests: Buffer, sql: string, end: () =
     const type = typeOf(reply);
     if (type === "E") expect(false);
     if (type === "Z") link.isRepeating = true;
-    else if (type !== "C")
-      link.tell(reportField(reply, "R") === "errorMissingRTE" ? MOVED_NAME : withoutPosition(reply));
+    else if (type !== "C") link.tell(isLockRefusal(reply) ? MOVED_NAME : withoutPosition(reply));
   };
   const completes = (reply: Buffer) => expect(reply[reply.length - 3] === SPACE && reply[reply.length - 2] === ZERO);
   const types = typesFrom(requests, 0);

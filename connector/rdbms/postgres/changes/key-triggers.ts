@@ -130,7 +130,7 @@ async function ownTriggers(table: Thawable): Promise<string[]> {
       forEachKey(async (key) => `CASE WHEN ${await isChanged(key, before, after)} THEN ${await find(key, after)} END`),
   });
   const inTrigger = (version: string) => (name: string) => `${version}.${quoteName(name)}`;
-  // PostgreSQL prepares a WHEN clause anew for each statement, and comparing rows would cost a third as much as an update.
+  // PostgreSQL prepares a WHEN clause anew for each statement, and comparing rows would cost a tenth of an update.
   const changes: string[] = [];
   for (const key of checked) {
     const [before, after] = [
