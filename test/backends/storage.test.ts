@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { open, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
@@ -131,4 +132,13 @@ test("text that is not UTF-8 is refused, even after a valid batch of the same le
   await writer.append(filledWith(0x61));
   await expect(writer.append(filledWith(0xff))).rejects.toThrow("not valid UTF-8");
   await writer.discard();
+});
+
+test("values of many megabytes are written within the memory limit", async () => {
+  const layout = { partitionBy: [], sortBy: ["n"] };
+  const writer = await store.backend.write("huge", columnsOf({ n: T.INTEGER, v: T.BYTES }), layout);
+  const vector = { type: T.BYTES, data: randomBytes(40_000_000), offsets: Uint32Array.of(0, 40_000_000) };
+  const key = { type: T.INTEGER, data: new Uint8Array(4) };
+  for (let row = 0; row < 3; row++) await writer.append({ rows: 1, vectors: [key, vector] });
+  expect((await writer.finish()).files.map(({ rows }) => rows)).toEqual([1, 1, 1]);
 });

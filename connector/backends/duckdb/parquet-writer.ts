@@ -16,7 +16,7 @@ import { folderName, type SyntheticKey, syntheticKey } from "./synthetic-key.ts"
 
 /** Past this many passes over the staged rows, sorting them by file first is cheaper. */
 const MAX_PASSES = 16;
-const QUERIES_AT_ONCE = 2;
+const FILES_AT_ONCE = 2;
 /** A fold rewrites whole files, so a larger partition is cut into several, in its sort order. */
 const MOST_FILE_ROWS = 8 * ROW_GROUP_ROWS;
 
@@ -51,8 +51,6 @@ class ParquetWriter implements ChunkWriter {
   private readonly paths: string[] = [];
   /** The files of each stage that has been begun, once they are durable. */
   private readonly stored: Promise<DataFile[]>[] = [];
-  /** Bounds the memory of the queries on both stages together. */
-  private readonly limit = pLimit(QUERIES_AT_ONCE);
   private threads = 1;
   /** Batches are appended one at a time, since one may have to wait for an empty stage. */
   private appended = Promise.resolve();
@@ -94,20 +92,21 @@ class ParquetWriter implements ChunkWriter {
     this.appended = this.appended.then(async () => {
       this.stage.append(batch);
       if (!this.stage.isFull) return;
-      const [full, otherEmptied] = [this.stage, this.otherEmptied];
+      const full = this.stage;
+      await this.otherEmptied;
+      this.stage = this.other ?? (await Stage.create(this.database, this.target.columns));
+      this.other = full;
       this.otherEmptied = this.storeStage(full).then(() => full.empty());
       // A failure is thrown by whichever call next waits for that stage.
       this.otherEmptied.catch(() => {});
-      await otherEmptied;
-      this.stage = this.other ?? (await Stage.create(this.database, this.target.columns));
-      this.other = full;
     });
     return this.appended;
   }
 
   async finish(): Promise<FileSet> {
     await this.appended;
-    await allEnded([this.otherEmptied, this.storeStage(this.stage)]);
+    await this.otherEmptied;
+    await this.storeStage(this.stage);
     await this.close();
     return { types: typesByField(this.columns), files: (await allEnded(this.stored)).flat() };
   }
@@ -136,10 +135,11 @@ class ParquetWriter implements ChunkWriter {
   private async writeStage(stage: Stage): Promise<DataFile[]> {
     stage.flush();
     await this.useThreadsFor(stage.rows, stage);
-    const groups = await this.limit(() => this.clusteredGroups(stage));
+    const groups = await this.clusteredGroups(stage);
     const mostRows = groups.reduce((most, { rows }) => Math.max(most, rows), 0);
     await this.useThreadsFor(mostRows, stage);
-    return allEnded(groups.map((group) => this.limit(() => this.writeFile(stage, group))));
+    const limit = pLimit(FILES_AT_ONCE);
+    return allEnded(groups.map((group) => limit(() => this.writeFile(stage, group))));
   }
 
   /** DuckDB shares work by row group, and a thread that is left without any spins while it waits for the others. */
