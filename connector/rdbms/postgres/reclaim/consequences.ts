@@ -79,7 +79,7 @@ const readers = ({ db, sql, table }: Table): Promise<string[]> =>
      SELECT format('%s %s', CASE relkind WHEN 'm' THEN 'materialized view' ELSE 'view' END, oid::regclass)
      FROM views JOIN pg_class USING (oid) WHERE relkind IN ('v', 'm')
      UNION SELECT format('function %s', oid::regprocedure) FROM pg_proc
-     WHERE pronamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'tierline', 'tierline_protection')
+     WHERE pronamespace NOT IN (SELECT oid FROM pg_namespace WHERE nspname IN ('pg_catalog', 'information_schema', 'tierline', 'tierline_protection'))
        AND (oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND refobjid IN (SELECT oid FROM views))
             OR prosrc ~* $3)
      ORDER BY 1`,
