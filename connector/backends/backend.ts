@@ -38,6 +38,8 @@ export interface Scan {
   readonly sets: readonly { readonly types: FileSet["types"]; readonly parts: readonly FilePart[] }[];
   /** For a query's scan: the table that its files belong to. */
   readonly table?: StoredRows;
+  /** The table's files of which no row meets the query's conditions. Reading them too changes no result. */
+  readonly pruned?: readonly DataFile[] | undefined;
 }
 
 /**

@@ -128,7 +128,9 @@ export function planBackend(
     const files = table.sets.flatMap((set) => set.files);
     const bucket = divided?.alias === alias && !bySlot ? divided : WHOLE;
     const dealt = dealParts(files, hash, bucket, backend.divides === "rows");
-    const parts = partsInUse(table, source, dealt).filter(({ file }) => mayMatch(file));
+    const matching = new Set(files.filter(mayMatch));
+    const pruned = files.filter((file) => !matching.has(file));
+    const parts = partsInUse(table, source, dealt).filter(({ file }) => matching.has(file));
     const scanned = { ...describePruning(table, parts), ...layoutHints(table, alias, select, conditions) };
     // A summary may be read beside its table, under one alias.
     if (source.part !== "changed") pruning.set(`${alias} ${version}`, scanned);
@@ -143,7 +145,7 @@ export function planBackend(
         return { types, parts: some.filter(({ file }) => members.has(file)) };
       });
       const columns = bySlot?.alias === alias ? [...wanted, ROW_SLOT] : wanted;
-      const scan = { tableId, columns, sets: sets.filter((set) => set.parts.length > 0) };
+      const scan = { tableId, columns, sets: sets.filter((set) => set.parts.length > 0), pruned };
       scans.push(scan);
       return backend.relation(scan, version);
     };

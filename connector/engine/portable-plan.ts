@@ -8,9 +8,10 @@ import { type BackendPlan, type PlanningBackend, type Tables, tableOf } from "./
 
 export type BackendFacts = Pick<Backend, "name" | "divides">;
 
-interface PortableScan extends Omit<Scan, "sets"> {
+interface PortableScan extends Omit<Scan, "sets" | "pruned"> {
   readonly version: string;
-  /** A file is given by its position among the table's. */
+  /** Here and in `sets`, a file is given by its position among the table's. */
+  readonly pruned: readonly number[] | undefined;
   readonly sets: readonly (Omit<Scan["sets"][number], "parts"> & {
     readonly parts: readonly (Omit<FilePart, "file"> & { readonly file: number })[];
   })[];
@@ -38,7 +39,8 @@ export function packPlan(
       ...set,
       parts: set.parts.map((part) => ({ ...part, file: positions.get(part.file) as number })),
     }));
-    return `${mark}${scans.push({ ...scan, version, sets }) - 1}${mark}`;
+    const pruned = scan.pruned?.map((file) => positions.get(file) as number);
+    return `${mark}${scans.push({ ...scan, version, sets, pruned }) - 1}${mark}`;
   };
   const { sql, ...rest } = plan({ dialect: DIALECTS[name], divides, relation });
   return { ...rest, scans, pieces: sql.split(mark).map((piece, index) => (index % 2 ? Number(piece) : piece)) };
@@ -51,7 +53,8 @@ export function unpackPlan(backend: Backend, tables: Tables, plan: PortablePlan)
       ...set,
       parts: set.parts.map((part) => ({ ...part, file: files[part.file] as DataFile })),
     }));
-    return { ...scan, sets, table: { columns: table.manifest.columns, sets: table.sets } };
+    const pruned = scan.pruned?.map((position) => files[position] as DataFile);
+    return { ...scan, sets, pruned, table: { columns: table.manifest.columns, sets: table.sets } };
   });
   const relations = scans.map((scan) => backend.relation(scan));
   return { ...plan, scans, sql: sqlOver(plan.pieces, relations) };

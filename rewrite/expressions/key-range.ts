@@ -118,13 +118,12 @@ export function keyRanges(condition: Expr): KeyRange[] {
 /** Those ranges as conditions on the bare column, which the backend's own statistics can use. */
 export function derivedConditions(condition: Expr): Expr[] {
   return conjunctsOf(condition).flatMap((part) => {
+    // A backend bounds the columns of a join by itself. Given such a bound, it would expect far too few rows of both tables.
+    if (part.kind === "call" && part.args.every(({ kind }) => kind === "column")) return [];
     const stated = part.kind === "call" && part.args.some(({ kind }) => kind === "literal") ? part.args : [];
     return keyRanges(part).flatMap(({ column, min, max }) => {
       if (stated.includes(column) || min > max) return [];
       const own = rangeOf(column);
-      // A backend takes any filter to keep few rows, so one that two columns' bounds give must rule out many.
-      const isOfColumns = part.kind === "call" && part.args.every(({ kind }) => kind === "column");
-      if (isOfColumns && (max - min) * 2n > own.max - own.min) return [];
       const limit = (operator: Comparison, value: bigint) =>
         compare(operator, column, ordinalLiteral(column.type, value));
       return [...(min > own.min ? [limit(">=", min)] : []), ...(max < own.max ? [limit("<=", max)] : [])];

@@ -78,7 +78,7 @@ export class NativeCopies {
       const files = new Set(copied.flatMap(([group, read]) => read.map((position) => group.members[position]?.file)));
       const isLeft = ({ file, range }: FilePart) => range !== undefined || !files.has(file);
       const rest = { ...scan, sets: scan.sets.map((set) => ({ ...set, parts: set.parts.filter(isLeft) })) };
-      const selects = copied.map(([group, read]) => selectNative(group, read, scan.columns));
+      const selects = copied.map(([group, read]) => selectNative(group, read, scan));
       return { rest, sql: relation(this.store, rest, selects) };
     });
     const relations = sides.map(({ sql }) => sql);

@@ -1,4 +1,5 @@
 // A native copy is a DuckDB database with one table: the rows of a group of Parquet files, in the same order.
+import { total } from "../../../report/figures.ts";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
 import { typesByField } from "../../catalog/manifest.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
@@ -49,11 +50,22 @@ export async function writeNativeCopy(
   if ((await digestOf("copy.stored")) !== digest) throw new Error("The native copy differs from its files");
 }
 
+/**
+ * DuckDB takes any filter to keep a fifth of a table, and orders its joins by that. So where a scan needs over this share
+ * of a copy's rows, its pruned files are left to the query's own conditions.
+ */
+const MOST_FILTERED_SHARE = 1 / 2;
+
+function needsFilter({ members, rows }: FileGroup, positions: readonly number[], { pruned = [] }: Scan): boolean {
+  const [read, harmless] = [new Set(positions), new Set(pruned)];
+  const others = members.flatMap(({ file }, position) => (read.has(position) ? [] : file));
+  return !others.every((file) => harmless.has(file)) || total(others, "rows") > rows * (1 - MOST_FILTERED_SHARE);
+}
+
 /** A SELECT of the rows of the group's files at these positions, from its copy, which is attached under its key. */
-export function selectNative(group: FileGroup, positions: readonly number[], columns: Scan["columns"]): string {
+export function selectNative(group: FileGroup, positions: readonly number[], scan: Scan): string {
   const [first = 0, last = 0] = [Math.min(...positions), Math.max(...positions)];
   const among = last - first < positions.length ? "" : ` AND ${POSITION} IN (${positions.join(", ")})`;
-  const where =
-    positions.length < group.members.length ? ` WHERE ${POSITION} BETWEEN ${first} AND ${last}${among}` : "";
-  return `SELECT ${selectList(columns, typesByField(group.columns))} FROM ${quoteName(group.key)}.stored AS file${where}`;
+  const where = needsFilter(group, positions, scan) ? ` WHERE ${POSITION} BETWEEN ${first} AND ${last}${among}` : "";
+  return `SELECT ${selectList(scan.columns, typesByField(group.columns))} FROM ${quoteName(group.key)}.stored AS file${where}`;
 }
