@@ -5,7 +5,7 @@ import type { Bucket } from "../backends/backend.ts";
 import { WHOLE } from "../backends/buckets.ts";
 import type { Recording } from "../requests/profiles.ts";
 import type { Batch } from "../rows/batch.ts";
-import { batchOf, textRows } from "../rows/text/text-rows.ts";
+import { inTypes } from "../rows/text/text-rows.ts";
 import type { Engine } from "./engine.ts";
 import { readFragment } from "./fragments.ts";
 import { planStatement, runPlan, type StatementPlan } from "./statement.ts";
@@ -28,16 +28,6 @@ const shapeIn = (plan: StatementPlan): FragmentShape =>
   "whole" in plan
     ? { types: plan.whole.types, divisible: plan.divisible, runsPay: plan.runsPay }
     : { types: Array(plan.columns).fill(VERBATIM), divisible: false, runsPay: false };
-
-/** A fragment that runs out of memory falls back when its reader already expects the backend's types, and not text. */
-async function* inTypes(batches: AsyncIterable<Batch>, types: readonly SqlType[]): AsyncGenerator<Batch, void> {
-  for await (const batch of batches) {
-    const isText = batch.vectors.some(
-      ({ type }, index) => type.kind === "verbatim" && types[index]?.kind !== "verbatim",
-    );
-    yield isText ? batchOf(types, textRows(batch)) : batch;
-  }
-}
 
 export async function shapeOf(engine: Engine, { request, reader }: WrittenFragment): Promise<FragmentShape> {
   const statement = await readFragment(engine, request, reader);

@@ -4,6 +4,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { NO_PERMIT } from "../../rewrite/emit/permits.ts";
+import { MOST_KEY_BITS } from "../../rewrite/postgres/limits.ts";
 import { identityOf } from "../catalog/identity.ts";
 import { failRequest } from "../errors.ts";
 import { secretsMatch } from "../secret.ts";
@@ -17,11 +18,14 @@ const HEADER = z.strictObject({
   timeZone: z.string().max(200),
   off: z.array(z.string()).max(100),
   divided: z.string().optional(),
+  bitmap: z.int().min(1).max(MOST_KEY_BITS).optional(),
 });
 
 interface Fragment extends ColdStatement {
   /** The alias of the relation that buckets may divide. */
   readonly divided: string | undefined;
+  /** Where its rows are wanted as a bitmap of keys: that bitmap's length in bits. */
+  readonly bitmap: number | undefined;
 }
 
 /** A request's first line holds its permits and changed rows, which no profile needs. */
@@ -93,5 +97,6 @@ export async function readFragment(engine: Engine, request: string, reader: stri
     changes: changed,
     disabledRules: new Set(data.off),
     divided: data.divided,
+    bitmap: data.bitmap,
   };
 }

@@ -9,6 +9,8 @@ import { type TaskCall, type TaskReply, unpackError } from "./protocol.ts";
 const MOST_THREADS = 8;
 /** The heap must hold a request with a million moved rows of text, which takes a good part of it. */
 const THREAD_HEAP_MB = 1024;
+/** Nearly all that a task allocates is dead when it ends, so collecting less often saves copying it. */
+const YOUNG_HEAP_MB = 192;
 /** A thread whose task has run this long no longer counts as ready for others, so one more is started. */
 const SLOW_TASK_MS = 50;
 const IDLE_THREAD_LIFE_MS = 30_000;
@@ -151,7 +153,8 @@ export class ThreadPool {
   }
 
   private start(): void {
-    const thread = new Worker(this.file, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB } });
+    const resourceLimits = { maxOldGenerationSizeMb: THREAD_HEAP_MB, maxYoungGenerationSizeMb: YOUNG_HEAP_MB };
+    const thread = new Worker(this.file, { execArgv: [], resourceLimits });
     this.threads.add(thread);
     this.warmedUp.set(thread, new Set());
     // An error is followed by "exit", and the task under way reports it.

@@ -137,7 +137,7 @@ export class SessionWriter extends SqlWriter {
   protected requestSql(request: Request): { sql: string; mayFallBack: boolean } {
     const { switches } = this;
     const writer = new RequestWriter();
-    const select = writer.statement({ input: request.cold, outputs: request.columns });
+    const select = writer.statement({ input: request.cold, outputs: request.bitmap ? [request.bitmap.key] : request.columns });
     checkRoomForValues(fillHoles(select, () => "$1"));
     const vital = vitalParts(request.cold);
     const filters = writer.sent.filter(({ kind }) => kind === "keys").length;
@@ -168,9 +168,8 @@ export class SessionWriter extends SqlWriter {
       return vital.includes(sent.condition) ? filter : `COALESCE(${filter}, 'false')`;
     });
     const { permits, withChanges } = permitsOf(writer);
-    const fixed = quoteText(
-      JSON.stringify({ divided: writer.divided, off: RULE_NAMES.filter((rule) => !switches[rule]) }),
-    );
+    const off = RULE_NAMES.filter((rule) => !switches[rule]);
+    const fixed = quoteText(JSON.stringify({ divided: writer.divided, bitmap: request.bitmap?.bits, off }));
     const header = `jsonb_build_object('tickets', ARRAY[${permits.join(", ")}]::text[], 'timeZone', current_setting('TimeZone')) || ${fixed}::jsonb`;
     const firstLine = [`(${header})::text`, ...withChanges.map(measured)].join(" || chr(9) || ");
     const text = `${firstLine} || chr(10) || ${concatenation(select, (number) => required(fillings[number]))}`;

@@ -163,7 +163,8 @@ export function shareOf(conditions: readonly Scalar[], lookup: Lookup, ofSubquer
   const one = (condition: Scalar): number => {
     if (condition.kind === "subquery" || condition.kind === "keys") return ofSubquery(condition);
     if (condition.kind !== "call") return 1 / 2;
-    const { form, name, args } = condition;
+    const { form, name, args, among } = condition;
+    if (among) return ofSubquery(condition);
     // A function that is compared with a constant mostly has far fewer values than its column.
     const limit = args.filter((arg) => columnsIn(arg).size > 0).length === 1 ? FEW_VALUES : Number.POSITIVE_INFINITY;
     const valuesOf = (arg: Scalar) =>

@@ -15,6 +15,8 @@ const MOVED_TABLE_COST = 600;
 const MOVED_NUMBER_COST = 0.55;
 const MOVED_TEXT_COST = 1.1;
 export const LISTED_KEY_COST = 1;
+/** To set a key's bit in the connector and send it, or to test a row's bit in PostgreSQL. */
+const BITMAP_KEY_COST = 0.05;
 
 const SCANNED_ROW_COST = 0.1;
 const INDEXED_ROW_COST = 2;
@@ -97,7 +99,8 @@ function planCost(plan: Plan, inBackend: boolean): number {
   const inner = inBackend ? ownBackendCostOf : costOf;
   switch (plan.kind) {
     case "request": {
-      const returning = returnCost(rowsOf(plan.cold), plan.columns.length);
+      const rows = rowsOf(plan.cold);
+      const returning = plan.bitmap ? rows * BITMAP_KEY_COST : returnCost(rows, plan.columns.length);
       return REQUEST_COST + backendCostOf(plan.cold) + returning + (plan.hot ? costOf(plan.hot) : 0);
     }
     case "moved":
@@ -126,6 +129,14 @@ export const backendCostOf: (plan: Plan) => number = remembered((input) =>
   total([input, ...[...sharedIn({ input, outputs: [] })].map(({ query }) => query.input)].map(ownBackendCostOf)),
 );
 
-/** About what it costs to have a plan's keys in PostgreSQL and to look rows up among them, before the plan is placed. */
-export const requestedKeysCost = (keys: Plan): number =>
-  REQUEST_COST + backendCostOf(keys) + returnCost(rowsOf(keys), 1) + rowsOf(keys) * (GROUP_COST + INDEXED_ROW_COST);
+/**
+ * About what it costs to filter a scan by a plan's keys, before the plan is placed: by a bitmap of them, or by looking each
+ * up in an index, which saves the scan.
+ */
+export function requestedKeysCosts(scan: Plan, keys: Plan): { bitmap: number; lookups: number } {
+  const [request, count] = [REQUEST_COST + backendCostOf(keys), rowsOf(keys)];
+  return {
+    bitmap: request + (count + rowsOf(scan)) * BITMAP_KEY_COST,
+    lookups: request + returnCost(count, 1) + count * (GROUP_COST + INDEXED_ROW_COST),
+  };
+}

@@ -1,6 +1,6 @@
 // A filtered table in PostgreSQL may be needed for its rows, for its keys and for its bounds, and in several requests.
 // Where finding its rows costs much more than keeping them, they are found once.
-import { SqlWriter } from "../emit/sql-writer.ts";
+import { signatureOf } from "../emit/signature.ts";
 import { join, readShared } from "../plan/build.ts";
 import { standsAlone } from "../plan/columns.ts";
 import type { Join, Plan, Query, Request, SharedQuery } from "../plan/nodes.ts";
@@ -11,13 +11,6 @@ import { plansRunFor } from "./placed-plans.ts";
 
 const LEAST_ROWS = 5000;
 const LARGEST_SHARE = 1 / 3;
-
-/** It gives the same text for the same rows, whatever aliases the statement has. */
-class Signer extends SqlWriter {
-  protected override offer(...[, ...rest]: Parameters<SqlWriter["offer"]>): string {
-    return super.offer("t", ...rest);
-  }
-}
 
 /** Whether it is a filtered table that is found once for all its uses. */
 export const isDimension = remembered((plan: Plan): boolean => {
@@ -37,7 +30,7 @@ export class Dimensions {
     if (plan.kind !== "join" || scan?.kind !== "scan" || !isDimension(plan)) return plan;
     const columns = scan.columns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
     const query = { input: plan, outputs: columns };
-    const signature = new Signer().statement(query);
+    const signature = signatureOf(query);
     const shared = this.known.get(signature) ?? { name: `${scan.alias}_rows`, query };
     this.known.set(signature, shared);
     const reading = readShared(shared, columns);

@@ -5,6 +5,7 @@ import { equalColumns } from "../plan/equalities.ts";
 import type { Aggregate, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
 import { boundOf } from "../plan/properties.ts";
 import { remembered } from "../plan/traverse.ts";
+import { required } from "../postgres/syntax.ts";
 import {
   bounded,
   type ColumnEstimate,
@@ -54,6 +55,7 @@ function thinned({ rows, columns }: Estimate, share: number): Estimate {
 
 function keysOf(test: Scalar): { operand: Scalar; keys: Query } | undefined {
   if (test.kind === "keys") return { operand: test.column, keys: test.filter.keys };
+  if (test.kind === "call" && test.among) return { operand: required(test.args.at(-1)), keys: test.among };
   return test.kind === "subquery" && test.form === "any" && test.test
     ? { operand: test.test.operand, keys: test.query }
     : undefined;
@@ -284,6 +286,7 @@ const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
       };
     }
     case "request":
+      if (plan.bitmap) return ofNewColumns(1, plan.columns);
       return united(
         plan.columns,
         [plan.cold, ...(plan.hot ? [plan.hot] : [])].map((input) => ({ input, outputs: plan.columns })),

@@ -7,7 +7,7 @@ import { readsCold, readsHostRows } from "../plan/properties.ts";
 import { equalAsText, isCommon, isFloat, isOrdinal } from "../plan/types.ts";
 import type { Reason } from "../reason.ts";
 import { switchedOff, type Verdict } from "../verdict.ts";
-import { backendCostOf, costOf, LISTED_KEY_COST, requestedKeysCost } from "./costs.ts";
+import { backendCostOf, costOf, LISTED_KEY_COST, requestedKeysCosts } from "./costs.ts";
 import { isDimension } from "./dimensions.ts";
 import { estimateOfColumn, rowsOf, shareAmong } from "./estimates.ts";
 import type { Site } from "./site.ts";
@@ -58,28 +58,50 @@ function asConditions(scan: Scan, filters: readonly JoinFilter[]): Scalar[] {
   ];
 }
 
-/** Of the filters whose keys take a request of their own, the one that saves most, if any saves more than that costs. */
-function requestedFilter(site: Site, scan: Scan, movingCost: number): JoinFilter[] {
-  const { join_filter: isOn, join_pushdown: joins } = site.switches;
-  const gain = (filter: JoinFilter) =>
-    movingCost * (1 - keptShare(scan, filter)) - requestedKeysCost(filter.keys.input);
-  return (isOn && joins ? (scan.joinFilters ?? []) : [])
-    .filter((one) => readsCold(one.keys.input) && gain(one) > SLIGHT)
-    .sort((a, b) => gain(b) - gain(a))
-    .slice(0, 1);
+/** The ways in which PostgreSQL can filter by keys that are read from cold rows. */
+export interface ColdKeys {
+  /** Places their query. */
+  list(keys: Query): Query;
+  bitmap(filter: JoinFilter): Scalar | undefined;
 }
 
-/** `rows` are the scan's that would move, at `rowCost` each. `place` places keys that are read from cold rows. */
+const isIndexed = ({ table }: Scan, { name }: PlanColumn): boolean =>
+  table.kind === "local" && table.statistics[name]?.isIndexed === true;
+
+/** The uses of the filters whose keys take a request of their own that save more than they cost, the best first. */
+function requestedUses(site: Site, scan: Scan, movingCost: number) {
+  const { join_filter: isOn, join_pushdown: joins } = site.switches;
+  return (isOn && joins ? (scan.joinFilters ?? []) : [])
+    .filter(({ keys }) => readsCold(keys.input))
+    .flatMap((filter) => {
+      const [saved, costs] = [movingCost * (1 - keptShare(scan, filter)), requestedKeysCosts(scan, filter.keys.input)];
+      const asList = { filter, isBitmap: false, gain: saved - costs.lookups };
+      if (site.inBuckets) return [asList];
+      const unread = isIndexed(scan, filter.column) ? costOf(scan) : 0;
+      return [
+        { ...asList, gain: asList.gain + unread },
+        { filter, isBitmap: true, gain: saved - costs.bitmap },
+      ];
+    })
+    .filter(({ gain }) => gain > SLIGHT)
+    .sort((a, b) => b.gain - a.gain);
+}
+
+/** `rows` are the scan's that would move, at `rowCost` each. At most one filter takes a request. */
 export function movedRowConditions(
   site: Site,
   scan: Scan,
   { rows, rowCost }: { rows: number; rowCost: number },
-  place: (keys: Query) => Query,
+  coldKeys: ColdKeys,
 ): Scalar[] {
   const local = localFilters(site, scan).filter((filter) => pays(scan, filter, SAVED_PER_MOVED_ROW));
   const left = local.reduce((count, filter) => count * keptShare(scan, filter), rows);
-  const requested = requestedFilter(site, scan, left * rowCost).map((one) => ({ ...one, keys: place(one.keys) }));
-  return asConditions(scan, [...local, ...requested]);
+  for (const { filter, isBitmap } of requestedUses(site, scan, left * rowCost)) {
+    if (!isBitmap) return asConditions(scan, [...local, { ...filter, keys: coldKeys.list(filter.keys) }]);
+    const condition = coldKeys.bitmap(filter);
+    if (condition) return [...asConditions(scan, local), condition];
+  }
+  return asConditions(scan, local);
 }
 
 /** Its keys are found for the cold side anyway, and kept. */

@@ -18,6 +18,7 @@ import { attempt, declined, Refusal, type Verdict } from "../verdict.ts";
 import { backendCostOf, costOf, REQUEST_COST } from "./costs.ts";
 import type { Dimensions } from "./dimensions.ts";
 import { rowsOf } from "./estimates.ts";
+import { KeyBitmaps } from "./key-bitmaps.ts";
 import { withOwnConditions } from "./own-conditions.ts";
 import { Requests } from "./requests.ts";
 import { Sender } from "./sender.ts";
@@ -59,12 +60,13 @@ export class Placer {
   private hotSides = 0;
 
   constructor(site: Site) {
-    const sender = new Sender(
-      site,
-      remembered((keys) => this.subquery({ form: "any" }, keys)),
-    );
+    const sender = new Sender(site, {
+      list: remembered((keys) => this.subquery({ form: "any" }, keys)),
+      bitmap: (filter) => bitmaps.condition(filter),
+    });
     this.dimensions = sender.dimensions;
     this.requests = new Requests(site, sender);
+    const bitmaps: KeyBitmaps = new KeyBitmaps(this.requests);
     this.ways = new Ways(site, sender, this.requests);
   }
 

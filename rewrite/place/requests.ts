@@ -52,6 +52,15 @@ export class Requests {
     return this.offer(plan, plan, needed);
   }
 
+  /** One request for the shape of a column's values. PostgreSQL works out the hot side, and sends just that column of it. */
+  ofBothTiers(plan: Plan, column: PlanColumn, shape: Shape): Request {
+    const sides = new Splitter(this.site, this.sender, presentIn(plan)).sides(plan);
+    const tiers = sides?.hot && [sides.cold, onlyIf(sides.hot, sides.preconditions.hot)];
+    const branches = tiers?.map((input) => ({ input, outputs: [column] }));
+    const rows: Plan = branches ? { kind: "set", operator: "UNION ALL", branches, columns: [column] } : plan;
+    return this.whole(shape(rows), new Set([column])).request;
+  }
+
   /** Each way to have the shape of a part's rows. The part is split by its tiers, or its hot rows are sent along. */
   offers(part: Plan, shape: Shape, needed: Columns): (Offer | Refusal)[] {
     const { inBuckets } = this.site;

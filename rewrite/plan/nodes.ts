@@ -78,6 +78,8 @@ export interface Call extends Typed {
   readonly returnsSet?: boolean;
   /** For a condition that a rule has added: the share of rows that it is expected to keep. */
   readonly share?: number;
+  /** For a join filter that a rule has added: the keys among which its last argument is expected to be. */
+  readonly among?: Query;
 }
 
 export interface Subquery extends Typed {
@@ -270,6 +272,8 @@ export interface Request {
   readonly columns: readonly PlanColumn[];
   /** What the backend runs, to give the columns. */
   readonly cold: Plan;
+  /** Set where the backend gives just this key, and the request gives one row with the bitmap of those keys. */
+  readonly bitmap?: { readonly key: PlanColumn; readonly bits: number };
   /** The same rows, from a plan that nothing has been moved into. */
   unsent(): Plan;
   readonly hot?: Plan | undefined;

@@ -16,6 +16,8 @@ import { declaredType, type HostType, isOrdinal, isText } from "./types.ts";
 export interface ColumnStatistics {
   /** Average bytes of text a value. */
   readonly width: number;
+  /** It leads an index of all the table's rows. */
+  readonly isIndexed?: boolean | undefined;
   /** The least and the greatest value that were seen. */
   readonly bounds?: Pick<ColumnBounds, "min" | "max"> | undefined;
   /** For a hybrid view's hot key: the cold rows' bounds, which stand in for its own beside a partner's keys. */

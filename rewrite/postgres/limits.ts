@@ -13,6 +13,8 @@ const LEVELS_PER_VALUE = 5;
 /** A longer list is left to PostgreSQL, as are more moved rows. */
 export const MOST_LISTED = 100_000;
 export const MOST_MOVED_ROWS = 1_000_000;
+/** Of the bitmap in which the keys of cold rows come to PostgreSQL. */
+export const MOST_KEY_BITS = 2 ** 23 - 1;
 
 function isDeeper(tree: unknown, objects: number): boolean {
   if (typeof tree !== "object" || tree === null) return false;

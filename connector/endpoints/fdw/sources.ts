@@ -1,6 +1,7 @@
 import { WHOLE } from "../../backends/buckets.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readFragment, withoutHeader } from "../../engine/fragments.ts";
+import { asKeyBitmap } from "../../engine/key-bitmap.ts";
 import { type ColdStatement, runStatement } from "../../engine/statement.ts";
 import { failRequest } from "../../errors.ts";
 import type { Recording, RequestStart } from "../../requests/profiles.ts";
@@ -11,7 +12,8 @@ import type { Request } from "./request.ts";
 
 async function* runFragment(engine: Engine, channel: ChannelScan, recording: Recording, signal: AbortSignal) {
   const fragment = await readFragment(engine, channel.input("request"), channel.input("reader"));
-  yield* channel.project(runStatement(engine, fragment, recording, signal));
+  const rows = runStatement(engine, fragment, recording, signal);
+  yield* channel.project(fragment.bitmap ? asKeyBitmap(rows, fragment.bitmap) : rows);
 }
 
 async function* noRows(): AsyncGenerator<never, void> {}

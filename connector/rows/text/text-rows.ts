@@ -58,3 +58,13 @@ export const batchOf = (types: readonly SqlType[], rows: readonly Readonly<TextR
     ),
   ),
 });
+
+/** A statement that falls back on PostgreSQL gives its values as text. This gives them in the types that their reader expects. */
+export async function* inTypes(batches: AsyncIterable<Batch>, types: readonly SqlType[]): AsyncGenerator<Batch, void> {
+  for await (const batch of batches) {
+    const isText = batch.vectors.some(
+      ({ type }, index) => type.kind === "verbatim" && types[index]?.kind !== "verbatim",
+    );
+    yield isText ? batchOf(types, textRows(batch)) : batch;
+  }
+}

@@ -57,9 +57,10 @@ function localTable(
   const facts = { version: `${name.schema}.${name.name}`, columns, rows, bounds, distinct: each(distinct, "field") };
   const statistics = (column: Column) => {
     const quantiles = hasEdges(column) && measured?.columns.get(column.name)?.quantiles;
-    if (!quantiles) return { width: width(column) };
+    const own = { width: width(column), isIndexed: measured?.indexes.leaders.includes(column.name) };
+    if (!quantiles) return own;
     return {
-      width: width(column),
+      ...own,
       bounds: { min: quantiles[0], max: quantiles.at(-1) },
       spread: { rows: measured.rows, quantiles },
     };
