@@ -2,8 +2,9 @@
 
 import { columnsOf, readsOnly } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
-import type { Join, Plan, PlanColumn, Scalar } from "../plan/nodes.ts";
-import { inputsOf, operandsOf, remembered, scalarsOf, sharedIn } from "../plan/traverse.ts";
+import type { Join, Plan, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
+import { boundOf } from "../plan/properties.ts";
+import { inputsOf, operandsOf, plansIn, remembered, scalarsOf, sharedIn } from "../plan/traverse.ts";
 import { isExact } from "../plan/types.ts";
 import { estimateOfColumn, rowsOf } from "./estimates.ts";
 import { withOwnConditions } from "./own-conditions.ts";
@@ -19,7 +20,9 @@ export const LISTED_KEY_COST = 1;
 const BITMAP_KEY_COST = 0.05;
 
 const SCANNED_ROW_COST = 0.1;
+/** The first row that an index finds for a key, and each further one. */
 const INDEXED_ROW_COST = 2;
+const FURTHER_ROW_COST = 0.7;
 const JOINED_ROW_COST = 0.12;
 const GROUPED_VALUE_COST = 0.08;
 const GROUP_COST = 0.4;
@@ -38,25 +41,42 @@ const returnCost = (rows: number, columns: number): number =>
 export const movedRowCost = (columns: readonly PlanColumn[]): number =>
   total(columns.map(({ type }) => (isExact(type) ? MOVED_NUMBER_COST : MOVED_TEXT_COST))) || MOVED_NUMBER_COST;
 
-/** A table that is joined by a unique column is taken to have an index on it. */
-function inputCost(input: Plan, join: Join, driving: number, inBackend: boolean): number {
-  const cost = inBackend ? ownBackendCostOf(input) : costOf(input);
-  const own = join.conditions.filter((condition) => readsOnly(condition, columnsOf(input)));
-  const whole =
-    cost +
-    (join.inputs.length > 1
-      ? rowsOf(withOwnConditions(input, own)) * JOINED_ROW_COST * (inBackend ? BACKEND_SHARE : 1)
-      : 0);
-  if (inBackend || input.kind !== "scan") return whole;
-  const isKey = (column: PlanColumn) =>
-    columnsOf(input).has(column) && estimateOfColumn(input, column).distinct > rowsOf(input) * 0.9;
-  const lookups = join.conditions.flatMap((condition) => {
+export const isIndexed = ({ table }: Scan, { name }: PlanColumn): boolean =>
+  table.kind === "local" && table.statistics[name]?.isIndexed === true;
+
+/** What it costs to find a table's rows through each index that a join's conditions let PostgreSQL use. */
+function indexCosts(scan: Scan, join: Join, driving: number): number[] {
+  const canSearch = (value: Scalar | undefined): value is PlanColumn =>
+    value?.kind === "column" && columnsOf(scan).has(value) && isIndexed(scan, value);
+  const perKey = (column: PlanColumn) =>
+    INDEXED_ROW_COST + (rowsOf(scan) / estimateOfColumn(scan, column).distinct - 1) * FURTHER_ROW_COST;
+  const byKeys = join.conditions.flatMap((condition) => {
+    const among = condition.kind === "subquery" && !condition.isLookup ? condition : undefined;
+    if (among?.form === "any" && canSearch(among.test?.operand))
+      return rowsOf(among.query.input) * perKey(among.test.operand);
     const pair = equalColumns(condition);
-    const partner =
-      pair?.some(isKey) && join.inputs.find((one) => one !== input && pair.some((side) => columnsOf(one).has(side)));
-    return partner ? [Math.min(rowsOf(partner), driving || Number.POSITIVE_INFINITY)] : [];
+    const column = pair?.find(canSearch);
+    const partner = join.inputs.find((one) => one !== scan && pair?.some((side) => columnsOf(one).has(side)));
+    if (!column || !partner) return [];
+    return Math.min(rowsOf(withOwn(partner, join)), driving || Number.POSITIVE_INFINITY) * perKey(column);
   });
-  return Math.min(whole, ...lookups.map((rows) => rows * INDEXED_ROW_COST));
+  const byBounds = scan.columns.filter(canSearch).flatMap((column) => {
+    const bounds = join.conditions.filter((one) => boundOf(one)?.column === column && boundOf(one)?.operator !== "<>");
+    return bounds.length > 0 ? rowsOf(withOwnConditions(scan, bounds)) * FURTHER_ROW_COST : [];
+  });
+  return [...byKeys, ...byBounds];
+}
+
+const withOwn = (input: Plan, { conditions }: Join): Plan =>
+  withOwnConditions(
+    input,
+    conditions.filter((condition) => readsOnly(condition, columnsOf(input))),
+  );
+
+function inputCost(input: Plan, join: Join, driving: number, inBackend: boolean): number {
+  const joining = join.inputs.length > 1 ? rowsOf(withOwn(input, join)) * JOINED_ROW_COST : 0;
+  if (inBackend) return ownBackendCostOf(input) + joining * BACKEND_SHARE;
+  return Math.min(costOf(input) + joining, ...(input.kind === "scan" ? indexCosts(input, join, driving) : []));
 }
 
 function stepCost(plan: Plan): number {
@@ -134,7 +154,10 @@ export const backendCostOf: (plan: Plan) => number = remembered((input) =>
  * up in an index, which saves the scan.
  */
 export function requestedKeysCosts(scan: Plan, keys: Plan): { bitmap: number; lookups: number } {
-  const [request, count] = [REQUEST_COST + backendCostOf(keys), rowsOf(keys)];
+  const hotRows = plansIn({ input: keys, outputs: [] }).map((plan) =>
+    plan.kind === "scan" && plan.table.kind === "hybrid" ? plan.table.hot.facts.rows : 0,
+  );
+  const [request, count] = [REQUEST_COST + backendCostOf(keys) + total(hotRows) * SCANNED_ROW_COST, rowsOf(keys)];
   return {
     bitmap: request + (count + rowsOf(scan)) * BITMAP_KEY_COST,
     lookups: request + returnCost(count, 1) + count * (GROUP_COST + INDEXED_ROW_COST),

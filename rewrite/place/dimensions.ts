@@ -11,12 +11,15 @@ import { plansRunFor } from "./placed-plans.ts";
 
 const LEAST_ROWS = 5000;
 const LARGEST_SHARE = 1 / 3;
+/** Hot rows are wide, and are more often found through an index. */
+const LARGEST_HOT_SHARE = 1 / 20;
 
 /** Whether it is a filtered table that is found once for all its uses. */
 export const isDimension = remembered((plan: Plan): boolean => {
   const [scan, another] = plan.kind === "join" ? plan.inputs : [];
-  if (scan?.kind !== "scan" || another || scan.table.kind !== "local" || scan.table.hotRowsOf) return false;
-  const pays = rowsOf(scan) >= LEAST_ROWS && rowsOf(plan) <= rowsOf(scan) * LARGEST_SHARE;
+  if (scan?.kind !== "scan" || another || scan.table.kind !== "local") return false;
+  const share = scan.table.hotRowsOf ? LARGEST_HOT_SHARE : LARGEST_SHARE;
+  const pays = rowsOf(scan) >= LEAST_ROWS && rowsOf(plan) <= rowsOf(scan) * share;
   return pays && standsAlone(plan) && isRepeatable(plan) && !readsCold(plan);
 });
 

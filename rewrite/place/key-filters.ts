@@ -7,7 +7,7 @@ import { readsCold, readsHostRows } from "../plan/properties.ts";
 import { equalAsText, isCommon, isFloat, isOrdinal } from "../plan/types.ts";
 import type { Reason } from "../reason.ts";
 import { switchedOff, type Verdict } from "../verdict.ts";
-import { backendCostOf, costOf, LISTED_KEY_COST, requestedKeysCosts } from "./costs.ts";
+import { backendCostOf, costOf, isIndexed, LISTED_KEY_COST, requestedKeysCosts } from "./costs.ts";
 import { isDimension } from "./dimensions.ts";
 import { estimateOfColumn, rowsOf, shareAmong } from "./estimates.ts";
 import type { Site } from "./site.ts";
@@ -65,9 +65,6 @@ export interface ColdKeys {
   bitmap(filter: JoinFilter): Scalar | undefined;
 }
 
-const isIndexed = ({ table }: Scan, { name }: PlanColumn): boolean =>
-  table.kind === "local" && table.statistics[name]?.isIndexed === true;
-
 /** The uses of the filters whose keys take a request of their own that save more than they cost, the best first. */
 function requestedUses(site: Site, scan: Scan, movingCost: number) {
   const { join_filter: isOn, join_pushdown: joins } = site.switches;
@@ -77,11 +74,10 @@ function requestedUses(site: Site, scan: Scan, movingCost: number) {
       const [saved, costs] = [movingCost * (1 - keptShare(scan, filter)), requestedKeysCosts(scan, filter.keys.input)];
       const asList = { filter, isBitmap: false, gain: saved - costs.lookups };
       if (site.inBuckets) return [asList];
-      const unread = isIndexed(scan, filter.column) ? costOf(scan) : 0;
-      return [
-        { ...asList, gain: asList.gain + unread },
-        { filter, isBitmap: true, gain: saved - costs.bitmap },
-      ];
+      // A bitmap needs a scan, which a list saves where there is an index.
+      const scanning = isIndexed(scan, filter.column) ? costOf(scan) : 0;
+      const isBitmap = costs.bitmap + scanning < costs.lookups;
+      return [...(isBitmap ? [{ filter, isBitmap, gain: saved - costs.bitmap }] : []), asList];
     })
     .filter(({ gain }) => gain > SLIGHT)
     .sort((a, b) => b.gain - a.gain);

@@ -19,6 +19,7 @@ import { backendCostOf, costOf, REQUEST_COST } from "./costs.ts";
 import type { Dimensions } from "./dimensions.ts";
 import { rowsOf } from "./estimates.ts";
 import { KeyBitmaps } from "./key-bitmaps.ts";
+import { movingOnce } from "./move-once.ts";
 import { withOwnConditions } from "./own-conditions.ts";
 import { Requests } from "./requests.ts";
 import { Sender } from "./sender.ts";
@@ -163,11 +164,11 @@ export class Placer {
   /** What PostgreSQL works out beside a request reads the dimensions that were found for the request. */
   private sharingDimensions({ offer, around }: Way): { request: Request; plan: Plan } {
     const readings = this.dimensions.readBy(offer.request);
-    const { hot } = offer.request;
+    const sent = movingOnce(offer.request);
+    const { hot } = sent;
     // A hot side that reads a shared query gets no parallel workers, so only a costly dimension is worth sharing with it.
     const costly = readings.filter((reading) => hot && costOf(reading) > costOf(hot) * COSTLY_SHARE);
-    const request =
-      hot && !holdsRequest(hot) ? { ...offer.request, hot: this.dimensions.reuse(hot, costly) } : offer.request;
+    const request = hot && !holdsRequest(hot) ? { ...sent, hot: this.dimensions.reuse(hot, costly) } : sent;
     // A shared query has no index, so PostgreSQL may read all of it for each row that it joins.
     const short = readings.filter((reading) => rowsOf(reading) <= MOST_RESCANNED_ROWS);
     return { request, plan: this.dimensions.reuse(around(request), short) };
