@@ -137,7 +137,10 @@ export class SessionWriter extends SqlWriter {
   protected requestSql(request: Request): { sql: string; mayFallBack: boolean } {
     const { switches } = this;
     const writer = new RequestWriter();
-    const select = writer.statement({ input: request.cold, outputs: request.bitmap ? [request.bitmap.key] : request.columns });
+    const select = writer.statement({
+      input: request.cold,
+      outputs: request.bitmap ? [request.bitmap.key] : request.columns,
+    });
     checkRoomForValues(fillHoles(select, () => "$1"));
     const vital = vitalParts(request.cold);
     const filters = writer.sent.filter(({ kind }) => kind === "keys").length;

@@ -6,6 +6,7 @@ import { expandAverages } from "./expand-averages.ts";
 import { expandRowComparisons } from "./expand-row-comparisons.ts";
 import { filterShared } from "./filter-shared.ts";
 import { foldIntegers } from "./fold-integers.ts";
+import { fuseAggregates } from "./fuse-aggregates.ts";
 import { groupSetOperations } from "./group-set-operations.ts";
 import { guardValues } from "./guard-values.ts";
 import { inlineProjections } from "./inline-projections.ts";
@@ -29,6 +30,7 @@ const TIDYING_RULES: readonly Rule[] = [
 /** These give the backend more that it can do. */
 const RESHAPING_RULES: readonly Rule[] = [
   expandRowComparisons,
+  fuseAggregates,
   decorrelate,
   expandAverages,
   inlineProjections,

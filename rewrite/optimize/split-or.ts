@@ -32,11 +32,11 @@ function restated(condition: Scalar): Scalar[] {
   return found.length > 0 ? [...found, ...eitherOf(rest)] : [condition];
 }
 
-function split(plan: Plan): Plan {
+export function splitOrsIn(plan: Plan): Plan {
   if ((plan.kind !== "join" && plan.kind !== "outerJoin") || !readsCold(plan)) return plan;
   const conditions = plan.conditions.flatMap(restated);
   return conditions.every((condition, index) => condition === plan.conditions[index]) ? plan : { ...plan, conditions };
 }
 
 export const splitOr = (statement: Query, { switches }: RuleContext): Query =>
-  switches.filter_pushdown ? everywhere(split)(statement) : statement;
+  switches.filter_pushdown ? everywhere(splitOrsIn)(statement) : statement;

@@ -17,7 +17,9 @@ export function movingOnce(request: Request): Request {
     .filter((plan): plan is Moved => plan.kind === "moved" && plan.columns.length > 0 && rowsOf(plan) >= FEWEST_ROWS);
   if (large.length < 2) return request;
   const signatures = large.map((moved) => signatureOf({ input: moved.source, outputs: inOneOrder(moved) }));
-  const shared = large.map((moved): SharedQuery => ({ name: "sent", query: { input: moved, outputs: inOneOrder(moved) } }));
+  const shared = large.map(
+    (moved): SharedQuery => ({ name: "sent", query: { input: moved, outputs: inOneOrder(moved) } }),
+  );
   const readings = new Map<Plan, Plan>();
   for (const [at, moved] of large.entries()) {
     const [first, last] = [signatures.indexOf(signatures[at] ?? ""), signatures.lastIndexOf(signatures[at] ?? "")];

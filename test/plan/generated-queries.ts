@@ -304,6 +304,26 @@ export const subqueries = (() => {
   );
 })();
 
+/** Several totals of the same tables, each under its own conditions. */
+export const totals = (() => {
+  const sales = (alias) => `sales ${alias}(id, day, item, shop, quantity, amount, rate, gift, label)`;
+  const tables = pick(
+    `${sales("b")} WHERE true`,
+    `${sales("b")}, items i WHERE i.id = b.item`,
+    `${sales("b")}, ${sales("i")} WHERE i.id = b.item`,
+  );
+  return tables.chain((from) => {
+    const other = from.includes("i.id") ? maybe(pick("AND i.id > 9", "AND i.id % 2 = 0")) : pick("");
+    const total = sql`(SELECT ${measure("b")} AS n FROM ${pick(from)} AND ${filter("b")} ${other})`;
+    return fc.oneof(
+      sql`SELECT ${total}, ${total}, CASE WHEN ${total} > 20 THEN ${total} END`,
+      sql`SELECT x.n, y.n, z.n FROM ${total} x, ${total} y ${joinType} ${total} z ON z.n = y.n`,
+      sql`SELECT a.id FROM ${relation("a")} WHERE a.amount BETWEEN ${total} AND ${total}`,
+      sql`${total} UNION ALL ${total}`,
+    );
+  });
+})();
+
 /** Joins of three to five relations, each to one of those before it. */
 export const manyJoins = (() => {
   const joined = (alias, earlier) =>

@@ -4,7 +4,7 @@ import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 112);
+const RUNS = Number(process.env.RUNS ?? 117);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole", "changed", "changed_split"];
 
 const KINDS = [
@@ -14,6 +14,7 @@ const KINDS = [
   ["grouping sets, DISTINCT ON, VALUES and LATERAL", queries.groupingsAndLaterals],
   ["quotients", queries.quotients],
   ["subqueries", queries.subqueries],
+  ["totals of the same tables", queries.totals],
   ["joins of many tables", queries.manyJoins],
   ["unfinished reads", queries.unfinishedReads],
 ];

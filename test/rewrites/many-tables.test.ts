@@ -116,6 +116,43 @@ test("hot rows that no cold row can join stay behind, even if the statistics hav
   expect(fragments.join()).not.toMatch(/\b100005\b/);
 });
 
+test("totals of one table under several conditions take one request", async () => {
+  const totals = [0, 1, 2].map((shop) => `(SELECT avg(amount) FROM sales WHERE shop = ${shop})`);
+  await check(`SELECT ${totals}`, { requests: 1, rowsSent: 1 });
+});
+
+test("rows that are joined in several places are sent once", async () => {
+  await site.rows(
+    "CREATE TABLE shop.weights AS SELECT n AS id, n % 7 + 0.25 AS factor FROM generate_series(1, 1500) n",
+  );
+  await site.rows("CREATE TABLE plain.weights AS TABLE shop.weights; ANALYZE shop.weights");
+  const weighted = (table, key, value) =>
+    `SELECT sum(${value} * factor) AS total FROM ${table} t JOIN weights w ON w.id = ${key} WHERE t.day < '2021-12-01'`;
+  const { profiles } = await check(
+    `SELECT sum(total) FROM (${weighted("sales", "t.id % 1500", "amount")} UNION ALL ${weighted("refunds", "sale_id % 1500", "refund")}) both_kinds`,
+    { requests: 1 },
+  );
+  expect(profiles[0].request.match(/unnest/g)).toHaveLength(1);
+});
+
+test("hot rows that meet none of the cold rows' keys are left behind by a bitmap of those keys", async () => {
+  // The codes are negative, null, or so far apart that they share bits. Only each hundredth scan has a parcel's.
+  const code = (number) => `nullif((${number}::int8 - 40000) * 4000000007, 0) AS code`;
+  for (const schema of ["plain", "shop"])
+    await site.rows(`
+      CREATE TABLE ${schema}.parcels AS SELECT n AS id, ${code("2 * n")}, n % 8 AS depot FROM generate_series(1, 40000) n;
+      CREATE TABLE ${schema}.scans AS SELECT n AS id, ${code("2 * (n % 39999) + sign(n % 100)")} FROM generate_series(1, 70000) n`);
+  await tier(site, "shop.parcels");
+  await tier(site, "shop.scans", "--offload-key", "id", "--less-than-value", "10001");
+  await site.rows("ANALYZE shop.scans");
+  await viewsNoticed();
+  const joined = (depots) =>
+    `SELECT count(*), sum(s.id), sum(p.id) FROM parcels p JOIN scans s USING (code) WHERE p.depot ${depots}`;
+  const { profiles } = await check(joined("= 3"), { requests: 2, rowsSent: 2 });
+  expect(Math.max(...profiles.map(({ request }) => request.length))).toBeLessThan(15_000);
+  await check(joined("% 8 = 9"));
+});
+
 test.each([
   ["integers", "id = ANY ('{KEYS}'::int[])"],
   ["integers past the column's type", "shop = ANY ('{KEYS,3,4000000000,-4000000000}'::bigint[])"],
