@@ -55,8 +55,10 @@ export class Dimensions {
     const inJoin = (plan: Plan, reading: Plan): Plan => {
       const { inputs: [table] = [], conditions = [] } = this.filtered.get(reading) ?? {};
       if (plan.kind !== "join" || !conditions.every((one) => plan.conditions.includes(one))) return plan;
+      // A hybrid view's tiers have the same columns.
       const at = plan.inputs.findIndex(
-        (one) => one.kind === "scan" && table?.kind === "scan" && one.columns === table.columns,
+        (one) =>
+          one.kind === "scan" && table?.kind === "scan" && one.columns === table.columns && one.table === table.table,
       );
       const left = plan.conditions.filter((one) => !conditions.includes(one));
       return at < 0 ? plan : join(plan.inputs.with(at, reading), left);
