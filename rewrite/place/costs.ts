@@ -17,7 +17,7 @@ const MOVED_NUMBER_COST = 0.55;
 const MOVED_TEXT_COST = 1.1;
 export const LISTED_KEY_COST = 1;
 /** To set a key's bit in the connector and send it, or to test a row's bit in PostgreSQL. */
-const BITMAP_KEY_COST = 0.05;
+const BITMAP_KEY_COST = 0.02;
 
 const SCANNED_ROW_COST = 0.1;
 /** The first row that an index finds for a key, and each further one. */

@@ -14,10 +14,13 @@ import type { Site } from "./site.ts";
 
 /** A cost that is never worth weighing, in microseconds. */
 const SLIGHT = 5000;
+const COSTLY_KEYS = 50_000;
 /** What a cold row costs that PostgreSQL would drop in a join, and one that the backend would group for nothing. */
 const SAVED_PER_ROW = { direct: 0.15, grouped: 0.05 };
 const SAVED_PER_HOT_ROW = 0.1;
 const SAVED_PER_MOVED_ROW = 1;
+/** A further request is sure to cost its time, and what it saves is only an estimate. So its cost counts this many times. */
+const DOUBT = 1.5;
 /** A partner filters by itself where the column has this many values for each of its rows. */
 const SPARSE = 4;
 
@@ -41,6 +44,17 @@ export const localFilters = ({ switches }: Site, scan: Scan): JoinFilter[] =>
   (switches.join_filter ? (scan.joinFilters ?? []) : []).filter(
     (one) => !readsCold(one.keys.input) && !isUnfiltered(scan, one),
   );
+
+/**
+ * The cold rows that a filter rules out. Estimates grow worse as they are multiplied, so only a filter with costly keys has
+ * to pay for itself on the rows that the others leave.
+ */
+function rowsRuledOut(scan: Scan, filter: JoinFilter): number {
+  const isCostly = ({ keys: { input } }: JoinFilter) => readsCold(input) || costOf(input) > COSTLY_KEYS;
+  const others = (scan.joinFilters ?? []).filter((one) => one.column !== filter.column && !isCostly(one));
+  const earlier = isCostly(filter) && !readsCold(filter.keys.input) ? others : [];
+  return earlier.reduce((rows, one) => rows * keptShare(scan, one), rowsOf(scan)) * (1 - keptShare(scan, filter));
+}
 
 const pays = (scan: Scan, filter: JoinFilter, perRow: number): boolean =>
   costOf(filter.keys.input) < SLIGHT + rowsOf(scan) * (1 - keptShare(scan, filter)) * perRow;
@@ -72,12 +86,12 @@ function requestedUses(site: Site, scan: Scan, movingCost: number) {
     .filter(({ keys }) => readsCold(keys.input))
     .flatMap((filter) => {
       const [saved, costs] = [movingCost * (1 - keptShare(scan, filter)), requestedKeysCosts(scan, filter.keys.input)];
-      const asList = { filter, isBitmap: false, gain: saved - costs.lookups };
+      const asList = { filter, isBitmap: false, gain: saved - costs.lookups * DOUBT };
       if (site.inBuckets) return [asList];
       // A bitmap needs a scan, which a list saves where there is an index.
       const scanning = isIndexed(scan, filter.column) ? costOf(scan) : 0;
       const isBitmap = costs.bitmap + scanning < costs.lookups;
-      return [...(isBitmap ? [{ filter, isBitmap, gain: saved - costs.bitmap }] : []), asList];
+      return [...(isBitmap ? [{ filter, isBitmap, gain: saved - costs.bitmap * DOUBT }] : []), asList];
     })
     .filter(({ gain }) => gain > SLIGHT)
     .sort((a, b) => b.gain - a.gain);
@@ -121,7 +135,7 @@ function useOf(site: Site, scan: Scan, filter: JoinFilter, isBoundary: boolean):
   if (isUnfiltered(scan, filter)) return { kind: "unfiltered", what: partner.origin?.alias ?? partner.name };
   if (![filter.column, partner].every(isMovable) || isFloat(partner.type))
     return { kind: "unsupported", what: "a key of this type or collation" };
-  const saved = rowsOf(scan) * (1 - keptShare(scan, filter)) * SAVED_PER_ROW[filter.direct ? "direct" : "grouped"];
+  const saved = rowsRuledOut(scan, filter) * SAVED_PER_ROW[filter.direct ? "direct" : "grouped"];
   const tooCostly: Reason = { kind: "costsMore", what: "finding the keys" };
   if (readsCold(input)) {
     const moving = readsHostRows(input) ? rowsOf(input) * LISTED_KEY_COST : 0;

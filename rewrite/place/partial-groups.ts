@@ -6,6 +6,7 @@ import type { Aggregate, Definition, Measure, Plan, PlanColumn, Scalar } from ".
 import { holdsSubquery, isNullWith, isValue, mayFail, readsHostRows } from "../plan/properties.ts";
 import { descendantsOf, mapMeasure, mapOperands, scalarsOfMeasure } from "../plan/traverse.ts";
 import { equalMeansSame, isCommon, isExact } from "../plan/types.ts";
+import { MANY_FILTERED_MEASURES } from "../rules/group-first.ts";
 import { refuse } from "../verdict.ts";
 import type { Cut } from "./cuts.ts";
 
@@ -18,6 +19,9 @@ export interface Abilities {
 /** They give the same whether a row comes once or many times. */
 const IGNORING_REPEATS = ["min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or"];
 
+/** Each filter that is a key can triple the groups. */
+const MOST_FILTER_KEYS = 8;
+
 export class PartialGroups {
   private readonly keys = new Map<string, Definition>();
   private readonly partials = new Map<string, Measure>();
@@ -26,6 +30,8 @@ export class PartialGroups {
   private readonly finals: Measure[] = [];
   private readonly results: Definition[] = [];
   private readonly needsRows: boolean;
+  /** Each measure tests every row, so many that share their filters are quicker to work out from groups by those filters. */
+  private readonly groupsByFilters: boolean;
 
   /** Refuses an aggregate that cannot be put together from partial results. */
   constructor(
@@ -34,6 +40,10 @@ export class PartialGroups {
     private readonly can: Abilities,
   ) {
     this.columns = columnsOf(cut.part);
+    const filters = aggregate.measures.flatMap(({ filter: condition }) => (condition ? keyOf(condition) : []));
+    const different = new Set(filters).size;
+    this.groupsByFilters =
+      filters.length >= MANY_FILTERED_MEASURES && different * 2 <= filters.length && different <= MOST_FILTER_KEYS;
     for (const column of cut.used) this.overKeys(column);
     this.finalKeys = aggregate.keys.map(({ column, value }) => ({
       column,
@@ -120,7 +130,8 @@ export class PartialGroups {
   /** The aggregate `outer` over the measure's partial results, where the backend can work those out. */
   private stacked(outer: string, { name, args, filter: condition }: Measure): Measure | undefined {
     const { isWhole, isNullable } = this.cut;
-    const filtersItself = condition !== undefined && !isNullable && this.isOwn(condition, isWhole);
+    const filtersItself =
+      condition !== undefined && !isNullable && !this.groupsByFilters && this.isOwn(condition, isWhole);
     const [value] = args;
     const isOwn = value ? this.isOwn(value, isWhole && (filtersItself || !condition)) : !isNullable;
     const inner = measure(name, args, { filter: filtersItself ? condition : undefined });

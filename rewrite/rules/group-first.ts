@@ -15,6 +15,8 @@ import { hasOuterJoin, rollUp } from "./roll-up.ts";
 import { losesFormInGroups, SubqueryOutputs } from "./subquery-outputs.ts";
 
 const LEAST_REDUCTION = 16;
+/** Testing each row for so many aggregates with a FILTER takes longer than grouping the rows does. */
+export const MANY_FILTERED_MEASURES = 4;
 
 type TableRows = (version: string) => number;
 
@@ -95,7 +97,11 @@ function groupedFirst(given: Select, tableRows: TableRows, dialect: Dialect): Se
   if (!table || parts.flatMap(nodesIn).some(({ kind }) => kind === "subquery" || kind === "window")) return given;
   if (isCorrelated(select) || thinsOut(where, table)) return given;
   const own = where.filter((condition) => columnsIn(condition).every(({ source }) => source === table.alias));
-  const costlyAbove = select.from.length > 1 || !given.groupBy.every(({ kind }) => kind === "column");
+  const filtered = given.outputs.flatMap(nodesIn).filter((node) => node.kind === "aggregate" && node.filter);
+  const costlyAbove =
+    select.from.length > 1 ||
+    filtered.length >= MANY_FILTERED_MEASURES ||
+    !given.groupBy.every(({ kind }) => kind === "column");
   // First with the costly conditions above the groups too.
   for (const inside of [...(own.every(isCheap) ? [] : [own.filter(isCheap)]), ...(costlyAbove ? [own] : [])]) {
     const result = attempt(() => {
