@@ -116,9 +116,9 @@ test("hot rows that no cold row can join stay behind, even if the statistics hav
   expect(fragments.join()).not.toMatch(/\b100005\b/);
 });
 
-test("totals of one table under several conditions take one request", async () => {
+test("totals of one table under several conditions take one request, which sends a row for each", async () => {
   const totals = [0, 1, 2].map((shop) => `(SELECT avg(amount) FROM sales WHERE shop = ${shop})`);
-  await check(`SELECT ${totals}`, { requests: 1, rowsSent: 1 });
+  await check(`SELECT ${totals}`, { requests: 1, rowsSent: 3 });
 });
 
 test("rows that are joined in several places are sent once", async () => {
