@@ -116,7 +116,7 @@ FROM ((t AS `a` INNER JOIN t AS `b` ON (`b`.`id` = (`a`.`id` + 1))) FULL JOIN t 
 -- Joins to moved dimension rows
 SELECT `moved__1`.`c2` AS c1, CAST(sum(CAST(`t`.`price` AS NUMERIC)) AS NUMERIC) AS c2
 FROM t AS `t`, (SELECT CAST(json_value(cells, '$[0]') AS INT64) AS c1, CAST(json_value(cells, '$[1]') AS STRING) AS c2 FROM UNNEST(json_query_array('[["1","a"],["2",null]]')) AS cells) AS `moved__1`
-WHERE (`moved__1`.`c1` = `t`.`id`) AND (`t`.`id` <= 2)
+WHERE (`moved__1`.`c1` = `t`.`id`)
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality
@@ -125,7 +125,7 @@ FROM t AS `t`
 WHERE (`t`.`id` IN (SELECT `t_2`.`big` AS c1
 FROM t AS `t_2`)) AND (NOT (EXISTS (SELECT TRUE
 FROM t AS `b`
-WHERE (`b`.`big` = `t`.`id`) AND (`b`.`big` >= 1) AND (`b`.`big` <= 9999)))) AND (`t`.`price` > (SELECT CAST(min(`c`.`price`) AS NUMERIC) AS c1
+WHERE (`b`.`big` = `t`.`id`)))) AND (`t`.`price` > (SELECT CAST(min(`c`.`price`) AS NUMERIC) AS c1
 FROM t AS `c`
 WHERE (`c`.`day` = `t`.`day`)));
 

@@ -116,7 +116,7 @@ FROM (t AS "A" LEFT JOIN t AS "B" ON ("B"."ID" > "A"."ID"));
 -- Joins to moved dimension rows
 SELECT "MOVED__1"."C2" AS c1, to_varchar(CAST(sum("T"."PRICE") AS DECIMAL(15,2))) AS c2
 FROM t AS "T", (SELECT CAST(CAST(given.value[0] AS VARCHAR) AS BIGINT) AS c1, CAST(CAST(given.value[1] AS VARCHAR) AS VARCHAR) AS c2 FROM TABLE(flatten(parse_json('[["1","a"],["2",null]]'))) AS given) AS "MOVED__1"
-WHERE ("MOVED__1"."C1" = "T"."ID") AND ("T"."ID" <= 2)
+WHERE ("MOVED__1"."C1" = "T"."ID")
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality
@@ -125,7 +125,7 @@ FROM t AS "T"
 WHERE ("T"."ID" IN (SELECT "T_2"."BIG" AS c1
 FROM t AS "T_2")) AND (NOT (EXISTS (SELECT TRUE
 FROM t AS "B"
-WHERE ("B"."BIG" = "T"."ID") AND ("B"."BIG" >= 1) AND ("B"."BIG" <= 9999)))) AND ("T"."PRICE" > (SELECT CAST(min("C"."PRICE") AS DECIMAL(8,2)) AS c1
+WHERE ("B"."BIG" = "T"."ID")))) AND ("T"."PRICE" > (SELECT CAST(min("C"."PRICE") AS DECIMAL(8,2)) AS c1
 FROM t AS "C"
 WHERE ("C"."DAY" = "T"."DAY")));
 

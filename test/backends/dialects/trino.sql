@@ -119,7 +119,7 @@ FROM (t AS "a" LEFT JOIN t AS "b" ON ("b"."id" > "a"."id"));
 -- Joins to moved dimension rows
 SELECT "moved__1"."c2" AS c1, CAST(sum("t"."price") AS DECIMAL(15,2)) AS c2
 FROM t AS "t", (SELECT CAST(given.cells[1] AS INTEGER) AS c1, CAST(given.cells[2] AS VARCHAR) AS c2 FROM UNNEST(CAST(json_parse('[["1","a"],["2",null]]') AS ARRAY(ARRAY(VARCHAR)))) AS given (cells)) AS "moved__1"
-WHERE ("moved__1"."c1" = "t"."id") AND ("t"."id" <= 2)
+WHERE ("moved__1"."c1" = "t"."id")
 GROUP BY 1;
 
 -- Subqueries, also correlated by equality
@@ -128,7 +128,7 @@ FROM t AS "t"
 WHERE ("t"."id" IN (SELECT "t_2"."big" AS c1
 FROM t AS "t_2")) AND (NOT (EXISTS (SELECT TRUE
 FROM t AS "b"
-WHERE ("b"."big" = "t"."id") AND ("b"."big" >= 1) AND ("b"."big" <= 9999)))) AND ("t"."price" > (SELECT CAST(min("c"."price") AS DECIMAL(8,2)) AS c1
+WHERE ("b"."big" = "t"."id")))) AND ("t"."price" > (SELECT CAST(min("c"."price") AS DECIMAL(8,2)) AS c1
 FROM t AS "c"
 WHERE ("c"."day" = "t"."day")));
 
