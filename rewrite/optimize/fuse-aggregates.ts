@@ -68,7 +68,8 @@ function fused(totals: readonly Total[]): Query {
     const pairs = own.flatMap(({ columns }, at) =>
       columns.map((column) => [column, scans[at]?.columns.find(({ name }) => name === column.name) ?? column] as const),
     );
-    const restate = (value: Scalar) => substitute(value, new Map(pairs));
+    const inFused = new Map(pairs);
+    const restate = (value: Scalar) => substitute(value, inFused);
     return { measures: aggregate.measures.map((one) => mapMeasure(one, restate)), conditions: conditions.map(restate) };
   });
   const isCommon = (condition: Scalar) =>

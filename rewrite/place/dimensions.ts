@@ -1,6 +1,6 @@
 // A filtered table in PostgreSQL may be needed for its rows, for its keys and for its bounds, and in several requests.
 // Where finding its rows costs much more than keeping them, they are found once.
-import { signatureOf } from "../emit/signature.ts";
+import { inOneOrder, signatureOf } from "../emit/signature.ts";
 import { join, readShared } from "../plan/build.ts";
 import { standsAlone } from "../plan/columns.ts";
 import type { Join, Plan, Query, Request, SharedQuery } from "../plan/nodes.ts";
@@ -31,7 +31,7 @@ export class Dimensions {
   private readonly once = remembered((plan: Plan): Plan => {
     const [scan] = inputsOf(plan);
     if (plan.kind !== "join" || scan?.kind !== "scan" || !isDimension(plan)) return plan;
-    const columns = scan.columns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const columns = inOneOrder(scan.columns);
     const query = { input: plan, outputs: columns };
     const signature = signatureOf(query);
     const shared = this.known.get(signature) ?? { name: `${scan.alias}_rows`, query };
