@@ -1,5 +1,5 @@
-// Each folder format-N/ is a database and its home, by way of make-fixture.sh. Release 0.1.0 wrote format 1, and commit
-// 86e682e format 2.
+// Each folder format-N/ is a database and its home, by way of make-fixture.sh. Release 0.1.0 wrote format 1. The commits
+// 86e682e, a0a5c5f and 4abd310 wrote formats 2, 3 and 4.
 
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -38,7 +38,8 @@ export async function loadFormat(format, site, { restored = false } = {}) {
   );
   await runProgram("psql", "-v", "ON_ERROR_STOP=1", "-f", join(home, "database.sql"), site.url);
   // The fixture is from PostgreSQL 15. A later server prints a view otherwise, so there 0.1 would have kept another digest.
-  await site.rows(`DO $$ BEGIN EXECUTE 'CREATE OR REPLACE VIEW shop_h.ids WITH (security_invoker) AS ' || regexp_replace(
+  if (format < 3)
+    await site.rows(`DO $$ BEGIN EXECUTE 'CREATE OR REPLACE VIEW shop_h.ids WITH (security_invoker) AS ' || regexp_replace(
     pg_get_viewdef('shop_h.ids'), '\\w{32}(?=''::text\\))', tierline.digest(pg_get_viewdef('shop.ids'))); END $$`);
   if (restored) return;
   const rdbms = await openRdbms(settings);

@@ -35,15 +35,46 @@ tierline offload -t shop.sales --older-than-date 2012-01-01
 tierline present -t shop.sales --aggregate-by note --measures id --numeric-fns sum --materialize
 tierline offload -t shop.staff
 tierline reclaim -t shop.staff --accept-weaker-constraints
-tierline present -t shop.staff --preprocessor --num-buckets 1
 tierline present -t shop.clicks --from "$OFFLOAD_HOME/clicks.csv"
+
+if [ "$(sql -Atc 'SELECT number FROM tierline.format')" -lt 3 ]; then
+  tierline present -t shop.staff --preprocessor --num-buckets 1
+else
+  # From format 3 on, reclaim has cut both tables over. These add keys across the tiers, and changes that no fold has seen.
+  for schema in shop untouched; do
+    sql -c "SET search_path = $schema" -f - <<'SQL'
+CREATE TABLE orders (id int PRIMARY KEY, code text UNIQUE, total int);
+CREATE TABLE lines (id int PRIMARY KEY, orders_id int REFERENCES orders ON DELETE CASCADE);
+INSERT INTO orders SELECT n, 'o' || n, n FROM generate_series(1, 12) n;
+INSERT INTO lines VALUES (1, 11);
+SQL
+  done
+  tierline offload -t shop.orders --offload-key id --less-than-value 11
+  tierline reclaim -t shop.orders --less-than-value 7
+  OFFLOAD_FOLD_SECONDS=0 node "$release" serve &
+  connector=$!
+  trap 'kill $connector' EXIT
+  until sql -c 'SELECT count(*) FROM shop.orders' >/dev/null; do sleep 1 && kill -0 $connector || exit; done
+  for schema in shop untouched; do
+    sql -c "SET search_path = $schema" -f - <<'SQL'
+UPDATE orders SET total = -total WHERE id IN (1, 7);
+DELETE FROM orders WHERE id IN (2, 8);
+INSERT INTO orders VALUES (0, 'late', 0);
+INSERT INTO lines VALUES (2, 3);
+UPDATE sales SET amount = amount + 10 WHERE id IN (1, 3);
+SQL
+  done
+  trap - EXIT
+  kill $connector
+  wait $connector
+fi
 
 # The test puts its own home, credentials and port in place of the marks.
 rm -rf "$fixture" "$OFFLOAD_HOME/data/spill"
 mkdir "$fixture"
-cp -r "$OFFLOAD_HOME/data" "$OFFLOAD_HOME/locations" "$OFFLOAD_HOME/clicks.csv" "$fixture"
+find "$OFFLOAD_HOME" -maxdepth 1 \( -name data -o -name locations -o -name clicks.csv \) -exec cp -r {} "$fixture" \;
 pg_dump --no-owner "$OFFLOAD_RDBMS" | grep -v '^--\|^\\\(un\)\?restrict' | cat -s >"$fixture/database.sql"
 find "$fixture" -name '*.json' -o -name '*.sql' | xargs sed -i "
-  s|$OFFLOAD_HOME|@HOME@|g; s|$(cat "$OFFLOAD_HOME/conf/connector.secret")|@SECRET@|; s|port '7481'|port '@PORT@'|; s| at $(hostname):[0-9]*| at db.example:5432|
+  s|$OFFLOAD_HOME|@HOME@|g; s|$(cat "$OFFLOAD_HOME/conf/connector.secret")|@SECRET@|; s|port '${OFFLOAD_FDW_PORT:-7481}'|port '@PORT@'|; s| at $(hostname):[0-9]*| at db.example:5432|
   s|'sign-in-only-[0-9a-f]*'|'@PASSWORD@'|; /^COPY tierline.request_keys /{n;s|\t.*|\t@ROWS_KEY@\t@ESTIMATES_KEY@|}"
 rm -rf "$OFFLOAD_HOME"

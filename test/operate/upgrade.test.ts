@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, test } from "vitest";
+import { CATALOG_FORMAT } from "../../connector/rdbms/postgres/catalog/catalog.ts";
 import { loadSecret } from "../../connector/secret.ts";
 import { runProgram, useSite } from "../offload/tiers.ts";
 import { gatewayUrl } from "../rewrites/gateway.ts";
@@ -13,6 +14,21 @@ const SALARIES = /31415926|92718281/;
 
 const formatOf = (site) => site.value("SELECT number FROM tierline.format");
 const schemaDump = (site) => runProgram("pg_dump", "--schema-only", site.url);
+
+/** Tierline's objects that belong to no table. */
+const sharedObjects = async ({ url }) =>
+  (await runProgram("pg_dump", "--schema-only", "-n", "tierline", "-n", "tierline_protection", url))
+    .replace(/^(\\(un)?restrict |SET default_table).*\n\n/gm, "")
+    .split(/^-- Name: /m)
+    .filter((entry) => !/^(FUNCTION )?(connector_error|(check_)?bucket_note)/.test(entry))
+    .filter((entry) => !/^.*(_[0-9a-f]{8}|write to )/.test(entry))
+    .sort();
+
+const fresh = useSite(async (site) => {
+  await site.rows("CREATE SCHEMA s; CREATE TABLE s.t AS SELECT 1 AS n");
+  await site.offload("s.t");
+  await site.recall("s.t");
+});
 
 async function expectWhole(site) {
   const gateway = await site.connect(gatewayUrl(site));
@@ -66,7 +82,7 @@ describe("an installation of format 1", () => {
     const reader = await hold(site, "; SELECT FROM shop_h.staff");
     const { child, ended } = start(site, ["clean", "-x"]);
     const formats = () => site.value("SELECT string_agg(format::text, ' ' ORDER BY table_name) FROM tierline.tables");
-    await eventually(async () => expect(await formats()).toBe("4 4 1"));
+    await eventually(async () => expect(await formats()).toBe(`${CATALOG_FORMAT} ${CATALOG_FORMAT} 1`));
     child.kill("SIGKILL");
     await ended;
     await reader.rows("COMMIT");
@@ -91,17 +107,8 @@ describe("an installation of format 1", () => {
     for (const table of ["sales", "staff"]) await expectSame(site, "untouched", "shop", `SELECT * FROM @.${table}`);
   });
 
-  const fresh = useSite();
   test("ends with the shared objects of a new installation", async () => {
-    await fresh.rows("CREATE SCHEMA s; CREATE TABLE s.t AS SELECT 1 AS n");
-    await fresh.offload("s.t");
-    await fresh.recall("s.t");
-    const shared = async ({ url }) =>
-      (await runProgram("pg_dump", "--schema-only", "-n", "tierline", url))
-        .replace(/^\\(un)?restrict .*$/gm, "")
-        .split(/^-- Name: /m)
-        .filter((entry) => !/^(FUNCTION )?(connector_error|(check_)?bucket_note)/.test(entry));
-    expect(await shared(site)).toEqual(await shared(fresh));
+    expect(await sharedObjects(site)).toEqual(await sharedObjects(fresh));
   });
 
   test("refuses a catalog of a later release", async () => {
@@ -141,7 +148,7 @@ describe.each([1, 2])("the tables of format %i", (format) => {
     await expectWhole(site);
     expect(await formatOf(site)).toBe(String(format));
     await site.tierline("clean", "-x");
-    expect(await formatOf(site)).toBe("4");
+    expect(await formatOf(site)).toBe(String(CATALOG_FORMAT));
     await expectWhole(site);
     await expect(site.rows("DELETE FROM shop.sales WHERE id = 3")).rejects.toMatchObject({ code: "TL001" });
   });
@@ -157,5 +164,53 @@ describe.each([1, 2])("the tables of format %i", (format) => {
       await site.validate(`shop.${table}`);
     }
     await expectWhole(site);
+  });
+});
+
+describe.each([3, 4])("an installation of format %i, with tables that are cut over and pending changes", (format) => {
+  const TABLES = ["sales", "staff", "orders", "lines"];
+  let gateway;
+  const site = useSite(
+    async (site) => {
+      await loadFormat(format, site);
+      await serve(site);
+      gateway = await site.connect(gatewayUrl(site));
+    },
+    { env: { OFFLOAD_FOLD_SECONDS: "0" } },
+  );
+  const same = (session, sql) => expectSame(session, "untouched", "shop", sql);
+  async function expectSameRows() {
+    for (const session of [site, gateway]) for (const table of TABLES) await same(session, `SELECT * FROM @.${table}`);
+  }
+  /** Writes to a reclaimed row by each route, and meets the key of another. */
+  async function expectWritable(id) {
+    await same(site, `UPDATE @.orders SET total = total + 1 WHERE id = ${id} RETURNING *`);
+    for (const key of [11, id + 1, 2])
+      await same(gateway, `UPDATE @.orders SET total = total + 1 WHERE id = ${key} RETURNING *`);
+    await expect(gateway.rows("INSERT INTO shop.staff VALUES (1, 0)")).rejects.toMatchObject({ code: "23505" });
+    await expectSameRows();
+  }
+
+  test("is read and written before the upgrade", async () => {
+    await expectWhole(site);
+    await expectWritable(3);
+    expect(await formatOf(site)).toBe(String(format));
+  });
+
+  test("keeps its rows, changes and keys through the upgrade", async () => {
+    await site.tierline("clean", "-x");
+    expect(await site.rows("SELECT DISTINCT format FROM tierline.tables")).toEqual([[String(CATALOG_FORMAT)]]);
+    expect(await sharedObjects(site)).toEqual(await sharedObjects(fresh));
+    await expectWhole(site);
+    await expectWritable(5);
+    await same(gateway, "DELETE FROM @.orders WHERE code = 'o3' RETURNING *");
+    await expectSameRows();
+  });
+
+  test("is folded and recalled", async () => {
+    await site.tierline("compact", "-t", "shop.orders", "-x");
+    await expectSameRows();
+    await site.recall("shop.orders");
+    await same(site, "SELECT * FROM @.orders");
   });
 });

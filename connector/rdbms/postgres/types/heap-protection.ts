@@ -192,10 +192,10 @@ export const HEAP_PROTECTION = `DO $protection$ BEGIN
     END IF;
   END $$;
   ${fireAlways(`SELECT own FROM (${PAIRS}) pairs`)}
-  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${HEAP_TRIGGER}') THEN RETURN; END IF;
-  CREATE FUNCTION tierline_protection.fire_always() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+  CREATE OR REPLACE FUNCTION tierline_protection.fire_always() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
   SET search_path = pg_catalog, pg_temp AS $$ BEGIN ${fireAlways("SELECT objid FROM pg_event_trigger_ddl_commands()")}
   END $$;
+  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${HEAP_TRIGGER}') THEN RETURN; END IF;
   ${eventTrigger("_start", `ddl_command_start WHEN TAG IN (${CHANGING_TAGS}, ${DROPPING_TAGS})`, "keep_heaps")}
   ${eventTrigger("_drop", `sql_drop WHEN TAG IN (${DROPPING_TAGS}, 'DROP TRIGGER')`, "keep_heaps")}
   ${eventTrigger("", `ddl_command_end WHEN TAG IN (${CHANGING_TAGS}, 'CREATE VIEW', 'ALTER VIEW')`, "keep_heaps")}

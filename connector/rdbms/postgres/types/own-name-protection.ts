@@ -29,9 +29,10 @@ const eachGrant = (statement: string, has: string, lacks: string) => `
       LOOP EXECUTE change; END LOOP;`;
 
 export const OWN_NAME_PROTECTION = `DO $protection$ BEGIN
-  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${OWN_NAME_TRIGGER}') THEN RETURN; END IF;
-  DROP FUNCTION IF EXISTS tierline_protection.keep_own_names CASCADE;
-  CREATE FUNCTION tierline_protection.keep_own_names() RETURNS event_trigger LANGUAGE plpgsql
+  IF NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${OWN_NAME_TRIGGER}') THEN
+    DROP FUNCTION IF EXISTS tierline_protection.keep_own_names CASCADE;
+  END IF;
+  CREATE OR REPLACE FUNCTION tierline_protection.keep_own_names() RETURNS event_trigger LANGUAGE plpgsql
   SET search_path = pg_catalog, pg_temp SET jit = off AS $$
   DECLARE pair record; source oid; target oid; change text; earlier jsonb;
   BEGIN
@@ -57,6 +58,7 @@ export const OWN_NAME_PROTECTION = `DO $protection$ BEGIN
       PERFORM set_config('tierline.dropping', '', true);
     END LOOP;
   END $$;
+  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${OWN_NAME_TRIGGER}') THEN RETURN; END IF;
   CREATE EVENT TRIGGER ${OWN_NAME_TRIGGER}_start ON ddl_command_start WHEN TAG IN ('GRANT', 'REVOKE')
     EXECUTE FUNCTION tierline_protection.keep_own_names();
   CREATE EVENT TRIGGER ${OWN_NAME_TRIGGER} ON ddl_command_end WHEN TAG IN ('GRANT', 'REVOKE', 'ALTER TABLE', 'ALTER VIEW')

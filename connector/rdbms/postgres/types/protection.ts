@@ -53,9 +53,10 @@ END $protection$;`;
  * runs it as the view's owner, in PostgreSQL's own sandbox, and the rollback then frees the view's lock.
  */
 const TYPE_PROTECTION = `DO $protection$ BEGIN
-  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${NAME}_alter') THEN RETURN; END IF;
-  DROP FUNCTION IF EXISTS ${NAME}.keep_types CASCADE;
-  CREATE FUNCTION ${NAME}.keep_types() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+  IF NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${NAME}_alter') THEN
+    DROP FUNCTION IF EXISTS ${NAME}.keep_types CASCADE;
+  END IF;
+  CREATE OR REPLACE FUNCTION ${NAME}.keep_types() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
   SET search_path = pg_catalog, pg_temp SET jit = off AS $$
   DECLARE changed oid[]; types oid[]; watch record;
   BEGIN
@@ -87,6 +88,7 @@ const TYPE_PROTECTION = `DO $protection$ BEGIN
       END;
     END LOOP;
   END $$;
+  IF EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '${NAME}_alter') THEN RETURN; END IF;
   CREATE EVENT TRIGGER ${NAME}_alter ON ddl_command_end EXECUTE FUNCTION ${NAME}.keep_types();
   CREATE EVENT TRIGGER ${NAME}_drop ON sql_drop EXECUTE FUNCTION ${NAME}.keep_types();
   ALTER EVENT TRIGGER ${NAME}_alter ENABLE ALWAYS;
