@@ -1,14 +1,15 @@
 // Many clients write values into their statements, so no text comes twice. Such a statement is translated once with
 // stand-ins for its constants, and the translation is then filled in for each run.
+import { HIDES_LITERALS, NAME_OR_LITERAL } from "../literal-pattern.ts";
 import type { Translation } from "../translator.ts";
 
 /** A stand-in is this prefix and the constant's position. It fits an integer, as the constants that it replaces do. */
 const PREFIX = "198765";
 const DIGITS = 4;
 
-const NAME_OR_CONSTANT = /"[^"]*"|'((?:[^']|'')*)'|(?<![\w.\P{ASCII}])(\d{1,9})(?![\w.])/gu;
-/** With these, constants cannot be found by that pattern, or may stand for a column or a table. */
-const UNSUITED = /[$\\]|--|\/\*|198765|\b(?:order|group|distinct)\b|pg_|information_schema|regclass|\bu&|\bfloat\b/i;
+const SHORT_INTEGER = /^\d{1,9}$/;
+/** With these, a constant may stand for a column or a table, or be taken for a stand-in. */
+const UNSUITED = /198765|\b(?:order|group|distinct)\b|pg_|information_schema|regclass|\bu&|\bfloat\b/i;
 
 /** A statement with stand-ins for its constants. Most statements pass here, and `replace` with a function takes twice as long. */
 export class Template {
@@ -17,10 +18,11 @@ export class Template {
 
   constructor(sql: string) {
     let copied = 0;
-    for (let found = NAME_OR_CONSTANT.exec(sql); found; found = NAME_OR_CONSTANT.exec(sql)) {
-      const constant = found[1] ?? found[2];
-      if (constant === undefined) continue;
-      const start = found[1] === undefined ? found.index : found.index + 1;
+    for (let found = NAME_OR_LITERAL.exec(sql); found; found = NAME_OR_LITERAL.exec(sql)) {
+      const isString = found[0].startsWith("'");
+      if (!isString && !SHORT_INTEGER.test(found[0])) continue;
+      const constant = isString ? found[0].slice(1, -1) : found[0];
+      const start = isString ? found.index + 1 : found.index;
       this.text += sql.slice(copied, start) + PREFIX + String(this.constants.length).padStart(DIGITS, "0");
       this.constants.push(constant);
       copied = start + constant.length;
@@ -51,4 +53,5 @@ export class Template {
 }
 
 /** The text must be short enough that its constants' positions fit their digits. */
-export const templateOf = (sql: string): Template | undefined => (UNSUITED.test(sql) ? undefined : new Template(sql));
+export const templateOf = (sql: string): Template | undefined =>
+  HIDES_LITERALS.test(sql) || UNSUITED.test(sql) ? undefined : new Template(sql);

@@ -2,6 +2,7 @@
 // running it. Small queries that differ only in compared values share the rewrite of one text with parameters.
 import { LRUCache } from "lru-cache";
 import { splitAtParameters } from "../../../../rewrite/postgres/parse.ts";
+import { HIDES_LITERALS, NAME_OR_LITERAL } from "../literal-pattern.ts";
 import type { Statement } from "../rewriter.ts";
 import { runRewriteTask, TYPE_NAMES, TYPE_OIDS } from "./plan-rewrite.ts";
 
@@ -9,10 +10,6 @@ const LONGEST_TEXT = 8192;
 const MOST_SHAPES = 1000;
 /** A shape that was given up gets another chance after this long. */
 const SHAPE_LIFE_MS = 300_000;
-
-const NAME_OR_LITERAL = /"[^"]*"|'(?:[^']|'')*'|(?<![\w.\P{ASCII}])\d+(?:\.\d+)?(?![\w.\P{ASCII}])/gu;
-/** With these, that pattern cannot tell a literal from other text. */
-const UNSUITED = /[$\\]|--|\/\*/;
 
 /** The type that PostgreSQL gives a literal. It infers that of a string, as it does for a parameter of type 0. */
 function typeOidOf(literal: string): number {
@@ -29,11 +26,11 @@ interface Split {
 }
 
 function split(sql: string): Split | undefined {
-  if (sql.length > LONGEST_TEXT || UNSUITED.test(sql)) return undefined;
+  if (sql.length > LONGEST_TEXT || HIDES_LITERALS.test(sql)) return undefined;
   const [between, literals]: [string[], string[]] = [[], []];
   let done = 0;
-  for (const { 0: text, index } of sql.matchAll(NAME_OR_LITERAL)) {
-    if (text.startsWith('"')) continue;
+  for (const { 0: text, 1: name, index } of sql.matchAll(NAME_OR_LITERAL)) {
+    if (name) continue;
     between.push(sql.slice(done, index));
     literals.push(text);
     done = index + text.length;

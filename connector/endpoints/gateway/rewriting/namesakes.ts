@@ -1,12 +1,13 @@
 // Another schema may have an ordinary table with an offloaded one's name, as where each tenant has a schema. Looking the
 // name up would double the time of each small query on it.
 import { LRUCache } from "lru-cache";
+import { NAME_OR_LITERAL } from "../literal-pattern.ts";
 
 /** A stale entry costs only a rewrite, never a right answer. */
 const LIFE_MS = 250;
 const MOST_SHAPES = 100;
 
-const shapeOf = (sql: string): string => sql.replace(/'[^']*'|\b\d+/g, "");
+const shapeOf = (sql: string): string => sql.replace(NAME_OR_LITERAL, "$1");
 
 /** Remembers for a moment which of a connection's statements have read no hybrid view, whatever their literals. */
 export class Namesakes {
