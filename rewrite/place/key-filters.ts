@@ -73,7 +73,7 @@ function asConditions(scan: Scan, filters: readonly JoinFilter[]): Scalar[] {
 }
 
 /** The ways in which PostgreSQL can filter by keys that are read from cold rows. */
-export interface ColdKeys {
+export interface KeyRequests {
   /** Places their query. */
   list(keys: Query): Query;
   bitmap(filter: JoinFilter): Scalar | undefined;
@@ -102,13 +102,13 @@ export function movedRowConditions(
   site: Site,
   scan: Scan,
   { rows, rowCost }: { rows: number; rowCost: number },
-  coldKeys: ColdKeys,
+  keyRequests: KeyRequests,
 ): Scalar[] {
   const local = localFilters(site, scan).filter((filter) => pays(scan, filter, SAVED_PER_MOVED_ROW));
   const left = local.reduce((count, filter) => count * keptShare(scan, filter), rows);
   for (const { filter, isBitmap } of requestedUses(site, scan, left * rowCost)) {
-    if (!isBitmap) return asConditions(scan, [...local, { ...filter, keys: coldKeys.list(filter.keys) }]);
-    const condition = coldKeys.bitmap(filter);
+    if (!isBitmap) return asConditions(scan, [...local, { ...filter, keys: keyRequests.list(filter.keys) }]);
+    const condition = keyRequests.bitmap(filter);
     if (condition) return [...asConditions(scan, local), condition];
   }
   return asConditions(scan, local);

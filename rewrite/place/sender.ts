@@ -32,7 +32,7 @@ import { applied, attempt, Refusal, refuse, switchedOff, type Verdict } from "..
 import { movedRowCost } from "./costs.ts";
 import { Dimensions, isDimension } from "./dimensions.ts";
 import { rowsOf } from "./estimates.ts";
-import { type ColdKeys, coldKeyUses, localFilters, movedRowConditions } from "./key-filters.ts";
+import { coldKeyUses, type KeyRequests, localFilters, movedRowConditions } from "./key-filters.ts";
 import { labelOf, movedColumns, withinColdRows } from "./movement.ts";
 import { withOwnConditions } from "./own-conditions.ts";
 import type { Site } from "./site.ts";
@@ -68,7 +68,7 @@ export class Sender {
 
   constructor(
     private readonly site: Site,
-    private readonly coldKeys: ColdKeys,
+    private readonly keyRequests: KeyRequests,
   ) {}
 
   /** Refuses a plan that reads what cannot be had in the backend. Its expressions are not tried here. */
@@ -156,7 +156,7 @@ export class Sender {
     const [scan, another] = relation.kind === "join" ? relation.inputs : [relation];
     if (scan?.kind !== "scan" || another) return relation;
     const moving = { rows: rowsOf(relation), rowCost: movedRowCost(givenBy(relation, needed)) };
-    return filter(relation, movedRowConditions(this.site, scan, moving, this.coldKeys));
+    return filter(relation, movedRowConditions(this.site, scan, moving, this.keyRequests));
   });
 
   private moved(relation: Plan, needed: Columns, sending: Sending, preconditions: readonly Scalar[] = []): Moved {

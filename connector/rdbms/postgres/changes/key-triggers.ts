@@ -111,8 +111,13 @@ async function ownTriggers(table: Thawable): Promise<string[]> {
     const values = await valuesIn(key, row, generated);
     return `${helper(table, findRole(key))}(${key.parts.map((part, index) => `${values[index]}::${passedType(part)}`)})`;
   };
-  const isChanged = async (key: ColdKey, before: Row, after: Row) =>
-    differ(await valuesIn(key, before, generated), await valuesIn(key, after, generated));
+  const isChanged = async (key: ColdKey, before: Row, after: Row) => {
+    const [old, now] = [await valuesIn(key, before, generated), await valuesIn(key, after, generated)];
+    // PostgreSQL prepares a WHEN clause anew for each statement, and comparing rows would cost a tenth of an update.
+    return key.parts.every(({ type }) => EXACT_EQUALITY.includes(type))
+      ? old.map((value, index) => `${value} IS DISTINCT FROM ${now[index]}`).join(" OR ")
+      : differ(old, now);
+  };
   const forEachKey = async (call: (key: ColdKey) => Promise<string>) =>
     `num_nulls(${["true", ...(await Promise.all(checked.map(call)))]})`;
   const returns = "integer VOLATILE";
@@ -130,20 +135,7 @@ async function ownTriggers(table: Thawable): Promise<string[]> {
       forEachKey(async (key) => `CASE WHEN ${await isChanged(key, before, after)} THEN ${await find(key, after)} END`),
   });
   const inTrigger = (version: string) => (name: string) => `${version}.${quoteName(name)}`;
-  // PostgreSQL prepares a WHEN clause anew for each statement, and comparing rows would cost a tenth of an update.
-  const changes: string[] = [];
-  for (const key of checked) {
-    const [before, after] = [
-      await valuesIn(key, inTrigger("OLD"), generated),
-      await valuesIn(key, inTrigger("NEW"), generated),
-    ];
-    const isExact = key.parts.every(({ type }) => EXACT_EQUALITY.includes(type));
-    changes.push(
-      ...(isExact
-        ? before.map((value, index) => `${value} IS DISTINCT FROM ${after[index]}`)
-        : [differ(before, after)]),
-    );
-  }
+  const changes = await Promise.all(checked.map((key) => isChanged(key, inTrigger("OLD"), inTrigger("NEW"))));
 
   const capture = { rows: table.cold, identity, reclaimed: table.reclaimed };
   const restore = (arrays: readonly string[]) =>
