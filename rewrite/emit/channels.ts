@@ -67,5 +67,7 @@ export function channelRows(
     : `SELECT * FROM (${scan} OFFSET 0) channel WHERE EXISTS (SELECT FROM asked WHERE ${FOR_CONNECTOR})`;
   const branches = [hot, cold, mayFallBack && fallbackRows(types)].filter(Boolean);
   const rows = branches.length > 1 ? branches.map((branch) => `(${branch})`).join(" UNION ALL ") : cold;
-  return `WITH asked AS MATERIALIZED (${request}) ${rows}${runsBeside ? " OFFSET 0" : ""}`;
+  // postgres_fdw works out its parameters under a DateStyle and a search path of its own, so the request is read before that.
+  const sides = runsBeside ? `SELECT * FROM (${rows} OFFSET 0) sides WHERE (SELECT count(*) >= 0 FROM asked)` : rows;
+  return `WITH asked AS MATERIALIZED (${request}) ${sides}`;
 }

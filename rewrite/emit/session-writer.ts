@@ -10,8 +10,9 @@ import { hybridOf } from "../plan/tables.ts";
 import { inputsOf, plansIn } from "../plan/traverse.ts";
 import type { HostType } from "../plan/types.ts";
 import { checkRoomForValues, MOST_MOVED_ROWS } from "../postgres/limits.ts";
+import { PARSING_SETTINGS } from "../postgres/operand.ts";
 import { required } from "../postgres/syntax.ts";
-import { quoteText } from "../quote.ts";
+import { quotePostgresText, quoteText } from "../quote.ts";
 import type { Leaf } from "./blocks.ts";
 import { channelRows, type Fragment } from "./channels.ts";
 import { concatenation, fillHoles, hole } from "./holes.ts";
@@ -47,7 +48,10 @@ export class SessionWriter extends SqlWriter {
    */
   private readonly mayOverlap = new Set<Plan>();
 
-  constructor(protected readonly switches: Switches) {
+  constructor(
+    protected readonly switches: Switches,
+    private readonly cursorSettings?: string,
+  ) {
     super();
     for (const reserved of ["asked", "moved", "once"]) this.aliases.fresh(reserved);
   }
@@ -130,7 +134,11 @@ export class SessionWriter extends SqlWriter {
   /** SQL text that gives the same rows as a request that has turned out too large. */
   protected fallback({ unsent, columns }: Request): string {
     const sql = new FallbackWriter(this.switches).statement({ input: unsent(), outputs: columns });
-    return concatenation(sql, (number) => asSqlText(`$${number}`));
+    const text = concatenation(sql, (number) => asSqlText(`$${number}`));
+    if (!this.cursorSettings) return text;
+    // A cursor's fallback is parsed only when it is fetched.
+    const isChanged = `${PARSING_SETTINGS} <> ${quotePostgresText(this.cursorSettings)}`;
+    return `'SELECT * FROM (' || ${text} || ') fetched' || CASE WHEN ${isChanged} THEN ' WHERE tierline.refuse_fetch()' ELSE '' END`;
   }
 
   /** The request is a line of JSON, on which each writable table's permit and changes follow a tab, and then the SELECT. */

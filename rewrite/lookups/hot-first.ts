@@ -221,7 +221,8 @@ export const readsReclaimed = ({ input, outputs }: Query): boolean => [input, ..
 export function hotFirst(statement: Query, site: Site, write: WriteCold): Query | undefined {
   const parts = [statement.input, ...statement.outputs];
   // Lazy rows are parsed when they are read. By then a cursor's session may have another time zone or search path.
-  if (site.inBuckets || site.isCursor || !site.switches.branch_pruning || parts.some(isUnsuited)) return undefined;
+  if (site.inBuckets || site.locale.cursorSettings || !site.switches.branch_pruning || parts.some(isUnsuited))
+    return undefined;
   // Each step of a recursion looks up the partners of the last step's rows.
   const use = { runs: 1, isPage: parts.some(readsRecursion) };
   // Planning the lazy rows is most of the work, so a first pass leaves that out.

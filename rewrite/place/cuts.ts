@@ -19,7 +19,15 @@ import {
 } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Join, OuterJoin, Plan, Scalar } from "../plan/nodes.ts";
-import { holdsDeferred, holdsSubquery, isValue, isVolatile, readsCold, readsHostRows } from "../plan/properties.ts";
+import {
+  anywhere,
+  holdsDeferred,
+  holdsSubquery,
+  isValue,
+  isVolatile,
+  readsCold,
+  readsHostRows,
+} from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
 import { descendantsOf, mapParts, remembered } from "../plan/traverse.ts";
 import type { Reason } from "../reason.ts";
@@ -49,6 +57,8 @@ type Outcome = Pick<Verdict, "outcome" | "reason">;
 
 /** With more relations than this, only some of the sizes of a part are tried. */
 const FEW_RELATIONS = 8;
+
+const holdsDateText = anywhere((part) => part.kind === "constant" && /\d{4}-\d\d-/.test(part.syntax.sval?.sval ?? ""));
 
 const refused = (reason: Reason): Outcome => ({ outcome: "refused", reason });
 
@@ -134,7 +144,11 @@ export class Cutter {
     if (!this.site.switches.filter_pushdown && !isPlainFilter(condition))
       return refused(switchedOff("filter_pushdown"));
     const sent = this.sender.trial(condition);
-    return sent instanceof Refusal ? refused(sent.reason) : translator.verdictOn(sources, sent);
+    if (sent instanceof Refusal) return refused(sent.reason);
+    const verdict = translator.verdictOn(sources, sent);
+    // The connector gets a superset's whole text, and would read a cursor's times in the zone of its first FETCH.
+    const isMisread = verdict.outcome === "superset" && this.site.locale.cursorSettings && holdsDateText(sent);
+    return isMisread ? { ...verdict, outcome: "refused" } : verdict;
   }
 
   /** What it costs to have each input in the backend, or why it cannot be had there. */

@@ -8,8 +8,6 @@ export interface Site extends Target {
   readonly switches: Switches;
   /** The readers of a request each get part of its rows, so none may finish a group. */
   readonly inBuckets: boolean;
-  /** The statement declares a cursor, so the session's settings may change before its rows are read. */
-  readonly isCursor?: boolean;
   /** The built-in type of a value whose type the plan does not know. Undefined where it is another, or is not known yet. */
   typeOf(value: Scalar): HostType | undefined;
 }

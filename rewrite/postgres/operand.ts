@@ -9,11 +9,26 @@ import { type Collation, DOUBLE, REAL, type SqlType, type TextType, TIMESTAMP } 
 import { toOrdinal } from "../values.ts";
 import { refuse } from "../verdict.ts";
 
+/** SQL for the session's settings by which PostgreSQL reads a statement's literals and names, as one text. */
+export const PARSING_SETTINGS = `pg_catalog.concat_ws(';', ${[
+  "TimeZone",
+  "timezone_abbreviations",
+  "DateStyle",
+  "IntervalStyle",
+  "lc_monetary",
+  "array_nulls",
+  "transform_null_equals",
+  "search_path",
+].map((name) => `pg_catalog.current_setting('${name}')`)})`;
+
 /** What a statement's meaning depends on besides its text and its tables. */
 export interface Locale {
   readonly defaultCollation: Collation;
-  /** The session's zone may change before the rows are read, as for a cursor, whose literals keep their first meaning. */
-  readonly zoneMayChange?: boolean;
+  /**
+   * Set for a cursor, to the value of `PARSING_SETTINGS` as it is declared. They may change before its rows are read, and
+   * its literals and names then keep their first meaning.
+   */
+  readonly cursorSettings?: string | undefined;
   /** A zone by name, or the session's. Refuses one whose offsets were not fetched. */
   timeZone(name?: string): TimeZone;
 }
@@ -44,7 +59,7 @@ function typedLiteral(text: string | null, type: SqlType, locale: Locale): Expr 
   if (type.kind === "verbatim") refuse({ kind: "verbatim" });
   if (text === null) return literal(type, null);
   if (type.kind === "timestamptz" && toOrdinal(type, text) === undefined) {
-    if (locale.zoneMayChange) refuse({ kind: "unsupported", what: "a cursor's time without an offset" });
+    if (locale.cursorSettings) refuse({ kind: "unsupported", what: "a cursor's time without an offset" });
     return fromLocal(literal(TIMESTAMP, text), locale.timeZone());
   }
   if (type.kind === "text") return literal({ ...type, collation: locale.defaultCollation }, text);

@@ -39,7 +39,9 @@ function placed(query: Query, site: Site, names?: readonly string[]): RewrittenS
   const decisions = [...(placement.query ? noted : []), ...placement.verdicts];
   if (!placement.query) return { decisions, fragments: [], mayFallBack: false };
   const fragments: Fragment[] = [];
-  const writer = site.inBuckets ? new RouteWriter(site.switches, fragments) : new SessionWriter(site.switches);
+  const writer = site.inBuckets
+    ? new RouteWriter(site.switches, fragments)
+    : new SessionWriter(site.switches, site.locale.cursorSettings);
   const sql = writer.statement(placement.query, names);
   return { decisions, sql, fragments, mayFallBack: writer.mayFallBack };
 }

@@ -108,6 +108,8 @@ test.each([
   "SELECT id FROM events WHERE at > '2024-02-29 12:00' AND id < 1450 ORDER BY at DESC LIMIT 100",
   "SELECT kind, count(*) FROM events WHERE at > '2024-02-20 05:00' GROUP BY kind",
   "SELECT kind, count(*) FROM events WHERE at > timestamptz '2024-02-20' AND at <> ALL ('{2024-02-21 02:00}') GROUP BY kind",
+  "SELECT kind, count(*) FROM events WHERE at < '2024-02-20 05:00' AND kind = 'k0' OR kind = 'k1' GROUP BY kind",
+  "SELECT id FROM events WHERE at > '2024-02-20 05:00' AND kind = 'k0' OR kind = 'k1' AND at < '2024-02-20 05:00'",
 ])("a cursor's literals keep the time zone in which it was declared: %s", async (sql) => {
   await gateway.both("BEGIN");
   await gateway.both(`DECLARE page CURSOR FOR ${sql}`);

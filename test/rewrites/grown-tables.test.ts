@@ -1,7 +1,7 @@
 // A rewrite is chosen by estimates, and kept. These tables outgrow theirs between two runs of a statement.
 import { expect, test } from "vitest";
 import { useSite } from "../offload/tiers.ts";
-import { tier } from "../support/pushdown.ts";
+import { answerOf, tier } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { gatewayCheck, viewsNoticed } from "./gateway.ts";
 import { shopSql, tierBefore } from "./shop.ts";
@@ -62,6 +62,28 @@ test.each([
 });
 
 test.each([
+  ["TimeZone = 'Asia/Tokyo'", "day >= (timestamptz '2020-03-02 05:00' AT TIME ZONE 'UTC')::date"],
+  ["DateStyle = 'ISO, DMY'", "day > '02/09/2020'::date"],
+  ["IntervalStyle = sql_standard", "day > (date '2020-06-01' + interval '-1 month 20 days')::date"],
+])("a cursor that falls back does not read its literals anew after SET %s", async (setting, condition) => {
+  const sql = `SELECT /*+ tierline.movement_size=100 */ ${MIXED} WHERE ${condition} GROUP BY 1`;
+  const declare = (name) => gateway.both(`DECLARE ${name} CURSOR FOR ${sql}`);
+  // The rewrites are made, and kept, while the table is small.
+  await after("SELECT", () => declare("kept").then(() => declare("changed")));
+  await after(MORE_ITEMS, async () => {
+    for (const name of ["kept", "changed"]) await declare(name);
+    expect(await answerOf(gateway.hybrid, "FETCH ALL kept")).toEqual(
+      await answerOf(gateway.untouched, "FETCH ALL kept"),
+    );
+    await gateway.both(`SET LOCAL ${setting}`);
+    expect(await answerOf(gateway.hybrid, "FETCH ALL changed")).toEqual({
+      error: "55000",
+      message: "a setting has changed since the cursor was declared, and would change the meaning of its query",
+    });
+  });
+});
+
+test.each([
   ["past the size of a request", "repeat('x', 70000)", 1000],
   ["past it only once they are escaped", "repeat('\\', 20000)", 1000],
   ["past the size of a value in PostgreSQL", "(SELECT big FROM kept)", 1200],
@@ -74,6 +96,17 @@ test.each([
   const grow = `CREATE TEMPORARY TABLE kept AS SELECT repeat('x', 1000000) AS big;
     INSERT INTO items SELECT n, ${name}, 1, 1, 'M' FROM generate_series(1000, ${1000 + rows}) n`;
   await after(grow, async () => expect(await run(gateway.hybrid)).toEqual(await run(gateway.untouched)));
+});
+
+test("what is sent is worked out under the session's own settings, and not postgres_fdw's", async () => {
+  const settings = `SET LOCAL DateStyle = German;
+    CREATE FUNCTION dearest() RETURNS numeric STABLE LANGUAGE plpgsql AS 'BEGIN RETURN max(price) FROM items; END'`;
+  await after(settings, async () => {
+    await gateway.check(`SELECT ${MIXED} WHERE (date '2020-01-01' + i.id)::text LIKE '0%' GROUP BY 1`, {
+      doors: "gateway",
+    });
+    await gateway.check("SELECT count(*) FROM sales WHERE amount < (SELECT dearest())", { doors: "gateway" });
+  });
 });
 
 test("join keys that have grown long are not listed", async () => {

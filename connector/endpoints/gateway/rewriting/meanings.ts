@@ -1,5 +1,6 @@
 import type { RangeVar } from "libpg-query";
 import { SWITCH_NAMES } from "../../../../rewrite/plan/switches.ts";
+import { PARSING_SETTINGS } from "../../../../rewrite/postgres/operand.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import type { TableName } from "../../../../rewrite/types.ts";
 import { refuse } from "../../../../rewrite/verdict.ts";
@@ -33,6 +34,8 @@ export interface Meanings extends Omit<Answer, "relations"> {
   /** By the name as it is written. */
   readonly relations: ReadonlyMap<string, RelationMeaning>;
   readonly timeZone: string;
+  /** The value of `PARSING_SETTINGS`. */
+  readonly parsingSettings: string;
   readonly settings: readonly (readonly [string, string])[];
   /** The catalog has the function on which an oversized request falls back. One of format 1 does not. */
   readonly hasFallback: boolean;
@@ -84,7 +87,7 @@ const QUESTION = `
            ARRAY(SELECT pg_catalog.to_regclass(pg_catalog.unnest($1::pg_catalog.text[]))), $2, $3, pg_catalog.current_schemas(true)),
          pg_catalog.current_setting('TimeZone'), pg_catalog.to_regprocedure('tierline.rows_of(pg_catalog.text)'),
          pg_catalog.current_setting('transform_null_equals'), pg_catalog.current_setting('array_nulls'),
-         pg_catalog.current_setting('standard_conforming_strings'),
+         pg_catalog.current_setting('standard_conforming_strings'), ${PARSING_SETTINGS},
          ${SWITCH_NAMES.map((name) => `pg_catalog.current_setting('tierline.${name}', true)`).join(", ")}`;
 
 export async function askMeanings(
@@ -101,7 +104,7 @@ export async function askMeanings(
     const [row] =
       (await session.query(QUESTION, [names, [...ADDED_FUNCTIONS, ...mentions.functions], OPERATORS].map(arrayText))) ??
       [];
-    const [json, timeZone, fallback, nullEquals, arrayNulls, plainStrings, ...values] =
+    const [json, timeZone, fallback, nullEquals, arrayNulls, plainStrings, parsingSettings, ...values] =
       row ?? refuse({ kind: "unknown", what: "the meaning of its names" });
     if (nullEquals !== "off" || arrayNulls !== "on" || plainStrings !== "on")
       refuse({
@@ -129,6 +132,7 @@ export async function askMeanings(
       functions,
       shadows,
       timeZone: timeZone ?? "UTC",
+      parsingSettings: parsingSettings ?? "",
       settings,
       hasFallback: !!fallback,
       fingerprint,

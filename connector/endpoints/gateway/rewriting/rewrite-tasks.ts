@@ -128,10 +128,9 @@ export function rewriteStatement(input: RewriteInput): Rewrite | TypeQuestions {
   const isCursor = findAll(parsed(sql), "DeclareCursorStmt").length > 0;
   const site: Site = {
     switches: { ...input.switches, data_movement: input.switches.data_movement && canFallBack },
-    locale: { ...localeOf(input.locale), zoneMayChange: isCursor },
+    locale: { ...localeOf(input.locale), cursorSettings: isCursor ? meanings.parsingSettings : undefined },
     dialect: DIALECTS[input.backend],
     inBuckets,
-    isCursor,
     typeOf(value) {
       const question = new SqlWriter().statement({ input: join([], []), outputs: [value] });
       if (!types.has(question)) questions.add(question);

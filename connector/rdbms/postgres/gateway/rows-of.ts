@@ -9,3 +9,13 @@ export const ROWS_OF_FUNCTION = `
     RETURN QUERY EXECUTE query;
   END $$;
   GRANT EXECUTE ON FUNCTION tierline.rows_of TO PUBLIC`;
+
+/** Stops a cursor's fallback that would be parsed under other settings than the cursor was. */
+export const REFUSE_FETCH_FUNCTION = `
+  CREATE OR REPLACE FUNCTION tierline.refuse_fetch() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = 'a setting has changed since the cursor was declared, and would change the meaning of its query',
+      HINT = 'Set TimeZone, DateStyle, search_path and the like before DECLARE.';
+  END $$;
+  GRANT EXECUTE ON FUNCTION tierline.refuse_fetch TO PUBLIC`;

@@ -10,7 +10,7 @@ import { IS_THAWING_FUNCTION, THAW_FUNCTIONS, THAW_PERMITS } from "../changes/th
 import { OWN_NAME_FUNCTIONS, OWN_NAME_OBJECTS } from "../cutover/gateway-objects.ts";
 import { PARTITION_VIEW_FUNCTIONS, PARTITION_VIEWS_TABLE } from "../cutover/partition-views.ts";
 import { EXACT_TEXT_FUNCTION } from "../gateway/exact-text.ts";
-import { ROWS_OF_FUNCTION } from "../gateway/rows-of.ts";
+import { REFUSE_FETCH_FUNCTION, ROWS_OF_FUNCTION } from "../gateway/rows-of.ts";
 import {
   GATEWAY_FUNCTIONS,
   GATEWAY_OBJECTS,
@@ -100,6 +100,7 @@ export const FORMAT_STEPS: readonly FormatStep[] = [
       "GRANT SELECT ON tierline.thaw_permits, tierline.own_names, tierline.table_sources TO PUBLIC; GRANT USAGE ON TYPE tierline.nothing TO PUBLIC",
   },
   { format: 4, statements: [], grants: "" },
+  { format: 5, statements: [], grants: "" },
 ];
 
 /** The shared functions keep no data, so the step that reaches the newest format replaces them all. */
@@ -110,6 +111,7 @@ export const SHARED_FUNCTIONS: readonly string[] = [
   BOUND_FUNCTIONS,
   GATEWAY_FUNCTIONS,
   ROWS_OF_FUNCTION,
+  REFUSE_FETCH_FUNCTION,
   COVERAGE_FUNCTION,
   HOLD_ROWS_FUNCTION,
   OWNER_RIGHTS_FUNCTIONS,
