@@ -95,6 +95,8 @@ export interface Call extends Facts {
   readonly doubt?: { readonly when: Expr; readonly reason: Reason } | undefined;
   /** Text that spells a timestamp, starting with these units in order, so that its value bounds the timestamp. */
   readonly spells?: { readonly timestamp: Expr; readonly prefix: RegExp } | undefined;
+  /** For a LIKE that the RDBMS checks again: only texts that have all of these as whole words will pass that check. */
+  readonly words?: readonly string[];
 }
 
 export interface InList extends Facts {

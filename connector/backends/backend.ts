@@ -1,4 +1,5 @@
 import type { BackendStatistics } from "../../report/profile.ts";
+import type { Lookup } from "../../rewrite/cold/lookups.ts";
 import { hasVaryingScale } from "../../rewrite/expressions/ranges.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
@@ -40,6 +41,8 @@ export interface Scan {
   readonly table?: StoredRows;
   /** The table's files of which no row meets the query's conditions. Reading them too changes no result. */
   readonly pruned?: readonly DataFile[] | undefined;
+  /** The query wants only the rows that these find. */
+  readonly lookups?: readonly Lookup[];
 }
 
 /**

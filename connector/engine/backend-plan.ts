@@ -1,6 +1,7 @@
 import type { Pruning } from "../../report/profile.ts";
 import type { Expr, Select, TableSource } from "../../rewrite/backend-tree.ts";
 import { estimateRows } from "../../rewrite/cold/estimate.ts";
+import { lookupsOf } from "../../rewrite/cold/lookups.ts";
 import { fileTest } from "../../rewrite/cold/prune.ts";
 import { and, conjunctsOf } from "../../rewrite/expressions/logic.ts";
 import { Printer } from "../../rewrite/print/printer.ts";
@@ -139,13 +140,14 @@ export function planBackend(
       .filter((each) => columnsIn(each).every(({ source }) => source === alias));
     const passing = estimateRows({ outputs: [], from: [{ kind: "table", alias, version }], where }, () => table.rows);
     filteredRows += Math.min(passing, scanned.rowsRead);
+    const lookups = lookupsOf(conditions, alias);
     const read = (some: readonly FilePart[], wanted: readonly Column[]) => {
       const sets = table.sets.map(({ types, files: own }) => {
         const members = new Set(own);
         return { types, parts: some.filter(({ file }) => members.has(file)) };
       });
       const columns = bySlot?.alias === alias ? [...wanted, ROW_SLOT] : wanted;
-      const scan = { tableId, columns, sets: sets.filter((set) => set.parts.length > 0), pruned };
+      const scan = { tableId, columns, sets: sets.filter((set) => set.parts.length > 0), pruned, lookups };
       scans.push(scan);
       return backend.relation(scan, version);
     };

@@ -6,11 +6,13 @@ import { type BackendPlan, FEW_ROWS } from "./backend-plan.ts";
 const SEARCHED_SHARE = 1 / 8;
 
 /** The workloads under which to run a plan, each after the one before it ran out of memory. */
-export function workloadsOf({ keepsRows, filteredRows, pruning, limit }: BackendPlan): readonly Workload[] {
+export function workloadsOf({ keepsRows, filteredRows, pruning, limit, scans }: BackendPlan): readonly Workload[] {
   const given = Math.min(filteredRows, limit ?? filteredRows);
+  const isSearch =
+    given <= Math.min(total(pruning, "rowsRead") * SEARCHED_SHARE, FEW_ROWS) ||
+    scans?.some(({ lookups }) => lookups?.length);
   // A search runs as a small query, which reads native copies. DuckDB finds a few rows in those without decoding the others.
-  if (!keepsRows)
-    return given <= Math.min(total(pruning, "rowsRead") * SEARCHED_SHARE, FEW_ROWS) ? ["small", "scan"] : ["scan"];
+  if (!keepsRows) return isSearch ? ["small", "scan"] : ["scan"];
   // Small queries share their memory, so the first failure may be another query's doing.
   return filteredRows > FEW_ROWS ? ["heavy"] : ["small", "small", "heavy"];
 }

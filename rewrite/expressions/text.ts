@@ -114,3 +114,13 @@ export function like(operand: Expr, pattern: Expr, escapeWith: string): Expr {
   if (escaped) refuse({ kind: "unsupported", what: "a pattern that ends in its escape character" });
   return call("like", [operand, textLiteral(normal)], { type: BOOLEAN });
 }
+
+/** With a space, these end a word in the text of a jsonb value or an array. */
+export const WORD_SEPARATORS = '"{}[],:.';
+
+/** A search for a piece of text, in a caller that wants it only between separators and checks the rows found. */
+export function hasPiece(operand: Expr, piece: string): Expr {
+  const search = like(operand, textLiteral(`%${piece.replace(/[%_]/g, "\\$&")}%`), "\\");
+  const spaced = [...WORD_SEPARATORS].reduce((text, mark) => text.replaceAll(mark, " "), piece);
+  return search.kind === "call" ? { ...search, words: spaced.split(" ").filter(Boolean) } : search;
+}

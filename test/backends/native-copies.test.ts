@@ -63,7 +63,13 @@ beforeAll(async () => {
     CREATE TABLE app.few AS SELECT * FROM app.t WHERE k < 100;
     CREATE TABLE app.zeros AS SELECT k, DATE '2020-01-01' AS day, CASE WHEN k % 1000 = 0 THEN '-0' ELSE '0' END::float8 AS zero
       FROM generate_series(1, 5000) k`);
-  for (const table of ["t", "few", "zeros"]) await offload(table, "2020-06-01");
+  await site.rows(`CREATE TABLE app.found AS SELECT k, DATE '2020-01-01' + k / 400 AS day, k * 7919 % 9973 AS owner,
+      (k * 7919 % 9973 / 100.0)::numeric(6,2) AS price, md5(k::text)::uuid AS reference,
+      CASE WHEN k % 9 > 0 THEN 'User' || k % 20011 || '@example.com' WHEN k % 2 = 0 THEN '' END AS email,
+      jsonb_build_object('session', 's' || k % 4001, 'device', 'phone', 'total', k % 5003 * 1.0, 'note', 'a "b"' || k % 997,
+        'place', 'St. Ives, é' || k % 1009) AS payload,
+      ARRAY['t' || k % 3, 'c' || k % 2003, 'two words' || k % 1013] AS tags FROM generate_series(1, 44000) k`);
+  for (const table of ["t", "few", "zeros", "found"]) await offload(table, "2020-06-01");
   untouched = await site.connect();
   await untouched.rows("SET search_path = app");
   await restart();
@@ -127,4 +133,47 @@ test("a negative zero keeps its sign", async () => {
     await expectSameAnswer("SELECT k, zero FROM zeros ORDER BY k DESC LIMIT 4000");
     await settled();
   }
+});
+
+const LOOKUPS = {
+  "owner.value": ["owner = 77", "owner IN (5, 6, 9000)", "owner = 5 OR owner = 7"],
+  "price.value": ["price = 12.5", "price IN (0.07, 3, 3.001)"],
+  "reference.value": ["reference = md5('43000')::uuid", "reference = md5('none')::uuid"],
+  "email.value": ["email = 'User7@example.com'", "email = ''", "email IN ('', 'User7@example.com')"],
+  "email.lower": ["lower(email) = 'user17@example.com' AND day > '2020-02-15'"],
+  "payload.words": [
+    `payload @> '{"session": "s40", "device": "phone"}'`,
+    `payload @> '{"session": "none"}'`,
+    `payload @> '{"device": "phone"}' AND k % 1000 = 0`,
+    `payload @> '{"total": 17}'`,
+    `payload @> '{"note": "a \\"b\\"5", "place": "St. Ives, é5"}'`,
+    "payload ->> 'total' = '17.0'",
+    `payload @> '{"session": "s40"}' OR payload @> '{"total": 1}'`,
+  ],
+  "tags.words": [
+    "tags @> '{c20,t2}'",
+    `tags && '{c20,"two words7",none}'`,
+    "'c200' = ANY (tags)",
+    "tags && '{c1,t1}' AND k % 100 = 1",
+  ],
+};
+const lookUp = (condition) => expectSameAnswer(`SELECT k, email FROM found WHERE ${condition} ORDER BY k`);
+const indexes = async () => (await keys()).filter((key) => !key.endsWith(".duckdb"));
+
+test.each(Object.entries(LOOKUPS))("lookups get the index %s, and the same rows from it", async (name, conditions) => {
+  await lookUp(conditions[0]);
+  await settled();
+  expect(await indexes()).toContainEqual(expect.stringContaining(name));
+  for (const condition of conditions) await lookUp(condition);
+});
+
+test("a damaged index is dropped, and the answer is right", async () => {
+  const key = (await indexes()).find((one) => one.endsWith("payload.words"));
+  const file = await open(join(entries, key), "r+");
+  await file
+    .write(Buffer.alloc((await file.stat()).size - 2 ** 14, 7), 0, undefined, 2 ** 14)
+    .finally(() => file.close());
+  await restart();
+  await lookUp(LOOKUPS["payload.words"][0]);
+  expect(await indexes()).not.toContain(key);
 });

@@ -13,6 +13,9 @@ const MAX_IDLE_CONNECTIONS = 16;
 /** The allocator gives freed memory back once it holds this part of an instance's size. Its own thresholds are fixed and large. */
 const FREED_SHARE = 1 / 16;
 
+/** A top-N of up to this many rows sorts only its keys, and then reads the other columns of the rows that it has kept. */
+const LATE_ROWS = 2048;
+
 const FAULTY_OPTIMIZERS = [
   // It loses the matches of an EXISTS that is correlated by both <> and <.
   "deliminator",
@@ -81,7 +84,8 @@ export class Database {
     const database = new Database(await duckdb.open(":memory:", config), scratch, memory, allowance);
     // These settings belong to extensions, which load after the configuration is read. The locale may imply another calendar.
     await database.rows(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
-      SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_geoparquet_conversion = false`);
+      SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_geoparquet_conversion = false;
+      SET GLOBAL late_materialization_max_rows = ${LATE_ROWS}`);
     return database;
   }
 

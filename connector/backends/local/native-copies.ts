@@ -1,8 +1,10 @@
 // Keeps the files that queries use in DuckDB's own format too, which it reads faster and has statistics for. The copies
 // are made in the background and live in the cache. Parquet stays the record, and serves wherever a copy is missing.
+// A column that queries look rows up by gets an index in the same way.
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { total } from "../../../report/figures.ts";
+import type { DataFile } from "../../catalog/manifest.ts";
 import type { FileCache } from "../../storage/file-cache.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
 import { type BackendQuery, type FilePart, filesOf, type Scan, type StoredRows, sqlOver } from "../backend.ts";
@@ -10,18 +12,25 @@ import type { Database } from "../duckdb/database.ts";
 import { relation } from "../duckdb/relation.ts";
 import { type FileGroup, type Grouping, groupFiles, keyPrefix } from "./file-groups.ts";
 import { selectNative, writeNativeCopy } from "./native-format.ts";
+import { indexesFor, narrow, writeNativeIndex } from "./native-index.ts";
 
 /** A group is first copied once queries have read this share of its rows. */
 const FIRST_SHARE = 1 / 4;
 /** Each further attempt waits this many times as long, so copies that keep evicting one another soon stop doing so. */
 const BACKOFF = 4;
 
-/** What queries have read of a group since its copy was last attempted. */
+/** What queries have read of a group since its copy, or one of its indexes, was last attempted. */
 interface Demand {
   rows: number;
   attempts: number;
   isQueued: boolean;
 }
+
+/** A copy or an index. */
+type Entry = Pick<FileGroup, "key" | "estimatedBytes">;
+type Write = (writer: Database, path: string) => Promise<void>;
+/** The entries that a query has attached, by key, each with the function that releases it. */
+type Held = Map<string, () => void>;
 
 /** A query as it runs over native copies. Its `scans` are what it still reads from Parquet. */
 export interface NativeQuery {
@@ -63,26 +72,29 @@ export class NativeCopies {
     const { pieces, scans = [] } = query;
     if (!pieces || !this.isOn) return undefined;
     const isLarge = total(filesOf(query), "rows") >= this.fewestRows;
-    const positions = scans.map((scan) => this.positionsByGroup(scan));
-    const held = new Map<FileGroup, () => void>();
-    for (const [index, scan] of scans.entries()) {
-      for (const [group, read] of positions[index] ?? []) {
-        const release = held.get(group) ?? (await this.hold(database, group));
-        if (release) held.set(group, release);
-        else if (isLarge || group.rows >= this.fewestRows) this.noteRead(scan, group, read);
+    const held: Held = new Map();
+    const sides = [];
+    for (const scan of scans) {
+      const [selects, files] = [[] as string[], new Set<DataFile>()];
+      for (const [group, positions] of this.positionsByGroup(scan)) {
+        const read = positions.flatMap((position) => group.members[position]?.file ?? []);
+        const rows = total(read, "rows");
+        const isCopied = await this.hold(database, group.key, held);
+        if (!isCopied && !isLarge && group.rows < this.fewestRows) continue;
+        if (!isCopied)
+          this.noteRead(scan, group, rows, group, (writer, path) => writeNativeCopy(writer, this.store, group, path));
+        const found = await this.lookUp(database, scan, group, rows, held);
+        if (!isCopied) continue;
+        selects.push(selectNative(group, positions, scan, found));
+        for (const file of read) files.add(file);
       }
-    }
-    if (held.size === 0) return undefined;
-    const sides = scans.map((scan, index) => {
-      const copied = [...(positions[index] ?? [])].filter(([group]) => held.has(group));
-      const files = new Set(copied.flatMap(([group, read]) => read.map((position) => group.members[position]?.file)));
       const isLeft = ({ file, range }: FilePart) => range !== undefined || !files.has(file);
       const rest = { ...scan, sets: scan.sets.map((set) => ({ ...set, parts: set.parts.filter(isLeft) })) };
-      const selects = copied.map(([group, read]) => selectNative(group, read, scan));
-      return { rest, sql: relation(this.store, rest, selects) };
-    });
-    const relations = sides.map(({ sql }) => sql);
-    const keys = [...held.keys()].map(({ key }) => key);
+      sides.push({ rest, selects });
+    }
+    if (held.size === 0) return undefined;
+    const relations = sides.map(({ rest, selects }) => relation(this.store, rest, selects));
+    const keys = [...held.keys()];
     return {
       query: { ...query, sql: sqlOver(pieces, relations), scans: sides.map(({ rest }) => rest) },
       release() {
@@ -123,40 +135,61 @@ export class NativeCopies {
     return byGroup;
   }
 
-  private async hold(database: Database, { key }: FileGroup): Promise<(() => void) | undefined> {
-    const path = this.cache.find(key);
-    if (!path) return undefined;
-    // A copy that cannot be opened has just been evicted, or is damaged.
-    return database.attachments
-      .hold(key, path)
-      .catch(() => this.cache.remove((other) => other === key).then(() => undefined));
+  /** Says whether the entry is there, and is now among those held. */
+  private async hold(database: Database, key: string, held: Held): Promise<boolean> {
+    const path = held.has(key) ? undefined : this.cache.find(key);
+    try {
+      if (path) held.set(key, await database.attachments.hold(key, path));
+    } catch {
+      // An entry that cannot be opened has just been evicted, or is damaged.
+      await this.cache.remove((other) => other === key);
+    }
+    return held.has(key);
   }
 
-  private noteRead(scan: Scan, group: FileGroup, positions: readonly number[]): void {
-    const demand = this.demands.memo(group.key);
+  /** The rows found by the first index that serves a scan of this many of the group's rows. */
+  private async lookUp(database: Database, scan: Scan, group: FileGroup, rows: number, held: Held) {
+    for (const index of indexesFor(group, scan).filter(({ testTime }) => rows * testTime >= this.fewestRows)) {
+      if (held.has(group.key) && (await this.hold(database, index.key, held))) {
+        const found = await narrow(database, index).catch(() => this.cache.remove((key) => key === index.key));
+        if (found) return found;
+        continue;
+      }
+      this.noteRead(scan, group, rows, index, async (writer, path) => {
+        const copyPath = this.cache.find(group.key);
+        if (!copyPath) throw new Error("The copy to index is not in the cache");
+        await writeNativeIndex(writer, index, copyPath, path);
+      });
+    }
+    return undefined;
+  }
+
+  private noteRead(scan: Scan, group: FileGroup, rows: number, { key, estimatedBytes }: Entry, write: Write): void {
+    const demand = this.demands.memo(key);
     if (demand.isQueued) return;
-    for (const position of positions) demand.rows += group.members[position]?.file.rows ?? 0;
+    demand.rows += rows;
     if (demand.rows < group.rows * FIRST_SHARE * BACKOFF ** demand.attempts) return;
     Object.assign(demand, { rows: 0, attempts: demand.attempts + 1, isQueued: true });
-    const current = new Set(this.groupingOf(scan)?.groups.map(({ key }) => key));
-    const isOutdated = (key: string) => key.startsWith(keyPrefix(group.tableId)) && !current.has(key);
+    const current = this.groupingOf(scan)?.groups ?? [];
+    const isOutdated = (other: string) =>
+      other.startsWith(keyPrefix(group.tableId)) && !current.some((one) => other.startsWith(one.key));
     void this.oneAtATime(async () => {
       await this.cache.remove(isOutdated);
-      await this.cache.make(group.key, group.estimatedBytes, (path) => this.write(group, path));
+      await this.cache.make(key, estimatedBytes, (path) => this.withWriter(group, write, path));
     })
-      // Without its copy, a group is only read more slowly.
+      // Without its copy or an index, a group is only read more slowly.
       .catch(() => {})
       .finally(() => {
         demand.isQueued = false;
       });
   }
 
-  private async write(group: FileGroup, path: string): Promise<void> {
+  private async withWriter(group: FileGroup, write: Write, path: string): Promise<void> {
     const writer = await this.main.openAnother(this.main.memory.copier(group.columns.length));
     this.writer = writer;
     try {
       if (!this.isOn) throw new Error("The backend is closed");
-      await writeNativeCopy(writer, this.store, group, path);
+      await write(writer, path);
     } finally {
       await writer.close();
     }

@@ -62,10 +62,18 @@ function needsFilter({ members, rows }: FileGroup, positions: readonly number[],
   return !others.every((file) => harmless.has(file)) || total(others, "rows") > rows * (1 - MOST_FILTERED_SHARE);
 }
 
-/** A SELECT of the rows of the group's files at these positions, from its copy, which is attached under its key. */
-export function selectNative(group: FileGroup, positions: readonly number[], scan: Scan): string {
+/** A copy is attached under its key. */
+export const storedIn = ({ key }: FileGroup): string => `${quoteName(key)}.stored`;
+
+/** A SELECT of the rows of the group's files at these positions, from its copy or from those `rows` of it. */
+export function selectNative(
+  group: FileGroup,
+  positions: readonly number[],
+  scan: Scan,
+  rows = storedIn(group),
+): string {
   const [first = 0, last = 0] = [Math.min(...positions), Math.max(...positions)];
   const among = last - first < positions.length ? "" : ` AND ${POSITION} IN (${positions.join(", ")})`;
   const where = needsFilter(group, positions, scan) ? ` WHERE ${POSITION} BETWEEN ${first} AND ${last}${among}` : "";
-  return `SELECT ${selectList(scan.columns, typesByField(group.columns))} FROM ${quoteName(group.key)}.stored AS file${where}`;
+  return `SELECT ${selectList(scan.columns, typesByField(group.columns))} FROM ${rows} AS file${where}`;
 }

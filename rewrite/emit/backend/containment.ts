@@ -3,7 +3,7 @@
 import type { Expr } from "../../backend-tree.ts";
 import { and, or } from "../../expressions/logic.ts";
 import { TRUE } from "../../expressions/nodes.ts";
-import { like, textLiteral } from "../../expressions/text.ts";
+import { hasPiece } from "../../expressions/text.ts";
 import { argsOf, integerOf, isCall } from "../../plan/build.ts";
 import type { PlanColumn, Scalar } from "../../plan/nodes.ts";
 import { mayBringCollation } from "../../plan/properties.ts";
@@ -131,8 +131,7 @@ export function impliedSearch(condition: Scalar, read: (column: PlanColumn) => E
   // A presented file spaces and escapes its documents in its own way.
   const stored = column?.origin?.facts?.isOffloaded ? read(column) : undefined;
   if (stored?.kind !== "column" || stored.type.kind !== "verbatim" || pieces.length === 0) return TRUE;
-  const has = (piece: string) =>
-    like({ ...stored, type: TEXT }, textLiteral(`%${piece.replace(/[%_]/g, "\\$&")}%`), "\\");
+  const has = (piece: string) => hasPiece({ ...stored, type: TEXT }, piece);
   return isEnough
     ? or(pieces.map(has))
     : and(
