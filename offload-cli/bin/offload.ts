@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { runProgram } from "../commands/program.ts";
+import { runAsProcess } from "../commands/program.ts";
 
-process.exitCode = await runProgram(["offload", ...process.argv.slice(2)], process);
+await runAsProcess(["offload", ...process.argv.slice(2)]);

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { runProgram } from "../commands/program.ts";
+import { runAsProcess } from "../commands/program.ts";
 
-process.exitCode = await runProgram(["present", ...process.argv.slice(2)], process);
+await runAsProcess(["present", ...process.argv.slice(2)]);

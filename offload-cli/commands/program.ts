@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
+import { setImmediate } from "node:timers/promises";
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../../connector/errors.ts";
+import { codeOf, messageOf } from "../../connector/errors.ts";
 import { checkOsUser } from "../../connector/secret.ts";
 import { loadSettings } from "../../connector/settings.ts";
 import type { Context, Invocation } from "../context.ts";
@@ -67,4 +68,20 @@ export async function runProgram(args: readonly string[], { env, stdout, stderr 
     stderr.write(`error: ${env.OFFLOAD_DEBUG && error instanceof Error ? error.stack : messageOf(error)}\n`);
     return 1;
   }
+}
+
+/** Runs a command line on this process's streams. A command whose output is lost still runs to its end, so none stops half-way. */
+export async function runAsProcess(args: readonly string[]): Promise<void> {
+  let lost: unknown;
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error) => {
+    // A reader such as `head` closes the pipe on purpose.
+    if (codeOf(error) !== "EPIPE") lost = error;
+  });
+  process.exitCode = await runProgram(args, process);
+  // A stream reports a failed write only after the call.
+  await setImmediate();
+  if (!lost || process.exitCode) return;
+  process.stderr.write(`error: the command has run, but its output cannot be written: ${messageOf(lost)}\n`);
+  process.exitCode = 1;
 }

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { start } from "../operate/support.ts";
 import { serve } from "../support/service.ts";
 import { createSite, programPath } from "../support/site.ts";
 
@@ -97,6 +98,14 @@ test("a reader that closes the pipe ends the query quietly", async () => {
   const args = ["-c", command, process.execPath, programPath("tierline")];
   const output = await promisify(execFile)("sh", args, { env: { ...process.env, ...site.env } });
   expect(output).toEqual({ stdout: "generate_series\n1\n", stderr: "" });
+});
+
+test("a command runs to its end although the reader of its output has left", async () => {
+  await site.rows("CREATE TABLE sh.piped AS SELECT 1 AS id");
+  const { child, ended } = start(site, ["offload", "-t", "sh.piped", "--read-only", "-x"]);
+  child.stdout.destroy();
+  expect(await ended).toEqual({ code: 0, stderr: "" });
+  expect(await site.tierline("history")).toContain("offload sh.piped: done");
 });
 
 test.each([
