@@ -283,6 +283,17 @@ test("a transaction whose snapshot is older than a cutover, or its undo, writes 
   }
 });
 
+test("a condition's subquery finds its reclaimed rows under the session's own settings", async () => {
+  const last = await twins.tried([
+    "CREATE FUNCTION best() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN min(id) FROM customers; END'",
+    "UPDATE orders SET total = 0 WHERE customer = (SELECT best())",
+    "UPDATE orders SET total = 1 WHERE (customer, status) = (SELECT best() + 3, 'new')",
+    "SET LOCAL DateStyle = German",
+    "DELETE FROM orders WHERE customer = (SELECT strpos((date '2020-01-01' + max(id))::text, '.') FROM customers)",
+  ]);
+  expect(last[0].tag).toMatch(/^DELETE 1\d$/);
+});
+
 test("a statement by key that the heap cannot answer runs its triggers and volatile functions once", async () => {
   const counting = ["CREATE SEQUENCE runs", "SELECT nextval('runs')"];
   const writes = [3, 50, 999].map((id) => `UPDATE orders SET status = 'seen' WHERE id = ${id}`);

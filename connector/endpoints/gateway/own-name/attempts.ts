@@ -5,16 +5,16 @@ import { applyEdits, tokensOf } from "../../../../rewrite/postgres/parse.ts";
 import { isComment } from "../../../../rewrite/postgres/relations.ts";
 import { aliasOf, bodyOf, conjunctsOf, findAll, namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import { heapName, insertAt, replaceRelation } from "./edits.ts";
-import { type Facts, type OwnTable, ownTable } from "./facts.ts";
+import { type Facts, functionOf, type OwnTable, ownTable } from "./facts.ts";
 import { lockAsWritten, lockViews, meansTable } from "./guards.ts";
 import { pinnedColumns } from "./keys.ts";
 
 /** Whether the statement gives no row, and has no effect, unless it finds a row of the table. */
-function isIdleWithoutRow(statement: Node, table: OwnTable, { volatile }: Facts): boolean {
+function isIdleWithoutRow(statement: Node, table: OwnTable, facts: Facts): boolean {
   const [select, calls] = [bodyOf(statement, "SelectStmt"), findAll(statement, "FuncCall")];
   // Any call in a query may be of an aggregate.
   if (select) return calls.length === 0 && !select.groupClause && !select.havingClause && !select.intoClause;
-  return !table.actsWithoutRows && calls.every(({ funcname }) => !volatile.get(namesOf(funcname).at(-1) ?? ""));
+  return !table.actsWithoutRows && calls.every((call) => !functionOf(facts, call).isVolatile);
 }
 
 /** The statement on the heap alone, if it is right whenever it finds a row, and can be run again otherwise. */

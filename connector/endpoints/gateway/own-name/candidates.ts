@@ -17,11 +17,14 @@ import {
 import { hotName } from "../../../rdbms/postgres/session/heap.ts";
 import { helperName, SCHEMA } from "../../../rdbms/postgres/session/names.ts";
 import type { Access } from "./accesses.ts";
-import type { Facts } from "./facts.ts";
+import { type Facts, functionName, functionOf } from "./facts.ts";
 
 const SYSTEM_COLUMNS = ["ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"];
 /** These are volatile, but a second call has no effect, and its result selects the same old rows. */
 const HARMLESS = ["gen_random_uuid", "uuid_generate_v4", "uuidv4", "uuidv7", "clock_timestamp"];
+
+/** The types, operators and functions that print a value, and so read DateStyle and the like. */
+const PRINTING = ["text", "varchar", "bpchar", "||", "concat", "concat_ws", "format", "array_to_string"];
 
 export const plainSelect = (clauses: SelectStmt): SelectStmt => ({
   limitOption: "LIMIT_OPTION_DEFAULT",
@@ -62,10 +65,9 @@ export class Rehearser {
     const alias = aliasOf(this.access.relation);
     const isColumn = (name: string) => this.access.table.columns.some((column) => column.name === name);
     return (
-      findAll(tree, "FuncCall").every(({ funcname }) => {
-        const name = namesOf(funcname).at(-1) ?? "";
-        return this.facts.volatile.get(name) === false || HARMLESS.includes(name);
-      }) &&
+      findAll(tree, "FuncCall").every(
+        (call) => !functionOf(this.facts, call).isVolatile || HARMLESS.includes(functionName(call)),
+      ) &&
       findAll(tree, "ColumnRef").every(({ fields }) => {
         const names = namesOf(fields).join(".");
         const isWholeRow = names === alias && !isColumn(alias);
@@ -81,6 +83,27 @@ export class Rehearser {
     const recursive = this.access.queries.some((clause) => clause.recursive) || undefined;
     const ctes = this.queries.map((CommonTableExpr) => ({ CommonTableExpr }));
     return this.redirect(ctes.length > 0 ? { ...select, withClause: { ctes, recursive } } : select);
+  }
+
+  /**
+   * postgres_fdw works out a subquery's value under a DateStyle and a search path of its own, if it sends the condition.
+   * So where that may change the value, the condition is put in a COALESCE, which it does not send.
+   */
+  keptLocal(condition: Node): Node {
+    // An IN, or an EXISTS by itself, is joined and never sent.
+    const values = findAll(condition, "SubLink").filter(
+      (link) => link.subLinkType !== "ANY_SUBLINK" && link !== bodyOf(condition, "SubLink"),
+    );
+    const calls = findAll(values, "FuncCall");
+    const names = [
+      ...calls.map(({ funcname }) => funcname),
+      ...findAll(values, "A_Expr").map(({ name }) => name),
+      ...findAll(values, "TypeCast").flatMap(({ arg, typeName }) => (bodyOf(arg, "A_Const") ? [] : [typeName?.names])),
+    ];
+    const readsSettings =
+      names.some((name) => PRINTING.includes(namesOf(name).at(-1) ?? "")) ||
+      calls.some((call) => !functionOf(this.facts, call).isBuiltIn);
+    return readsSettings ? { CoalesceExpr: { args: [condition] } } : condition;
   }
 
   private redirect<T>(tree: T): T {
@@ -180,7 +203,7 @@ export function candidatesOf(access: Access, rehearser: Rehearser, more: readonl
       ResTarget: { name: `k${index + 1}`, val: columnNode(alias, column) },
     })),
     fromClause,
-    whereClause: conjunction([...kept, ...more]),
+    whereClause: conjunction([...kept, ...more].map((condition) => rehearser.keptLocal(condition))),
     ...(isLimited && sortClause.length > 0 && { sortClause }),
   });
   const isJoined = fromClause.length > 1 || !("RangeVar" in (fromClause[0] ?? {}));

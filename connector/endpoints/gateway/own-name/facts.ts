@@ -1,7 +1,8 @@
 // What a translation needs to know of the names in a statement.
-import type { RangeVar } from "libpg-query";
+import type { FuncCall, RangeVar } from "libpg-query";
 import type { KeyedTable } from "../../../../rewrite/postgres/regroup.ts";
 import { nameAsWritten } from "../../../../rewrite/postgres/relations.ts";
+import { namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import type { Owner } from "../../../rdbms/postgres/session/names.ts";
 
 export interface OwnColumn {
@@ -39,11 +40,17 @@ export interface CatalogRelation {
   readonly columns: readonly string[];
 }
 
+export interface FunctionFacts {
+  /** Whether a call may have an effect, or give another result the next time. */
+  readonly isVolatile: boolean;
+  readonly isBuiltIn: boolean;
+}
+
 export interface Facts {
   /** By the name as it is written. Null for any other relation. */
   readonly relations: ReadonlyMap<string, OwnTable | CatalogRelation | null>;
-  /** By name: whether a call may have an effect, or give another result the next time. */
-  readonly volatile: ReadonlyMap<string, boolean>;
+  /** By name. */
+  readonly functions: ReadonlyMap<string, FunctionFacts | undefined>;
   /** Where new objects belong, if the search path would put them into a hybrid schema. */
   readonly creationSchema?: string | undefined;
   /** Whether PostgreSQL will keep the statement, to run it many times. */
@@ -54,3 +61,9 @@ export function ownTable({ relations }: Facts, relation: RangeVar | undefined): 
   const found = relation && relations.get(nameAsWritten(relation));
   return found?.kind === "own" ? found : undefined;
 }
+
+export const functionName = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1) ?? "";
+
+/** A function that has not been looked up may do anything. */
+export const functionOf = ({ functions }: Facts, call: FuncCall): FunctionFacts =>
+  functions.get(functionName(call)) ?? { isVolatile: true, isBuiltIn: false };

@@ -4,7 +4,7 @@ import { printExpression } from "../../../../rewrite/postgres/parse.ts";
 import { nameAsWritten } from "../../../../rewrite/postgres/relations.ts";
 import { bodyOf, findAll, kindOf, namesOf, syntaxKey } from "../../../../rewrite/postgres/syntax.ts";
 import type { Alteration, Reference, TableChange } from "../../../rdbms/postgres/migration/table-change.ts";
-import { type Facts, ownTable } from "./facts.ts";
+import { type Facts, functionOf, ownTable } from "./facts.ts";
 import { listedRelations, storedRelations } from "./utilities.ts";
 
 /** These change nothing that Tierline's objects depend on. */
@@ -28,7 +28,7 @@ function retypedBy({ name = "", def }: AlterTableCmd): Alteration["retyped"][num
 }
 
 /** Whether a new column gets a value of its own in each old row. */
-function variesByRow(column: ColumnDef | undefined, { volatile }: Facts): boolean {
+function variesByRow(column: ColumnDef | undefined, facts: Facts): boolean {
   return (
     SERIAL.test(namesOf(column?.typeName?.names).at(-1) ?? "") ||
     constraintsOf(column).some(
@@ -36,7 +36,7 @@ function variesByRow(column: ColumnDef | undefined, { volatile }: Facts): boolea
         contype === "CONSTR_IDENTITY" ||
         contype === "CONSTR_GENERATED" ||
         (contype === "CONSTR_DEFAULT" &&
-          findAll(raw_expr, "FuncCall").some(({ funcname }) => volatile.get(namesOf(funcname).at(-1) ?? ""))),
+          findAll(raw_expr, "FuncCall").some((call) => functionOf(facts, call).isVolatile)),
     )
   );
 }

@@ -3,7 +3,7 @@ import { inThread } from "../../../planning/pool.ts";
 import { CREATION_SCHEMA, describeNames } from "../../../rdbms/postgres/cutover/gateway-objects.ts";
 import type { CallerSession } from "../rewriter.ts";
 import type { Translation, Translator } from "../translator.ts";
-import type { CatalogRelation, OwnTable } from "./facts.ts";
+import type { CatalogRelation, FunctionFacts, OwnTable } from "./facts.ts";
 import { migrationOf } from "./migration.ts";
 import type { OwnNames } from "./own-names.ts";
 import { type Template, templateOf } from "./templates.ts";
@@ -33,7 +33,7 @@ const keyOf = (sql: string, isPrepared: boolean): string => (isPrepared ? `\0${s
 /** Translates one connection's statements, and remembers what their names mean for as long as that cannot have changed. */
 export class OwnNameTranslator implements Translator {
   private readonly relations = new Map<string, OwnTable | CatalogRelation | null>();
-  private readonly volatile = new Map<string, boolean>();
+  private readonly functions = new Map<string, FunctionFacts>();
   private readonly translations = new LRUCache<string, { translation: Translation | null }>({
     maxSize: KEPT_CHARACTERS,
     sizeCalculation: ({ translation }, sql) => sql.length + (translation?.before.join().length ?? 0) + 256,
@@ -126,18 +126,18 @@ export class OwnNameTranslator implements Translator {
   }
 
   private forget(): void {
-    if (this.relations.size + this.translations.size + this.volatile.size === 0) return;
+    if (this.relations.size + this.translations.size + this.functions.size === 0) return;
     this.relations.clear();
-    this.volatile.clear();
+    this.functions.clear();
     this.translations.clear();
   }
 
   private async factsFor(used: tasks.NamesUsed, session: CallerSession, holds: boolean) {
     const relations = new Map(used.relations.map((name) => [name, this.relations.get(name) ?? null]));
-    const volatile = new Map(used.functions.map((name) => [name, this.volatile.get(name) ?? true]));
+    const functions = new Map(used.functions.map((name) => [name, this.functions.get(name)]));
     const isKnown =
       used.relations.every((name) => this.relations.has(name)) &&
-      used.functions.every((name) => this.volatile.has(name));
+      used.functions.every((name) => this.functions.has(name));
     if (!isKnown && this.names.isAnyCutOver) {
       const lists = [used.relations, used.functions].map((list) => JSON.stringify(list));
       const [row] =
@@ -145,13 +145,15 @@ export class OwnNameTranslator implements Translator {
           ? session.queryHolding?.(describeNames(true), lists)
           : session.query(describeNames(false), lists))) ?? [];
       if (!row) return undefined;
-      const [described = [], volatiles = []] = row.map((json) => JSON.parse(json ?? "[]"));
+      const [described = [], volatiles = [], userDefined = []] = row.map((json) => JSON.parse(json ?? "[]"));
       for (const [index, name] of used.relations.entries())
         for (const map of [relations, this.relations]) map.set(name, described[index] ?? null);
-      for (const name of used.functions)
-        for (const map of [volatile, this.volatile]) map.set(name, volatiles.includes(name));
+      for (const name of used.functions) {
+        const found = { isVolatile: volatiles.includes(name), isBuiltIn: !userDefined.includes(name) };
+        for (const map of [functions, this.functions]) map.set(name, found);
+      }
     }
     const creationSchema = used.creates ? (await session.query(CREATION_SCHEMA))?.[0]?.[0] : undefined;
-    return { relations, volatile, creationSchema: creationSchema ?? undefined };
+    return { relations, functions, creationSchema: creationSchema ?? undefined };
   }
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { OwnNameList } from "../../hybrid.ts";
 import { readFormat } from "../catalog/catalog.ts";
+import { FIRST_USER_OID } from "../changes/owner-rights.ts";
 import { SCHEMA_COMMENT } from "../hybrid/hybrid-schema.ts";
 import type { Database } from "../session/database.ts";
 import { treeOf } from "../session/family.ts";
@@ -214,12 +215,17 @@ export const OWN_NAME_FUNCTIONS = `
 
 const listIn = (parameter: string) => `pg_catalog.json_array_elements_text(${parameter}::pg_catalog.json)`;
 
-/** Describes the relations in the JSON list $1 as the session finds them, and picks the volatile functions from $2. */
+const functionsWhere = (condition: string) => `pg_catalog.to_json(ARRAY(
+  SELECT proname FROM pg_catalog.pg_proc
+  WHERE ${condition} AND proname OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT ${listIn("$2")}::pg_catalog.name))))`;
+
+/**
+ * Describes the relations in the JSON list $1 as the session finds them. From the functions in $2 it picks the volatile
+ * ones, and those that are not built in.
+ */
 export const describeNames = (holds: boolean): string => `
   SELECT pg_catalog.to_json(ARRAY(SELECT tierline.describe_name(${holds ? "tierline.hold_name" : "pg_catalog.to_regclass"}(${listIn("$1")})))),
-         pg_catalog.to_json(ARRAY(
-           SELECT proname FROM pg_catalog.pg_proc
-           WHERE provolatile OPERATOR(pg_catalog.=) 'v' AND proname OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT ${listIn("$2")}::pg_catalog.name))))`;
+         ${functionsWhere("provolatile OPERATOR(pg_catalog.=) 'v'")}, ${functionsWhere(`oid OPERATOR(pg_catalog.>=) '${FIRST_USER_OID}'`)}`;
 
 /**
  * Where the search path starts with a hybrid schema, gives the first that is not one. Without such a schema it gives no row,
