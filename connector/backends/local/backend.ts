@@ -18,6 +18,15 @@ import { type Runner, runWithinCache } from "./within-cache.ts";
 /** DuckDB's kinds of error for a block that it cannot read, or whose checksum is wrong. */
 const UNREADABLE = /^(IO|Serialization) Error/;
 
+/**
+ * A search gives a batch for each 2,048 rows in which it finds any, and each batch costs far more than reading those did.
+ * DuckDB gathers the rows that pass a filter which it cannot move into the scan.
+ */
+const inFullBatches = (query: BackendQuery): BackendQuery =>
+  query.rowByRow && query.rowByRow.limit === undefined
+    ? { ...query, sql: `FROM (${query.sql}) WHERE random() < 2` }
+    : query;
+
 /** A damaged copy costs only time, unless rows have been given already. */
 async function* onCopies(
   native: NativeQuery,
@@ -71,7 +80,7 @@ export async function openDuckDb(settings: Settings): Promise<Backend> {
         // The instance for scans has no memory limit, so it would keep every block that it read.
         const keepsRows = options?.workload === "small" || options?.workload === "heavy";
         const native = keepsRows ? await copies.over(instance, query) : undefined;
-        const run = (given: BackendQuery) => onFiles(instance, given, options);
+        const run = (given: BackendQuery) => onFiles(instance, keepsRows ? inFullBatches(given) : given, options);
         yield* native ? onCopies(native, query, run) : run(query);
       } finally {
         release();
