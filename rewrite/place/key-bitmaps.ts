@@ -1,6 +1,6 @@
 // A join filter whose keys lie in cold rows. The connector sends them to PostgreSQL as one bitmap, which parallel workers
 // test in a fraction of the time that a join with a list of keys takes.
-import { signatureOf } from "../emit/signature.ts";
+import { requestSignatureOf } from "../emit/signature.ts";
 import { BOOL, call, join, measure, native, newColumn, readShared, scalarSubquery } from "../plan/build.ts";
 import type { JoinFilter, Plan, PlanColumn, Query, Request, Scalar, SharedQuery } from "../plan/nodes.ts";
 import { remembered } from "../plan/traverse.ts";
@@ -42,7 +42,7 @@ export class KeyBitmaps {
 
   /** Filters with the same keys share one request. */
   private readonly shared = remembered((keys: Query): SharedQuery | undefined => {
-    const signature = signatureOf(keys);
+    const signature = requestSignatureOf(keys);
     if (!this.known.has(signature)) {
       const request = attempt(() => this.requestFor(keys));
       const query = request && !(request instanceof Refusal) && { input: request, outputs: request.columns };

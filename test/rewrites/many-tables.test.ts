@@ -148,9 +148,21 @@ test("hot rows that meet none of the cold rows' keys are left behind by a bitmap
   await viewsNoticed();
   const joined = (depots) =>
     `SELECT count(*), sum(s.id), sum(p.id) FROM parcels p JOIN scans s USING (code) WHERE p.depot ${depots}`;
-  const { profiles } = await check(joined("= 3"), { requests: 2, rowsSent: 2 });
+  const { profiles } = await check(joined("= 4"), { requests: 2, rowsSent: 2 });
   expect(Math.max(...profiles.map(({ request }) => request.length))).toBeLessThan(15_000);
   await check(joined("% 8 = 9"));
+});
+
+test("keys that have the same text share no bitmap if other filters narrow them", async () => {
+  for (const schema of ["plain", "shop"])
+    await site.rows(
+      `CREATE TABLE ${schema}.routes AS SELECT n * 8 + 4 AS id, n / 200 AS van FROM generate_series(0, 4999) n; ANALYZE ${schema}.routes`,
+    );
+  const delivered = (van) => `SELECT count(*) FROM routes WHERE van ${van} AND id IN (
+    SELECT p.id FROM parcels p JOIN scans s ON s.code = p.code AND s.id > p.depot WHERE p.depot = 4)`;
+  // A result that is placed early has the join filters worked out again.
+  const early = "WITH early AS MATERIALIZED (SELECT count(*) FROM parcels)";
+  await check(`${early} ${delivered("< 12")} UNION ALL ${delivered(">= 12")} UNION ALL TABLE early`);
 });
 
 test.each([
