@@ -245,6 +245,13 @@ test("a statement by key that runs again gets the table's replies, message for m
     await same(query(`DEALLOCATE ${name}`));
     for (const way of ways.slice(3)) await same(...way("9"));
   }
+  // A literal keeps the meaning that it had when its statement was prepared.
+  const literals = ["status = '02/01/2020'::date::text WHERE id = $1", "total = $1 WHERE placed = '02/03/2020'"];
+  for (const [index, rest] of literals.entries())
+    await same(parse(`d${index}`, `UPDATE orders SET ${rest} RETURNING *`), SYNC);
+  await same(query("SET DateStyle = 'ISO, DMY'; BEGIN"));
+  for (const index of [1, 0]) await same(bind("", `d${index}`, [String(30 + index)]), execute(""), SYNC);
+  await same(query("ROLLBACK"));
   for (const { socket } of wires) socket.destroy();
   await twins.same(["SELECT * FROM orders"]);
 });
@@ -384,5 +391,9 @@ test("under the guard, a write to a cold row fails with the remedy, and one to a
   const text = "UPDATE logs SET n = 1 WHERE id = $1";
   expect((await client.query({ name: "log", text, values: [2] })).rowCount).toBe(1);
   await expect(rows(text, [1])).rejects.toMatchObject({ code: "TL001", hint: /--writable/ });
-  await expect(rows("EXECUTE log (1)")).rejects.toMatchObject({ code: "0A000" });
+  for (const queryMode of [undefined, "extended"])
+    for (const comment of ["", "/* again */", "-- again\n"])
+      await expect(client.query({ text: `${comment}EXECUTE log (1)`, queryMode })).rejects.toMatchObject({
+        code: "0A000",
+      });
 });

@@ -134,6 +134,7 @@ export class Relay implements Inspector {
     const givenTypes = () => Buffer.from(bytes.subarray(sqlEnd + 1, end));
     this.parsed = sql;
     translator?.observe(sql, link.isIdle);
+    if (translated?.isExecutedBy(sql)) return () => link.fail(NOT_EXECUTABLE);
     if (translated && sqlEnd < end && translator?.mayTranslate(sql) && isUtf8(bytes.subarray(nameEnd, sqlEnd))) {
       link.forgetCancel();
       const isRun = !name && link.mayAttempt && runsOnePortal(bytes, end) && bytes[end + HEADER_BYTES + 1] === 0;

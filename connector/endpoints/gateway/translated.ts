@@ -19,7 +19,7 @@ const FIRST_SWEEP = 256;
 const PORTAL = "tierline: before";
 const STILL_PREPARED = "SELECT name FROM pg_catalog.pg_prepared_statements WHERE NOT from_sql";
 
-const EXECUTES = /(?:^|;|\banalyze|\bas|\))\s*execute\s+(?:"((?:[^"]|"")+)"|([^\s(;]+))/i;
+const EXECUTES = /(?:^(?:\s*--.*\n)*|;|\banalyze|\bas|\)|\*\/)\s*execute\s+(?:"((?:[^"]|"")+)"|([^\s(;]+))/i;
 
 export const NOT_EXECUTABLE = errorResponse(
   "ERROR",
@@ -140,6 +140,7 @@ export class TranslatedStatements {
         for (const watcher of watchers) watcher?.end?.(accepted);
       },
     });
+    if (name && sql.includes("'")) await this.hideParts(statement);
   }
 
   /** Does all that must come before a Bind. Gives the Bind to send and the watcher for its portal, or false if the statement has failed. */
@@ -216,6 +217,15 @@ export class TranslatedStatements {
     const types = descriptionOf(answer).parameterTypes;
     this.parameterTypes.set(translation, { given: givenTypes, types });
     return types;
+  }
+
+  /** PostgreSQL reads a statement's literals as it prepares it, so all its parts are prepared under the same settings. */
+  private async hideParts(statement: ClientStatement): Promise<void> {
+    const { translation, sent } = statement;
+    if (!translation || translation.procedure) return;
+    const parts = [...translation.before, translation.sql].filter((sql) => sql !== sent);
+    const types = parts.length > 0 && (await this.typesOf(statement, translation));
+    if (types) for (const sql of parts) this.hide(statement, sql, types);
   }
 
   /** Prepares a part of the statement's translation, unless it is prepared already, and gives its name. */
