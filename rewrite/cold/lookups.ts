@@ -17,7 +17,7 @@ export interface Lookup {
 const KEY_KINDS: readonly SqlType["kind"][] = ["integer", "decimal", "uuid", "text"];
 /** An index gains little where the values sought are over this share of the column's. */
 const MOST_SOUGHT_SHARE = 1 / 500;
-const MOST_TERMS = 100;
+const MOST_TERMS = 500;
 
 type Found = Omit<Lookup, "field"> & { readonly column: Expr | undefined };
 

@@ -157,7 +157,7 @@ const LOOKUPS = {
     "tags && '{c1,t1}' AND k % 100 = 1",
   ],
 };
-const lookUp = (condition) => expectSameAnswer(`SELECT k, email FROM found WHERE ${condition} ORDER BY k`);
+const lookUp = (condition) => expectSameAnswer(`SELECT k, day, email, price FROM found WHERE ${condition} ORDER BY k`);
 const indexes = async () => (await keys()).filter((key) => !key.endsWith(".duckdb"));
 
 test.each(Object.entries(LOOKUPS))("lookups get the index %s, and the same rows from it", async (name, conditions) => {
@@ -165,6 +165,10 @@ test.each(Object.entries(LOOKUPS))("lookups get the index %s, and the same rows 
   await settled();
   expect(await indexes()).toContainEqual(expect.stringContaining(name));
   for (const condition of conditions) await lookUp(condition);
+});
+
+test("a list of keys is answered by a copy that has no index yet", async () => {
+  await lookUp("k IN (3, 401, 20000, 20001, 43999, 50000) AND day < '2020-03-01'");
 });
 
 test("a damaged index is dropped, and the answer is right", async () => {

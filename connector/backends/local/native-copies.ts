@@ -12,7 +12,7 @@ import type { Database } from "../duckdb/database.ts";
 import { relation } from "../duckdb/relation.ts";
 import { type FileGroup, type Grouping, groupFiles, keyPrefix } from "./file-groups.ts";
 import { selectNative, writeNativeCopy } from "./native-format.ts";
-import { indexesFor, narrow, writeNativeIndex } from "./native-index.ts";
+import { findByColumn, findByIndex, indexesFor, type NativeIndex, writeNativeIndex } from "./native-index.ts";
 
 /** A group is first copied once queries have read this share of its rows. */
 const FIRST_SHARE = 1 / 4;
@@ -83,9 +83,12 @@ export class NativeCopies {
         if (!isCopied && !isLarge && group.rows < this.fewestRows) continue;
         if (!isCopied)
           this.noteRead(scan, group, rows, group, (writer, path) => writeNativeCopy(writer, this.store, group, path));
-        const found = await this.lookUp(database, scan, group, rows, held);
+        const indexes = indexesFor(group, scan);
+        const found = await this.lookUp(database, scan, indexes, rows, held);
         if (!isCopied) continue;
-        selects.push(selectNative(group, positions, scan, found));
+        const [listed] =
+          rows < this.fewestRows ? [] : indexes.flatMap((one) => findByColumn(one, positions, scan) ?? []);
+        selects.push(selectNative(group, positions, scan, found ?? listed));
         for (const file of read) files.add(file);
       }
       const isLeft = ({ file, range }: FilePart) => range !== undefined || !files.has(file);
@@ -148,10 +151,11 @@ export class NativeCopies {
   }
 
   /** The rows found by the first index that serves a scan of this many of the group's rows. */
-  private async lookUp(database: Database, scan: Scan, group: FileGroup, rows: number, held: Held) {
-    for (const index of indexesFor(group, scan).filter(({ testTime }) => rows * testTime >= this.fewestRows)) {
+  private async lookUp(database: Database, scan: Scan, indexes: readonly NativeIndex[], rows: number, held: Held) {
+    for (const index of indexes.filter(({ testTime }) => rows * testTime >= this.fewestRows)) {
+      const { group } = index;
       if (held.has(group.key) && (await this.hold(database, index.key, held))) {
-        const found = await narrow(database, index).catch(() => this.cache.remove((key) => key === index.key));
+        const found = await findByIndex(database, index).catch(() => this.cache.remove((key) => key === index.key));
         if (found) return found;
         continue;
       }

@@ -10,7 +10,7 @@ import { nameInFile, storedColumns } from "../duckdb/stored-types.ts";
 import type { FileGroup } from "./file-groups.ts";
 
 /** The position of a row's file in its group. No field has two underscores and then this word. */
-const POSITION = "file__position";
+export const POSITION = "file__position";
 
 /** Writes the copy, and fails unless it reads back as the files do. */
 export async function writeNativeCopy(

@@ -10,7 +10,7 @@ import type { Scan } from "../backend.ts";
 import type { Database } from "../duckdb/database.ts";
 import { nameInFile } from "../duckdb/stored-types.ts";
 import type { FileGroup } from "./file-groups.ts";
-import { storedIn } from "./native-format.ts";
+import { POSITION, storedIn } from "./native-format.ts";
 
 /** A term that is in over this share of the rows is not worth looking up, so it has one entry, with this row number. */
 const COMMON_SHARE = 1 / 100;
@@ -21,6 +21,8 @@ const SAMPLE_ROWS = 20_000;
 /** A lookup reads a whole row group of the index. */
 const ROW_GROUP_ENTRIES = 16_384;
 const BYTES_PER_ENTRY = 6;
+/** With fewer columns, a scan gains nothing from finding its rows first. */
+const FEWEST_LATE_COLUMNS = 4;
 
 /** How long a scan takes to test a value, beside the time to search a document. The quicker, the more rows an index needs to pay. */
 const TEST_TIMES: Partial<Record<SqlType["kind"], number>> = {
@@ -83,16 +85,32 @@ export async function writeNativeIndex(
     CHECKPOINT made; DETACH made`);
 }
 
+function soughtTerms({ lookup, type }: NativeIndex): string[] {
+  const typed = (term: string) => `TRY_CAST(${DUCKDB.literal(type, term)} AS ${DUCKDB.typeName(type)})`;
+  return lookup.terms.map(lookup.form === "words" ? quoteText : typed);
+}
+
+const rowsWhere = (group: FileGroup, condition: string): string => `(FROM ${storedIn(group)} WHERE ${condition})`;
+
+/** The OFFSET keeps the query's own conditions out of the scan, where DuckDB might test them first, on every row. */
+const rowsNumbered = (group: FileGroup, select: string): string => rowsWhere(group, `rowid IN (${select}) OFFSET 0`);
+
+/**
+ * DuckDB reads all of a scan's columns before it tests a list. So where there is no index, the rows in the files at these
+ * positions are first found by the list's column alone.
+ */
+export function findByColumn(index: NativeIndex, positions: readonly number[], { columns }: Scan): string | undefined {
+  const { group, lookup } = index;
+  if (lookup.form === "words" || lookup.terms.length === 1 || columns.length < FEWEST_LATE_COLUMNS) return undefined;
+  const inFiles = `${POSITION} BETWEEN ${Math.min(...positions)} AND ${Math.max(...positions)}`;
+  const isListed = `${termsOf(lookup)} IN (${soughtTerms(index).join(", ")})`;
+  return rowsNumbered(group, `SELECT rowid FROM ${storedIn(group)} WHERE ${inFiles} AND ${isListed}`);
+}
+
 /** A subquery of the copy's rows that has all that the lookup wants, or undefined if those are too many. */
-export async function narrow(
-  database: Database,
-  { key, group, lookup, type }: NativeIndex,
-): Promise<string | undefined> {
-  const termSql = (term: string) =>
-    lookup.form === "words" ? quoteText(term) : `TRY_CAST(${DUCKDB.literal(type, term)} AS ${DUCKDB.typeName(type)})`;
-  const hashes = lookup.terms.map((term) => hashOf(termSql(term))).join(", ");
-  const where = (condition: string) => `(FROM ${storedIn(group)} WHERE ${condition})`;
-  const table = `${quoteName(key)}.entries`;
+export async function findByIndex(database: Database, index: NativeIndex): Promise<string | undefined> {
+  const { key, group, lookup } = index;
+  const [table, hashes] = [`${quoteName(key)}.entries`, soughtTerms(index).map(hashOf).join(", ")];
   const answers = await database.rows(`
     SELECT concat_ws(' ', hash, count(*), min(number), max(number), list_unique([${hashes}]))
     FROM ${table} WHERE hash IN (${hashes}) GROUP BY hash`);
@@ -101,13 +119,11 @@ export async function narrow(
     return { hash, rows: first === COMMON ? Infinity : rows, first, last, sought };
   });
   const [rarest] = found.sort((a, b) => (a.rows < b.rows ? -1 : 1));
-  if (!rarest || (!lookup.isEnough && found.length < rarest.sought)) return where("false");
+  if (!rarest || (!lookup.isEnough && found.length < rarest.sought)) return rowsWhere(group, "false");
   const used = lookup.isEnough ? found : [rarest];
   if (used.some(({ rows }) => rows === Infinity)) return undefined;
   const [first, last] = [Math.min(...used.map((one) => one.first)), Math.max(...used.map((one) => one.last))];
-  if (last - first < ROW_GROUP_ENTRIES) return where(`rowid BETWEEN ${first} AND ${last}`);
-  // The OFFSET keeps the query's own conditions out of the scan, where DuckDB might test them first, on every row.
-  return where(
-    `rowid IN (SELECT number FROM ${table} WHERE hash IN (${used.map(({ hash }) => hash).join(", ")})) OFFSET 0`,
-  );
+  return last - first < ROW_GROUP_ENTRIES
+    ? rowsWhere(group, `rowid BETWEEN ${first} AND ${last}`)
+    : rowsNumbered(group, `SELECT number FROM ${table} WHERE hash IN (${used.map(({ hash }) => hash).join(", ")})`);
 }
