@@ -22,8 +22,8 @@ import { Spool, type SpoolControls } from "./spool.ts";
 import { StoredTables } from "./stored.ts";
 import { workloadsOf } from "./workload.ts";
 
-/** The backend's own profile costs about a millisecond, which a scan of this many rows does not notice. */
-const ALWAYS_PROFILED_ROWS = 10_000_000;
+/** The backend's own profile costs a few milliseconds, which a scan of this many rows does not notice. */
+const ALWAYS_PROFILED_ROWS = 50_000_000;
 
 const AT_ONCE = 16;
 /** This many plain scans, which each hold a few row groups, take the memory of one large grouping, sort or join. */

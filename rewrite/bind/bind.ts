@@ -2,6 +2,7 @@
 import type { JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
 import { outputField } from "../backend-tree.ts";
 import {
+  argsOf,
   cast,
   columnFor,
   conjunctsOf,
@@ -80,11 +81,24 @@ function projected(input: Plan, values: readonly Scalar[]): { plan: Plan; column
   return { plan: definitions.length > 0 ? { kind: "project", input, definitions } : input, columns };
 }
 
+function elementTypeName(array: Scalar): string {
+  const stated = isCall(array, "cast") && array.typeName?.arrayBounds ? builtInName(array.typeName.names) : undefined;
+  return stated ?? /^(.*)\[\]$/.exec(array.type?.name ?? "")?.[1] ?? "";
+}
+
+/** The types of a function's columns, where they are exact numbers. */
+function numberTypesOf(call: Scalar): (HostType | undefined)[] {
+  const steps = argsOf(call, "function", "generate_series").map(({ type }) => type);
+  if (steps.length > 0 && steps.every((type) => isExact(type) && type?.name !== "int2"))
+    return [{ name: required(commonType(steps)).name }];
+  const elements = argsOf(call, "function", "unnest").map((array) => ({ name: elementTypeName(array) }));
+  return elements.map((type) => (isExact(type) ? type : undefined));
+}
+
 /** An array that is sure to hold no rows, each of which `unnest` would give as several columns. */
 function isFlatArray(value: Scalar): boolean {
   if (isCall(value, "array")) return value.args.every((item) => isUntyped(item) || isCommon(item.type));
-  const stated = isCall(value, "cast") && value.typeName?.arrayBounds ? builtInName(value.typeName.names) : undefined;
-  const element = stated ?? /^(.*)\[\]$/.exec(value.type?.name ?? "")?.[1] ?? "";
+  const element = elementTypeName(value);
   return (
     isCommonName(element) ||
     /^(interval|jsonb?|bytea|uuid)$/.test(element) ||
@@ -282,10 +296,8 @@ class Binder {
     const call = this.scalars().bind(bodyOf(item.functions?.[0], "List")?.items?.[0]);
     if (call.kind === "call" && call.name === "unnest" && !call.args.every(isFlatArray))
       refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
-    const types = call.kind === "call" && call.name === "generate_series" ? call.args.map(({ type }) => type) : [];
-    const counts = types.length > 0 && types.every((type) => isExact(type) && type?.name !== "int2");
-    const counted = counts ? { name: required(commonType(types)).name } : undefined;
-    const columns = namesOf(item.alias?.colnames).map((_, at) => newColumn("value", at === 0 ? counted : undefined));
+    const types = numberTypesOf(call);
+    const columns = namesOf(item.alias?.colnames).map((_, at) => newColumn("value", types[at]));
     this.offer(aliasOf(item), columns);
     return { kind: "function", call, ordinality: item.ordinality ?? false, columns };
   }

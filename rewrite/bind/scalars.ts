@@ -217,7 +217,7 @@ export class ScalarBinder {
 
   private functionCall(node: Node, { funcname, args = [], over, func_variadic }: FuncCall): Scalar {
     const name = plainName(funcname);
-    if (isSupersetMark(node)) return this.call("superset", "", args);
+    if (isSupersetMark(node)) return { ...this.call("superset", "", args), volatile: args.length > 1 };
     const { aggregate, volatile, returnsSet } = this.scope.traits(namesOf(funcname).at(-1) ?? "");
     const isUnusual = func_variadic || args.some((arg) => "NamedArgExpr" in arg);
     if (aggregate || over)

@@ -12,10 +12,17 @@ export interface PushedFilter extends Omit<Verdict, "subject"> {
   readonly filter: Expr;
 }
 
-function trusting(expr: Expr): Expr {
+/** The expression as the backend works it out, whatever doubts there are in it. */
+export function trusting(expr: Expr): Expr {
   if (expr.kind === "call") return { ...expr, doubt: undefined, args: expr.args.map(trusting) };
   return expr.kind === "in" ? { ...expr, operand: trusting(expr.operand) } : expr;
 }
+
+/** True in the rows where the backend's value of the expression may not be the RDBMS's. */
+export const doubtsIn = (expr: Expr): Expr =>
+  or(
+    descendantsOf(expr).flatMap((inner) => (inner.kind === "call" && inner.doubt ? [trusting(inner.doubt.when)] : [])),
+  );
 
 /** As much of a condition as a backend can apply without losing a row. */
 export function pushFilter(condition: Expr, dialect: Dialect): PushedFilter {
@@ -36,11 +43,7 @@ export function pushFilter(condition: Expr, dialect: Dialect): PushedFilter {
     if (part.kind === "in" && widen && !refusalOf(trusting(part.operand)) && refusalOf(trusting(part))) {
       return and(derivedConditions(part).filter((bound) => !refusalOf(bound)));
     }
-    const doubted = or(
-      descendantsOf(part).flatMap((inner) =>
-        inner.kind === "call" && inner.doubt ? [trusting(inner.doubt.when)] : [],
-      ),
-    );
+    const doubted = doubtsIn(part);
     const hedged = widen ? or([trusting(part), doubted]) : and([trusting(part), not(doubted)]);
     return refusalOf(hedged) ? booleanLiteral(widen) : hedged;
   }

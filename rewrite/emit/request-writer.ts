@@ -35,9 +35,9 @@ export class RequestWriter extends SqlWriter {
     if (value.kind === "sent") return term(this.holeFor(value));
     if (value.kind === "keys")
       return term(this.holeFor({ ...value, condition: value, subject: this.scalar(value.column, scope).text }));
-    const [condition] = isCall(value, "superset") ? value.args : [];
-    if (!condition) return super.scalar(value, scope);
-    return { text: `${SUPERSET_FUNCTION}(${this.scalar(condition, scope).text})`, level: "logic" };
+    if (!isCall(value, "superset")) return super.scalar(value, scope);
+    const args = value.args.map((arg) => this.scalar(arg, scope).text);
+    return { text: `${SUPERSET_FUNCTION}(${args.join(", ")})`, level: "logic" };
   }
 
   protected override leaf(plan: Leaf, scope: Scope): string {

@@ -1,5 +1,5 @@
 // What is estimated of a column's values, and how many of them a condition keeps.
-import { argsOf, conjunctsOf, integerOf, isCall } from "../plan/build.ts";
+import { argsOf, conjunctsOf, integerOf, isCall, isFirstRowsMark } from "../plan/build.ts";
 import { columnsIn } from "../plan/columns.ts";
 import type { PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
 import { boundOf } from "../plan/properties.ts";
@@ -10,6 +10,7 @@ import { type HostType, isTime } from "../plan/types.ts";
 const DEFAULT_DISTINCT = 200;
 export const DEFAULT_SHARE = 1 / 3;
 const PATTERN_SHARE = 1 / 10;
+const FIRST_ROWS_SHARE = 1 / 10;
 const FEW_VALUES = 100;
 const NULL_SHARE = 1 / 20;
 /** Taking a date's month or year leaves at most this share of its values. */
@@ -175,6 +176,7 @@ export function shareOf(conditions: readonly Scalar[], lookup: Lookup, ofSubquer
     const most = () => Math.max(...args.map(valuesOf), 1);
     if (form === "or") return 1 - args.reduce((missed, branch) => missed * (1 - inner([branch])), 1);
     if (form === "not") return Math.max(1 - inner(args), NULL_SHARE);
+    if (isFirstRowsMark(condition)) return FIRST_ROWS_SHARE;
     if (form === "superset" || form === "and") return inner(args);
     if (form === "test") return name.includes("NOT") ? 1 - NULL_SHARE : name === "IS NULL" ? NULL_SHARE : 1 / 2;
     if (form === "list") return name === "=" ? Math.min((args.length - 1) / most(), 1) : 1 - NULL_SHARE;

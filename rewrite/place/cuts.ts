@@ -43,6 +43,8 @@ export interface Cut {
   readonly part: Plan;
   /** The part is all of the tree. */
   readonly isWhole: boolean;
+  /** The part has all of the tree's relations, and some form of each of its conditions. */
+  readonly isCovered: boolean;
   /** An outer join may fill the part's columns with nulls. */
   readonly isNullable: boolean;
   /** The columns that the rest uses. */
@@ -65,6 +67,7 @@ const refused = (reason: Reason): Outcome => ({ outcome: "refused", reason });
 const wholeCut = (part: Plan): Cut => ({
   part,
   isWhole: true,
+  isCovered: true,
   isNullable: false,
   used: NO_COLUMNS,
   rest: (rows) => rows,
@@ -128,6 +131,7 @@ export class Cutter {
     return this.cutsOf(input, unionOf([needed, usedBy(plan)])).map((cut) => ({
       ...cut,
       isWhole: false,
+      isCovered: false,
       isNullable: cut.isNullable || isFilled,
       used: unionOf([cut.used, usedBy(plan)]),
       rest: (rows) => mapParts(plan, (one) => (one === input ? cut.rest(rows) : one)),
@@ -316,6 +320,7 @@ function cutAround(
   return {
     part: join(inside, [...exact, ...supersets]),
     isWhole: outside.length === 0 && kept.length === 0,
+    isCovered: outside.length === 0 && kept.length === supersets.length,
     isNullable: false,
     used: unionOf([columnsInAll(kept), ...outside.map(outerColumnsOf)]),
     rest: (rows) =>

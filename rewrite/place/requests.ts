@@ -62,7 +62,7 @@ export class Requests {
   }
 
   /** Each way to have the shape of a part's rows. The part is split by its tiers, or its hot rows are sent along. */
-  offers(part: Plan, shape: Shape, needed: Columns): (Offer | Refusal)[] {
+  offers(part: Plan, shape: Shape, needed: Columns, hotShape = shape): (Offer | Refusal)[] {
     const { inBuckets } = this.site;
     const unplaced = shape(part);
     const sides =
@@ -74,7 +74,7 @@ export class Requests {
         if (!isRepeatable(part)) refuse({ kind: "unrepeatable", what: "a subquery" });
         const { request, verdicts } = this.offer(shape(sides.cold), unplaced, needed, sides.preconditions.cold);
         const { hot: preconditions, cold } = sides.preconditions;
-        const plan = sides.hot && shape(sides.hot);
+        const plan = sides.hot && hotShape(sides.hot);
         const skips = preconditions.length + cold.length > 0 ? [applied("branch pruning when the statement runs")] : [];
         const offer = { request, verdicts: [...verdicts, ...skips] };
         if (plan && readsCold(plan)) return { ...offer, hotSide: { plan, preconditions } };

@@ -11,6 +11,7 @@ import { isTruth } from "../expressions/logic.ts";
 import { inlineProjections } from "../optimize/inline-projections.ts";
 import { pruneColumns } from "../optimize/prune-columns.ts";
 import { pushFilters } from "../optimize/push-filters.ts";
+import { isFirstRowsMark } from "../plan/build.ts";
 import { columnsIn, columnsOf, isSubset } from "../plan/columns.ts";
 import type { Plan, Query, Scalar, Scan } from "../plan/nodes.ts";
 import { holdsSubquery } from "../plan/properties.ts";
@@ -110,7 +111,7 @@ const selectsNothing = (select: SelectStmt) =>
   bodyOf(targetsOf(select)[0]?.val, "A_Const")?.isnull;
 
 const conditionsIn = (plans: readonly Plan[]): Scalar[] =>
-  plans.flatMap((plan) => ("conditions" in plan ? plan.conditions : []));
+  plans.flatMap((plan) => ("conditions" in plan ? plan.conditions : [])).filter((one) => !isFirstRowsMark(one));
 
 type Outcomes = Map<Scalar, Omit<Verdict, "subject">>;
 

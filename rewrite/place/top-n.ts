@@ -1,8 +1,25 @@
 // Each side needs to give only as many rows as the query keeps. The query still sorts and limits them together.
-import { allOf, call, cast, coalesce, constant, integer, integerOf, NULL, operator } from "../plan/build.ts";
+import { comparable } from "../expressions/comparison.ts";
+import { nullLiteral } from "../expressions/nodes.ts";
+import {
+  allOf,
+  call,
+  cast,
+  coalesce,
+  constant,
+  filter,
+  firstRowsMark,
+  integer,
+  integerOf,
+  NULL,
+  operator,
+  truth,
+} from "../plan/build.ts";
 import type { Plan, Scalar, Sort } from "../plan/nodes.ts";
-import { isValue, isVolatile } from "../plan/properties.ts";
-import { refuse } from "../verdict.ts";
+import { dividesDecimals, isRepeatable, isValue, isVolatile, sumsFloats } from "../plan/properties.ts";
+import { assumedType } from "../plan/tables.ts";
+import { attempt, Refusal, refuse } from "../verdict.ts";
+import type { Site } from "./site.ts";
 
 /** Some drivers write the greatest bigint for no limit. A sum that would pass it is no limit either. */
 const NO_LIMIT = constant({ fval: { fval: String(2 ** 52) } });
@@ -25,4 +42,26 @@ export function firstRows({ keys, limit, offset, distinctOn, withTies }: Sort): 
   if (!isPlain) refuse({ kind: "mismatch", what: "the limit", expected: "a plain count" });
   const kept = keptRows(limit, offset);
   return (input) => ({ kind: "sort", input, keys, limit: kept });
+}
+
+/** Whether the backend is sure to have each key's exact value, and to order its type as PostgreSQL does. */
+export function sortsExactly({ locale }: Site, { keys }: Sort): boolean {
+  return keys.every(({ value }) => {
+    const { type } = value;
+    const ordered = type && attempt(() => comparable(nullLiteral(assumedType(type, locale.defaultCollation)), true));
+    return ordered && !dividesDecimals(value) && !(ordered instanceof Refusal);
+  });
+}
+
+/** Gives a superset of the first rows, judged by the first key alone. Undefined where the backend cannot do that. */
+export function looseFirstRows(
+  { dialect, inBuckets, switches }: Site,
+  sort: Sort,
+): ((input: Plan) => Plan) | undefined {
+  const { keys, limit, offset, input } = sort;
+  // The backend reads the rows twice, and may work them out twice.
+  const isStable = isRepeatable(input) && !sumsFloats(input);
+  if (!keys[0] || !limit || !dialect.analytic || inBuckets || !switches.top_n || !isStable) return undefined;
+  const mark = firstRowsMark(keys[0].value, keptRows(limit, offset), truth(keys[0].descending));
+  return (rows) => filter(rows, [mark]);
 }

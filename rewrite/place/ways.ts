@@ -14,7 +14,7 @@ import type { Offer, Requests, Shape } from "./requests.ts";
 import { type Sender, switchOf } from "./sender.ts";
 import type { Site } from "./site.ts";
 import { joinsAlignedTiers } from "./tiers.ts";
-import { firstRows } from "./top-n.ts";
+import { firstRows, looseFirstRows, sortsExactly } from "./top-n.ts";
 
 /** Grouping must leave at most this share of the rows, unless few are left anyway. */
 const MOST_LEFT = 0.9;
@@ -122,9 +122,14 @@ export class Ways {
   }
 
   private limited(sort: Sort, needed: Columns): (Way | Refusal)[] {
-    const [shape, below] = [firstRows(sort), unionOf([needed, usedBy(sort)])];
-    const cut = this.cutter.cutsOf(sort.input, below).find(({ isWhole }) => isWhole);
-    if (!cut) refuse({ kind: "staysInDatabase", what: "a join or a condition below it" });
-    return this.through(cut, shape, below, (input) => ({ ...sort, input }));
+    const [exact, below] = [firstRows(sort), unionOf([needed, usedBy(sort)])];
+    const cut = this.cutter.cutsOf(sort.input, below).find(({ isCovered }) => isCovered);
+    const loose = cut?.isWhole && sortsExactly(this.site, sort) ? undefined : looseFirstRows(this.site, sort);
+    const shapes = [...(loose ? [loose] : []), ...(cut?.isWhole ? [exact] : [])];
+    if (!cut || shapes.length === 0) refuse({ kind: "staysInDatabase", what: "a join or a condition below it" });
+    const around = (rows: Plan): Plan => ({ ...sort, input: cut.rest(rows) });
+    return shapes
+      .flatMap((shape) => this.requests.offers(cut.part, shape, unionOf([below, cut.used]), cut.isWhole ? exact : same))
+      .map((offer) => (offer instanceof Refusal ? offer : { offer, cut, around }));
   }
 }

@@ -24,7 +24,8 @@ export const constant = (syntax: A_Const): Scalar => ({ kind: "constant", syntax
 export const integer = (ival: number): Scalar => constant({ ival: { ival } });
 
 export const NULL = constant({ isnull: true });
-export const TRUE = constant({ boolval: { boolval: true } });
+export const truth = (boolval: boolean): Scalar => constant({ boolval: { boolval } });
+export const TRUE = truth(true);
 
 export const isUntyped = (value: Scalar): boolean => value.type === UNTYPED;
 
@@ -134,6 +135,15 @@ export const isAmong = (operand: Scalar, query: Query): Subquery => ({
   query,
   type: BOOL,
 });
+
+/**
+ * A condition that holds at least for the first `count` rows of its join by the key, among those that pass the checks that
+ * are still to come. It is volatile so that no rule moves it to other rows than those.
+ */
+export const firstRowsMark = (key: Scalar, count: Scalar, isDescending: Scalar): Call =>
+  call("superset", "", [key, count, isDescending], { volatile: true });
+
+export const isFirstRowsMark = (value: Scalar): boolean => argsOf(value, "superset").length > 1;
 
 export const scalarSubquery = (query: Query): Subquery => ({
   kind: "subquery",

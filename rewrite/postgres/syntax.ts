@@ -136,10 +136,10 @@ export function partsOf(reference: ColumnRef): { alias: string; name: string } {
   return { alias: required(alias), name: required(name) };
 }
 
-/** The call by which a request marks a condition that PostgreSQL checks again. No such function exists. */
+/** The call by which a request marks a condition, or a top-N, that PostgreSQL applies again. No such function exists. */
 export const SUPERSET_FUNCTION = "tierline.superset";
 
 export const isSupersetMark = (node: Node): boolean =>
   "FuncCall" in node &&
   namesOf(node.FuncCall.funcname).join(".") === SUPERSET_FUNCTION &&
-  node.FuncCall.args?.length === 1;
+  [1, 3].includes(node.FuncCall.args?.length ?? 0);

@@ -255,6 +255,7 @@ export const quotients = (() => {
     sql`SELECT CASE WHEN ${tie} THEN 'yes' ELSE 'no' END, ${ratio} ${source} GROUP BY 1`,
     sql`SELECT a.id, ${quotient("a")} ${source} ORDER BY 2 ${direction}, 1 ${page}`,
     sql`SELECT ${key("a")}, ${ratio} ${source} GROUP BY 1 HAVING ${groupTie} ${maybe(sql`ORDER BY 2 ${direction}, 1 ${page}`)}`,
+    sql`SELECT a.id ${source} AND ${tie} ORDER BY ${fc.oneof(quotient("a"), key("a"))} ${direction}, a.id ${page}`,
     sql`SELECT count(*), sum(b.id) FROM ${relation("a")} ${joinType} ${relation("b")} ON ${match("a", "b")} AND ${quotient("a")} ${comparison} ${quotient("b")}`,
     sql`SELECT count(*) FROM ${relation("a")} JOIN ${relation("b")} ON ${quotient("a")} = ${quotient("b")}`,
     sql`SELECT b.id, x.ratio FROM (SELECT a.item, ${ratio} AS ratio ${source} GROUP BY 1) x JOIN ${relation("b")}

@@ -228,6 +228,21 @@ describe("limits and branches", () => {
     await check("SELECT id FROM sales ORDER BY id LIMIT $1", { values: [3], rowsSent: 3 });
   });
 
+  test.each([
+    ["a quotient", "SELECT id FROM sales ORDER BY amount / (1 + quantity) DESC NULLS LAST, id LIMIT 5 OFFSET 2"],
+    ["a compared quotient", "SELECT id FROM sales WHERE amount / 7 < shop ORDER BY id DESC LIMIT $1", [7]],
+    ["an average", "SELECT day FROM sales WHERE day < '2021-01-01' GROUP BY 1 ORDER BY avg(amount), 1 LIMIT 7"],
+  ])("a top-N with %s in it sends little more than its rows", async (_, sql, values = undefined) => {
+    const firstKey = /ORDER BY (amount[^,]*?)(?: DESC NULLS LAST)?,/.exec(sql)?.[1] ?? "id";
+    const nulls = await coldCount(`${firstKey} IS NULL`);
+    const { rowsSent, rows } = await check(sql, { values });
+    expect(rowsSent).toBeGreaterThanOrEqual(rows.length);
+    expect(rowsSent).toBeLessThan(30 + nulls);
+  });
+
+  test("a top-N by a quotient fails on a division by zero, wherever that row would sort", () =>
+    check("SELECT id FROM sales WHERE day < '2021-01-01' ORDER BY amount / quantity, id LIMIT 1", { error: "22012" }));
+
   test("a query on cold rows alone is finished in the backend", async () => {
     const sql =
       "SELECT item_id, count(DISTINCT day) FROM sales WHERE day < '2021-01-01' GROUP BY 1 HAVING sum(amount) > 0 ORDER BY 2 DESC, 1 LIMIT 3";

@@ -137,3 +137,10 @@ export function compareApproximately(operator: Comparison, left: Scalar, right: 
   const margin = step("multiply", float(TOLERANCE), step("add", reachOf(a), reachOf(b)));
   return doubting(holds(operator, a.value, b.value), holds("<=", size(step("subtract", a.value, b.value)), margin));
 }
+
+/** Floats between which the value lies. Refuses as `compareApproximately` does. */
+export function approximateEnds(value: Scalar, exact: ExactParts): { low: Expr; high: Expr } {
+  const estimate = new Estimator(exact).estimate(value);
+  const margin = step("multiply", float(TOLERANCE), reachOf(estimate));
+  return { low: step("subtract", estimate.value, margin), high: step("add", estimate.value, margin) };
+}

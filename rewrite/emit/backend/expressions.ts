@@ -2,12 +2,12 @@
 
 import { COMPARISONS, type Expr, type Select } from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
-import { compare, inList, inLongList, isDistinct } from "../../expressions/comparison.ts";
+import { comparable, compare, inList, inLongList, isDistinct } from "../../expressions/comparison.ts";
 import { choose, coalesce, extreme, nullWhere } from "../../expressions/conditional.ts";
 import { and, asCondition, isNull, isTrue, not, or } from "../../expressions/logic.ts";
 import { nullLiteral, TRUE } from "../../expressions/nodes.ts";
 import type { Listed } from "../../expressions/rows.ts";
-import { argsOf, isCall, resultsOf } from "../../plan/build.ts";
+import { argsOf, isCall, isFirstRowsMark, resultsOf } from "../../plan/build.ts";
 import { columnsIn } from "../../plan/columns.ts";
 import { givesAtMostOneRow } from "../../plan/may-fail.ts";
 import type { Call, PlanColumn, Query, Scalar, Subquery } from "../../plan/nodes.ts";
@@ -23,7 +23,7 @@ import { parseArray } from "../../postgres/value-text.ts";
 import type { Dialect } from "../../print/dialect.ts";
 import { BOOLEAN, BYTEWISE } from "../../types.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";
-import { compareApproximately } from "./approximate.ts";
+import { approximateEnds, compareApproximately, type ExactParts } from "./approximate.ts";
 import { literalQuotient, readConstant, trimmed } from "./constants.ts";
 import { impliedSearch } from "./containment.ts";
 import { sampleValue } from "./samples.ts";
@@ -69,6 +69,20 @@ export class Expressions {
     const search = attempt(() => impliedSearch(value, (column) => this.scope.column(column)));
     return and([search instanceof Refusal ? TRUE : search, { kind: "opaque", type: BOOLEAN, reason: read.reason }]);
   };
+
+  private readonly exactParts: ExactParts = {
+    value: this.value,
+    conditions: (choice) => this.conditionsOf(choice as Call),
+  };
+
+  /** What a sort key lies between, in the form in which the backend sorts as PostgreSQL does. */
+  ends(key: Scalar): { low: Expr; high: Expr } {
+    const exact = attempt(() => comparable(this.value(key), true));
+    if (!(exact instanceof Refusal)) return { low: exact, high: exact };
+    const approximate = attempt(() => approximateEnds(key, this.exactParts));
+    if (approximate instanceof Refusal) throw exact;
+    return approximate;
+  }
 
   private readonly operand = (given: Scalar | undefined): Operand => {
     const value = required(given);
@@ -133,6 +147,7 @@ export class Expressions {
         return { ...operand, type: { ...operand.type, collation: { ...BYTEWISE, name: `"${name}"` } } };
       }
       case "superset":
+        if (isFirstRowsMark(call)) return TRUE;
         return pushFilter(this.condition(required(first)), this.scope.dialect).filter;
       case "deferred":
         return refuse({ kind: "deferred" });
@@ -206,8 +221,7 @@ export class Expressions {
     // Without the zeros that end a factor, a product may fit in the backend's digits.
     const shorter = [left, right].every(isArithmetic) ? exactly(new Expressions(this.scope, true)) : exact;
     if (!(shorter instanceof Refusal)) return shorter;
-    const parts = { value: this.value, conditions: (choice: Scalar) => this.conditionsOf(choice as Call) };
-    const approximate = attempt(() => compareApproximately(operator, left, right, parts));
+    const approximate = attempt(() => compareApproximately(operator, left, right, this.exactParts));
     if (approximate instanceof Refusal) throw exact;
     return approximate;
   }

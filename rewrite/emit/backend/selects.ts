@@ -4,10 +4,10 @@ import { type ColumnRef, type Expr, type Facts, outputField, type Select, type S
 import { pushFilter } from "../../cold/push-filter.ts";
 import { comparable } from "../../expressions/comparison.ts";
 import { inUnion, unify } from "../../expressions/convert.ts";
-import { and } from "../../expressions/logic.ts";
+import { and, isTruth } from "../../expressions/logic.ts";
 import { call, integerLiteral, isNullLiteral, ordinalOf } from "../../expressions/nodes.ts";
 import { type Listed, rowsSource, textOf } from "../../expressions/rows.ts";
-import { argsOf, isCall } from "../../plan/build.ts";
+import { argsOf, isCall, isFirstRowsMark } from "../../plan/build.ts";
 import { columnsOf, standsAlone } from "../../plan/columns.ts";
 import type {
   Aggregate,
@@ -20,7 +20,7 @@ import type {
   Scan,
   SharedQuery,
 } from "../../plan/nodes.ts";
-import { holdsSubquery } from "../../plan/properties.ts";
+import { anywhere, holdsSubquery, isScalar } from "../../plan/properties.ts";
 import { remembered } from "../../plan/traverse.ts";
 import { Aliases } from "../../postgres/aliases.ts";
 import { readType } from "../../postgres/casts.ts";
@@ -29,9 +29,10 @@ import { resolve } from "../../postgres/operand.ts";
 import { required } from "../../postgres/syntax.ts";
 import { Printer } from "../../print/printer.ts";
 import { INTEGER } from "../../types.ts";
-import { refuse, type Verdict } from "../../verdict.ts";
+import { attempt, Refusal, refuse, type Verdict } from "../../verdict.ts";
 import { blockOf, type FromItem, type Leaf } from "../blocks.ts";
 import { Expressions, type Target } from "./expressions.ts";
+import { type FirstRows, firstRowsOf, type Share } from "./first-rows.ts";
 import { aggregateCall, sortKeys, windowCall } from "./measures.ts";
 import { sampleColumn, storedColumn } from "./samples.ts";
 
@@ -99,18 +100,20 @@ const groupable = (key: Expr): Expr =>
 export class Translator {
   private readonly aliases = new Aliases();
   private offered = 0;
-  private readonly shared = new Map<SharedQuery, { name: string; select: Select }>();
+  private isTrial = false;
+  private readonly shared = new Map<SharedQuery | Select, { name: string; select: Select }>();
 
   constructor(private readonly target: Target) {}
 
   /** With `isRegrouped`, the result's rows are grouped again, so equal values need not fall into one group. */
   statement(query: Query, isRegrouped = false): Select {
-    const select = this.select(query, undefined, isRegrouped);
+    const select = this.select(query, undefined, { isRegrouped, isTop: true });
     return this.shared.size > 0 ? { ...select, shared: [...this.shared.values()] } : select;
   }
 
   /** Refuses a query that the backend would not run whole. */
   check(query: Query): void {
+    this.isTrial = true;
     new Printer(this.target.dialect).select(this.statement(query));
   }
 
@@ -155,7 +158,11 @@ export class Translator {
     });
   }
 
-  private select(query: Query, outer: Pick<Scope, "find"> | undefined, isRegrouped = false): Select {
+  private select(
+    query: Query,
+    outer: Pick<Scope, "find"> | undefined,
+    { isRegrouped = false, isTop = false } = {},
+  ): Select {
     const { aggregate, window, project, sort, ...block } = blockOf(query, false);
     if (sort?.distinctOn || sort?.withTies) unsupported(sort.withTies ? "WITH TIES" : "DISTINCT ON");
     const rows = new Scope(outer);
@@ -168,7 +175,7 @@ export class Translator {
       scope.define(measure.column, () => windowCall(measure, required(measure.over), ofRows));
     for (const { column, value } of project?.definitions ?? []) scope.define(column, () => expressions.value(value));
     const [limit, offset] = [sort?.limit, sort?.offset].map((value) => value && rowCount(expressions.value(value)));
-    return {
+    const select: Select = {
       outputs: block.outputs.map(expressions.value),
       from,
       where: block.where.map(ofRows.condition),
@@ -179,7 +186,26 @@ export class Translator {
       limit,
       offset,
     };
+    const last = aggregate ? block.having : block.where;
+    if (!isTop || !last.some(isFirstRowsMark) || window || sort) return select;
+    const first = attempt(() =>
+      firstRowsOf(select, firstRowsIn(query, last, aggregate ? expressions : ofRows), this.target.dialect, this.share),
+    );
+    // The mark only saves rows, so a request that has been sent is run without it rather than refused.
+    if (first instanceof Refusal && this.isTrial) throw first;
+    return first instanceof Refusal ? select : first;
   }
+
+  private readonly share: Share = (select) => {
+    if (padsUnevenly([select])) refuse({ kind: "padding" });
+    const name = `shared__${this.shared.size + 1}`;
+    this.shared.set(select, { name, select });
+    return () => {
+      const alias = `t__${++this.offered}`;
+      const outputs = select.outputs.map((facts, index) => fieldOf(alias, index, facts));
+      return { from: [{ kind: "shared", name, alias }], outputs };
+    };
+  };
 
   private grouping(
     { keys, sets, measures, partialOf }: Aggregate,
@@ -320,4 +346,15 @@ function rowCount(value: Expr): bigint | undefined {
   return rows !== undefined && rows >= 0n && rows < 2n ** 53n
     ? rows
     : refuse({ kind: "mismatch", what: "LIMIT or OFFSET", expected: "a plain count" });
+}
+
+/** What the mark among a query's last conditions asks for. They must hold all that PostgreSQL is to check again. */
+function firstRowsIn(query: Query, conditions: readonly Scalar[], expressions: Expressions): FirstRows {
+  const [key, given, isDescending] = argsOf(conditions.find(isFirstRowsMark), "superset");
+  const count = rowCount(expressions.value(given));
+  const isElsewhere = anywhere((part) => isScalar(part) && isCall(part, "superset") && !conditions.includes(part));
+  if (isElsewhere(query.input)) refuse({ kind: "staysInDatabase", what: "a condition below it" });
+  const checked = conditions.flatMap((one) => (isFirstRowsMark(one) ? [] : argsOf(one, "superset")));
+  const descending = isTruth(expressions.value(isDescending), true);
+  return { ...expressions.ends(required(key)), conditions: checked.map(expressions.condition), descending, count };
 }

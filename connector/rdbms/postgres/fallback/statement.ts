@@ -43,12 +43,12 @@ function unfoldedParameters(sql: string, tokens: readonly ScanToken[]) {
   });
 }
 
-/** A condition that is checked again later may be left out. PostgreSQL folds `true OR (…)` without working it out. */
+/** A condition that is checked again later may be left out. PostgreSQL folds `true OR …` without working it out. */
 function withoutSupersets(sql: string, tokens: readonly ScanToken[]) {
   const marks = findAll(parseWithinLimits(sql), "FuncCall").filter((FuncCall) => isSupersetMark({ FuncCall }));
   return marks.map(({ location = 0 }) => {
     const name = tokens[tokens.findIndex(({ start }) => start === location) + 2];
-    return { start: location, end: name?.end ?? location, text: "true OR " };
+    return { start: location, end: name?.end ?? location, text: "true OR 0 < num_nulls" };
   });
 }
 
