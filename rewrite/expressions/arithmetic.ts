@@ -1,4 +1,5 @@
 import type { Expr, Facts, Range } from "../backend-tree.ts";
+import type { Reason } from "../reason.ts";
 import { refuse } from "../verdict.ts";
 import { fittingInteger, isExactNumber, toDecimal, unify } from "./convert.ts";
 import { call, isNullLiteral, nullLiteral } from "./nodes.ts";
@@ -6,6 +7,8 @@ import { decimalFor, hasVaryingScale, magnitudeOf, rangeOf, scaleOfType, spannin
 
 /** `divide` truncates integers. `remainder` has the dividend's sign. */
 export type Arithmetic = "add" | "subtract" | "multiply" | "divide" | "remainder";
+
+export const UNKNOWN_SCALE: Reason = { kind: "inexact", what: "the scale of a decimal division" };
 
 const corners = (left: Range, right: Range, apply: (a: bigint, b: bigint) => bigint): Range =>
   spanning([left.min, left.max].flatMap((a) => [apply(a, right.min), apply(a, right.max)]));
@@ -31,7 +34,7 @@ function resultRange(operation: Arithmetic, left: Range, right: Range): Range {
 const isZero = (expr: Expr | undefined) => expr?.kind === "literal" && expr.value !== null && Number(expr.value) === 0;
 
 /** The backend may divide rows that the RDBMS would have filtered out first, so no row may divide by zero. */
-function mayBeZero(divisor: Expr): boolean {
+export function mayBeZero(divisor: Expr): boolean {
   if (divisor.kind === "literal") return isZero(divisor);
   if (divisor.range && (divisor.range.min > 0n || divisor.range.max < 0n)) return false;
   if (divisor.kind !== "call") return true;
@@ -50,7 +53,7 @@ function mayBeZero(divisor: Expr): boolean {
 }
 
 function decimalArithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr {
-  if (operation === "divide") refuse({ kind: "inexact", what: "the scale of a decimal division" });
+  if (operation === "divide") refuse(UNKNOWN_SCALE);
   const [leftScale, rightScale] = [scaleOfType(left.type), scaleOfType(right.type)];
   const common = operation === "multiply" ? undefined : Math.max(leftScale, rightScale);
   const [a, b] = [toDecimal(left, common), toDecimal(right, common)];

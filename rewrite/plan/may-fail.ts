@@ -7,7 +7,7 @@ import { isInteger, isText, isTime } from "./types.ts";
 /** Built-in functions that have a result for all values, given that every argument but one is a literal. */
 const TOTAL_FUNCTIONS = new Set(
   `count sum avg min max bool_and bool_or every variance var_samp var_pop stddev stddev_samp stddev_pop array_agg string_agg
-   grouping row_number rank dense_rank now statement_timestamp transaction_timestamp round trunc floor ceil sign scale length
+   grouping row_number rank dense_rank now statement_timestamp transaction_timestamp round trunc floor ceil ceiling sign scale length
    upper lower btrim ltrim rtrim left right concat replace strpos starts_with date_trunc date_part extract to_char timezone like_escape`.split(
     /\s+/,
   ),

@@ -63,7 +63,7 @@ const ofDecimal: Rule = always("numeric", (type) => type?.name === "numeric");
 
 const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
   ["abs mod", numberOf],
-  ["round trunc floor ceil sign sqrt", ofDecimal],
+  ["round trunc floor ceil ceiling sign sqrt", ofDecimal],
   ["upper lower substr substring left right btrim ltrim rtrim replace", ofText],
   ["concat to_char", textOf],
   ["length char_length character_length octet_length strpos position", always("int4", isTextual)],

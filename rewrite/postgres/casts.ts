@@ -1,13 +1,14 @@
 import type { TypeName } from "libpg-query";
 import type { Expr } from "../backend-tree.ts";
 import { integerToText, toDecimal, toFloat, toInteger, toTemporal } from "../expressions/convert.ts";
-import { isNullLiteral, ordinalLiteral, ordinalOf } from "../expressions/nodes.ts";
-import { hasVaryingScale, magnitudeOf, pow10, rangeOf, scaleOfType } from "../expressions/ranges.ts";
+import { isNullLiteral } from "../expressions/nodes.ts";
+import { magnitudeOf, pow10, rangeOf } from "../expressions/ranges.ts";
+import { rounded } from "../expressions/rounding.ts";
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
-import { MAX_DECIMAL_DIGITS, type SqlType, type TextType, TYPES_BY_NAME } from "../types.ts";
+import { type SqlType, type TextType, TYPES_BY_NAME } from "../types.ts";
 import { refuse } from "../verdict.ts";
-import { defaultText, type Locale, type Operand, resolve } from "./operand.ts";
+import { defaultText, type Locale, type Operand, resolve, roundedDecimal } from "./operand.ts";
 import { builtInName, integerOf, namesOf } from "./syntax.ts";
 import { parseInterval } from "./value-text.ts";
 
@@ -59,7 +60,7 @@ export function convert(operand: Expr, type: SqlType, locale: Locale): Expr {
   }
 }
 
-/** A length or precision is accepted where it changes nothing, or only pads a literal. */
+/** A length is accepted where it changes nothing or only pads a literal, and a precision where every rounded value fits. */
 function constrain(value: Expr, [size = 0, scale = 0]: readonly number[]): Expr {
   const { type } = value;
   if (isNullLiteral(value)) return value;
@@ -69,16 +70,8 @@ function constrain(value: Expr, [size = 0, scale = 0]: readonly number[]): Expr 
     const room = size - [...value.value].length;
     if (room >= 0) return type.padded ? { ...value, value: value.value + " ".repeat(room) } : value;
   }
-  if (type.kind === "decimal" && scale >= type.scale && size <= MAX_DECIMAL_DIGITS) {
-    const wide = toDecimal(value, scale);
-    const ordinal = ordinalOf(value);
-    const fits = magnitudeOf(rangeOf(wide)) < pow10(size);
-    if (fits && !hasVaryingScale(wide)) return wide;
-    if (fits && ordinal !== undefined) {
-      return ordinalLiteral({ kind: "decimal", precision: size, scale }, ordinal * pow10(scale - scaleOfType(type)));
-    }
-  }
-  return refuse({ kind: "unsupported", what: "a cast that may round or cut the value" });
+  if (type.kind === "decimal" && magnitudeOf(rangeOf(value)) < pow10(size + type.scale - scale)) return value;
+  return refuse({ kind: "unsupported", what: "a cast that the value may not fit" });
 }
 
 /** By the mask that the grammar gives `INTERVAL '3' MONTH` and its kin. */
@@ -105,6 +98,11 @@ export function readCast(operand: Operand, name: TypeName, locale: Locale): Oper
       : refuse({ kind: "unsupported", what: "an interval with restricted fields" });
   }
   const type = readType(name, locale);
-  const value = convert(resolve(operand, locale, type), type, locale);
+  const exact = () => convert(resolve(operand, locale, type), type, locale);
+  const digits = type.kind === "decimal" && modifiers.length > 0 ? (modifiers[1] ?? 0) : undefined;
+  const whole = type.kind === "integer" ? roundedDecimal("round", 0, operand) : undefined;
+  if (whole) return convert(whole, type, locale);
+  const value =
+    digits === undefined ? exact() : (roundedDecimal("round", digits, operand) ?? rounded("round", digits, exact()));
   return modifiers.length ? constrain(value, modifiers) : value;
 }

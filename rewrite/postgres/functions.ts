@@ -9,12 +9,21 @@ import { integerToText, toDecimal, toFloat, toTemporal } from "../expressions/co
 import { isNull } from "../expressions/logic.ts";
 import { integerLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
+import { type Rounding, rounded } from "../expressions/rounding.ts";
 import { changeCase, concat, lengthOf, position, replace, substring, textLiteral, trim } from "../expressions/text.ts";
 import { fromLocal, offsetsOver, startOfDay, toLocal, UTC } from "../expressions/time-zone.ts";
 import { DATE, DOUBLE, TIMESTAMPTZ } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { convert } from "./casts.ts";
-import { asText, defaultText, type Locale, type Operand, operatorOperands, resolve } from "./operand.ts";
+import {
+  asText,
+  defaultText,
+  type Locale,
+  type Operand,
+  operatorOperands,
+  resolve,
+  roundedDecimal,
+} from "./operand.ts";
 
 class Arguments {
   readonly all: readonly Operand[];
@@ -135,6 +144,13 @@ function readUnboundedVarchar(args: Arguments): Expr {
   return convert(args.text(0), { ...defaultText(args.locale), variant: "varchar" }, args.locale);
 }
 
+/** With one argument, PostgreSQL takes an integer to be a float. */
+const readRounding = (rounding: Rounding) => (args: Arguments) =>
+  roundedDecimal(rounding, args.all.length > 1 ? args.integer(1) : 0, args.at(0)) ??
+  (args.all.length > 1
+    ? rounded(rounding, args.integer(1), toDecimal(args.value(0)))
+    : refuse({ kind: "inexact", what: "the rounding of a float" }));
+
 const readSubstring = (args: Arguments): Expr =>
   substring(args.text(0), args.integer(1), args.all.length > 2 ? args.integer(2) : undefined);
 
@@ -142,6 +158,11 @@ const readSubstring = (args: Arguments): Expr =>
 const FUNCTIONS: Readonly<Record<string, readonly [number, (args: Arguments) => Expr]>> = {
   abs: [1, (args) => signChange("abs", args.value(0))],
   mod: [2, (args) => arithmetic("remainder", ...operatorOperands(args.at(0), args.at(1), args.locale))],
+  round: [2, readRounding("round")],
+  trunc: [2, readRounding("trunc")],
+  floor: [1, readRounding("floor")],
+  ceil: [1, readRounding("ceil")],
+  ceiling: [1, readRounding("ceil")],
   scale: [1, readScale],
   varchar: [3, readUnboundedVarchar],
   upper: [1, (args) => changeCase("upper", args.text(0))],

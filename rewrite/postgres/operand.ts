@@ -1,8 +1,10 @@
 // PostgreSQL's rules for giving a literal its type and for bringing operands to a common one.
 
 import type { Expr } from "../backend-tree.ts";
+import { UNKNOWN_SCALE } from "../expressions/arithmetic.ts";
 import { isExactNumber, toFloat } from "../expressions/convert.ts";
 import { literal } from "../expressions/nodes.ts";
+import { type Rounding, rounded } from "../expressions/rounding.ts";
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, type TimeZone } from "../expressions/time-zone.ts";
 import { type Collation, DOUBLE, REAL, type SqlType, type TextType, TIMESTAMP } from "../types.ts";
@@ -46,7 +48,14 @@ export interface Interval {
   readonly micros: bigint;
 }
 
-export type Operand = Expr | Untyped | Interval;
+/** A division of decimals. Only PostgreSQL can choose its scale, so the backend works it out only where it is rounded next. */
+interface Quotient {
+  readonly kind: "quotient";
+  readonly dividend: Expr;
+  readonly divisor: Expr;
+}
+
+export type Operand = Expr | Untyped | Interval | Quotient;
 
 export const defaultText = (locale: Locale): TextType => ({ kind: "text", collation: locale.defaultCollation });
 
@@ -70,13 +79,20 @@ function typedLiteral(text: string | null, type: SqlType, locale: Locale): Expr 
 export function resolve(operand: Operand, locale: Locale, type: SqlType = defaultText(locale)): Expr {
   if (operand.kind === "interval")
     refuse({ kind: "unsupported", what: "an interval that is not added to a date or timestamp" });
+  if (operand.kind === "quotient") refuse(UNKNOWN_SCALE);
   return operand.kind === "untyped" ? typedLiteral(operand.text, type, locale) : operand;
 }
 
 /** An argument of a function that takes text: CHAR loses its padding on the way. */
 export const asText = (operand: Operand, locale: Locale): Expr => withoutPadding(resolve(operand, locale));
 
-const isExpr = (operand: Operand): operand is Expr => operand.kind !== "untyped" && operand.kind !== "interval";
+/** Undefined for an operand that is no decimal. */
+export function roundedDecimal(rounding: Rounding, digits: number, operand: Operand): Expr | undefined {
+  if (operand.kind === "quotient") return rounded(rounding, digits, operand.dividend, operand.divisor);
+  return isExpr(operand) && operand.type.kind === "decimal" ? rounded(rounding, digits, operand) : undefined;
+}
+
+const isExpr = (operand: Operand): operand is Expr => "type" in operand;
 
 const isLocalTime = ({ type }: Expr) => type.kind === "date" || type.kind === "timestamp";
 

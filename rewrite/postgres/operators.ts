@@ -2,7 +2,7 @@ import { COMPARISONS, type Expr } from "../backend-tree.ts";
 import { type Arithmetic, arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { addDays, addMicros, addMonths, daysBetween } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
-import { integerToText, toTemporal } from "../expressions/convert.ts";
+import { integerToText, isExactNumber, toTemporal } from "../expressions/convert.ts";
 import { not } from "../expressions/logic.ts";
 import { changeCase, concat, like } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
@@ -15,7 +15,6 @@ const ARITHMETIC = new Map<string, Arithmetic>([
   ["+", "add"],
   ["-", "subtract"],
   ["*", "multiply"],
-  ["/", "divide"],
   ["%", "remainder"],
 ]);
 
@@ -61,6 +60,14 @@ export function readLike(name: string, left: Operand, right: Operand, escapeWith
 }
 
 export const isLikeOperator = (name: string): boolean => /^!?~~\*?$/.test(name);
+
+/** An exact quotient is an expression, and one of decimals is not. */
+export function readDivision(left: Operand, right: Operand, locale: Locale): Operand {
+  const sides = operatorOperands(left, right, locale);
+  const [dividend, divisor] = sides;
+  const isDecimal = sides.every(isExactNumber) && sides.some(({ type }) => type.kind === "decimal");
+  return isDecimal ? { kind: "quotient", dividend, divisor } : arithmetic("divide", dividend, divisor);
+}
 
 export function readOperator(name: string, left: Operand | undefined, right: Operand, locale: Locale): Expr {
   if (!left)

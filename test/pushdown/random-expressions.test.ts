@@ -6,7 +6,7 @@ import { textRows } from "../../connector/rows/text/text-rows.ts";
 import { answerOf, sessionOn, tier, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
-import { expressions, randomTable, sql, ZONES } from "./random-sql.ts";
+import { expressions, randomTable, rounding, sql, ZONES } from "./random-sql.ts";
 
 const SEED = Number(process.env.SEED ?? 2027);
 const RUNS = Number(process.env.RUNS ?? 150);
@@ -63,6 +63,11 @@ test("conditions keep the same rows", () =>
 
 test("values print the same", () =>
   checkMostlyPushed(0.5, sql`SELECT id, ${fc.oneof(number, text, time, condition)} FROM t`, sameInEngine));
+
+test("rounded decimals and quotients print the same", () => {
+  const value = rounding(fc.constantFrom("n", "bare", "i2", "i4", "n * bare", "id - 75", "2.5", "-0.05"));
+  return checkMostlyPushed(0.5, sql`SELECT id, ${value} FROM t`, sameInEngine);
+});
 
 test("groups and aggregates are the same", () => {
   const measure = fc.oneof(

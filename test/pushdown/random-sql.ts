@@ -105,6 +105,17 @@ const list = (item) =>
     })
     .map((items) => items.join(", "));
 
+/** A decimal, or a quotient of decimals, that is rounded in one of PostgreSQL's ways. */
+export function rounding(number) {
+  const divisor = fc.oneof(numberLiteral, pick("2", "-8", "0.4", "-0.25"), sql`nullif(${number}, 0)`);
+  const decimal = fc.oneof(sql`(${number})::numeric`, sql`(${number})::numeric / ${divisor}`);
+  return fc.oneof(
+    sql`${pick("round", "trunc", "floor", "ceil", "ceiling")}(${decimal})`,
+    sql`${pick("round", "trunc")}(${decimal}, ${pick(-2, -1, 0, 1, 2, 3, 6)})`,
+    sql`(${decimal})::${pick("smallint", "int", "bigint", "numeric(9)", "numeric(9,1)", "numeric(12,3)", "numeric(6,-1)")}`,
+  );
+}
+
 export const expressions = fc.letrec((tie) => {
   const nested = (leaf, ...forms) =>
     fc.oneof({ maxDepth: 3, depthIdentifier: "sql" }, { arbitrary: leaf, weight: forms.length >> 1 }, ...forms);
@@ -140,7 +151,8 @@ export const expressions = fc.letrec((tie) => {
       sql`mod(${columnsOf("integer", "decimal")}, ${numberLiteral})`,
       sql`(${number} / nullif(${number}, 0))`,
       sql`${pick("abs", "-")}(${number})`,
-      sql`(${number})::${pick("numeric", "float8", "real", "numeric(12,2)")}`,
+      sql`(${number})::${pick("numeric", "float8", "real", "numeric(12,2)", "numeric(5,1)", "numeric(9,4)")}`,
+      rounding(number),
       sql`extract(${pick("year", "quarter", "month", "week", "day", "hour", "minute", "dow", "isodow", "doy", "isoyear")} FROM ${time})`,
       sql`date_part('year', ${time})`,
       sql`CASE WHEN ${condition} THEN ${number} ELSE ${numberLiteral} END`,

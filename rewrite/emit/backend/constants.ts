@@ -17,8 +17,8 @@ export function readConstant({ ival, fval, boolval, sval }: A_Const): Operand {
   return type ? literal(type, digits) : decimalLiteral(digits);
 }
 
-const decimalOf = (operand: Operand | undefined): Decimal | undefined =>
-  operand?.kind === "literal" && operand.value !== null && isExactNumber(operand)
+const decimalOf = (operand: Operand): Decimal | undefined =>
+  operand.kind === "literal" && operand.value !== null && isExactNumber(operand)
     ? parseDecimal(operand.value)
     : undefined;
 
@@ -35,9 +35,9 @@ function leadingGroup({ unscaled, scale }: Decimal): { weight: number; group: bi
 const SIGNIFICANT_DIGITS = 16;
 
 /** The quotient of two literals of which one is a decimal, to the scale that PostgreSQL chooses. */
-export function literalQuotient(left: Operand | undefined, right: Operand): Expr | undefined {
+export function literalQuotient(left: Operand, right: Operand): Expr | undefined {
   const [a, b] = [decimalOf(left), decimalOf(right)];
-  const isDecimal = [left, right].some((side) => side?.kind === "literal" && side.type.kind === "decimal");
+  const isDecimal = [left, right].some((side) => side.kind === "literal" && side.type.kind === "decimal");
   if (!a || !b || b.unscaled === 0n || !isDecimal) return undefined;
   const [top, bottom] = [leadingGroup(a), leadingGroup(b)];
   const weight = top.weight - bottom.weight - (top.group <= bottom.group ? 1 : 0);

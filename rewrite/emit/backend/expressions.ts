@@ -17,7 +17,7 @@ import { readFunction } from "../../postgres/functions.ts";
 import { MOST_LISTED } from "../../postgres/limits.ts";
 import { readList } from "../../postgres/lists.ts";
 import { commonOperands, type Locale, type Operand, operatorOperands, resolve } from "../../postgres/operand.ts";
-import { isLikeOperator, readLike, readOperator } from "../../postgres/operators.ts";
+import { isLikeOperator, readDivision, readLike, readOperator } from "../../postgres/operators.ts";
 import { required } from "../../postgres/syntax.ts";
 import { parseArray } from "../../postgres/value-text.ts";
 import type { Dialect } from "../../print/dialect.ts";
@@ -194,7 +194,7 @@ export class Expressions {
     return commonOperands(values.map(this.operand), this.locale);
   }
 
-  private operator({ name, args }: Call): Expr {
+  private operator({ name, args }: Call): Operand {
     const [left, right] = args.length > 1 ? args : [undefined, args[0]];
     const escaping = isLikeOperator(name) ? argsOf(right, "function", "like_escape") : [];
     if (escaping.length > 0) {
@@ -205,10 +205,11 @@ export class Expressions {
       return readLike(name, this.operand(left), required(pattern), character, this.locale);
     }
     if (left && right && COMPARISONS.some((known) => known === name)) return this.comparison(name, left, right);
+    if (name !== "/") return readOperator(name, left && this.operand(left), this.operand(right), this.locale);
     // The scale of a quotient depends on those of its operands.
-    const by = name === "/" ? new Expressions(this.scope) : this;
-    const [a, b] = [left && by.operand(left), by.operand(right)];
-    return (name === "/" ? literalQuotient(a, b) : undefined) ?? readOperator(name, a, b, this.locale);
+    const untrimmed = new Expressions(this.scope);
+    const [a, b] = [untrimmed.operand(left), untrimmed.operand(right)];
+    return literalQuotient(a, b) ?? readDivision(a, b, this.locale);
   }
 
   private comparison(name: string, left: Scalar, right: Scalar): Expr {
