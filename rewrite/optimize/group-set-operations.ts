@@ -6,18 +6,32 @@ import { anywhere, mayFail, readsCold } from "../plan/properties.ts";
 import { everywhere } from "../plan/traverse.ts";
 import { equalMeansSame, isCommon } from "../plan/types.ts";
 
-function grouped(set: SetOperation): Plan {
+/** A chain of one operator, such as `a EXCEPT b EXCEPT c`, is one grouping. `before` gives what a grouping was made from. */
+function chainOf({ operator, branches }: SetOperation, before: ReadonlyMap<Plan, SetOperation>): Query[] {
+  return branches.flatMap((branch, index) => {
+    const inner = before.get(branch.input);
+    const isWhole =
+      inner?.columns.length === branch.outputs.length &&
+      inner.columns.every((column, at) => column === branch.outputs[at]);
+    return isWhole && inner.operator === operator && (index === 0 || operator === "INTERSECT")
+      ? chainOf(inner, before)
+      : branch;
+  });
+}
+
+function grouped(set: SetOperation, chain: readonly Query[]): Plan {
   const side = newColumn("side", { name: "int4" });
   const keys = set.columns.map((column) => ({ column, value: columnFor(column) }));
-  const branches = set.branches.map(({ input, outputs }, index) => ({ input, outputs: [...outputs, integer(index)] }));
+  const branches = chain.map(({ input, outputs }, index) => ({ input, outputs: [...outputs, integer(index)] }));
   const input: Plan = { ...set, operator: "UNION ALL", branches, columns: [...keys.map(({ value }) => value), side] };
   const last = measure("max", [side]);
   if (set.operator === "EXCEPT")
     return filter({ kind: "aggregate", input, keys, measures: [last] }, [operator("=", last.column, integer(0))]);
-  const first = measure("min", [side]);
-  return filter({ kind: "aggregate", input, keys, measures: [first, last] }, [
-    operator("<", first.column, last.column),
-  ]);
+  const measures = chain.map((_, index) => measure("bool_or", [operator("=", side, integer(index))]));
+  return filter(
+    { kind: "aggregate", input, keys, measures },
+    measures.map(({ column }) => column),
+  );
 }
 
 const mayFailOnComputed = (value: Scalar) => mayFail(value) && [...columnsIn(value)].some(({ origin }) => !origin);
@@ -56,9 +70,13 @@ function flattened(set: SetOperation): Plan {
   return branches.length === set.branches.length ? set : { ...set, branches };
 }
 
-export const groupSetOperations = (statement: Query): Query =>
-  everywhere((plan) => {
+export function groupSetOperations(statement: Query): Query {
+  const before = new Map<Plan, SetOperation>();
+  return everywhere((plan) => {
     if (plan.kind !== "set") return plan;
-    if (isGroupable(plan, statement)) return grouped(plan);
-    return plan.operator === "UNION ALL" ? flattened(plan) : plan;
+    if (!isGroupable(plan, statement)) return plan.operator === "UNION ALL" ? flattened(plan) : plan;
+    const groups = grouped(plan, chainOf(plan, before));
+    before.set(groups, plan);
+    return groups;
   })(statement);
+}

@@ -84,7 +84,9 @@ export const setOperations = (() => {
   const [n, t] = [pick("x.n::numeric(12,3)"), pick("rtrim(x.t)")];
   const condition = pick("true", "x.n > 2", "x.n IS NULL", "x.t = 'S'", "x.t <> 'web'", "x.n IN (1, 2.5, 5)");
   const alike = sql`SELECT a.item, ${pick("a.quantity", "a.id % 2", "NULL::int")} ${source}`;
+  const narrowing = pick("INTERSECT", "EXCEPT");
   return fc.oneof(
+    sql`${alike} ${narrowing} ${fc.oneof(sql`${alike} ${narrowing} ${alike}`, sql`(${alike} ${narrowing} ${alike})`)}`,
     pair(pick("UNION ALL")),
     sql`${alike} ${operator} ${alike} ${maybe(sql`${operator} ${alike}`)} ${maybe(sql`ORDER BY 1 ${direction}, 2 ${page}`)}`,
     sql`SELECT ${n}, ${t} FROM (${mixed}) x(n, t) WHERE ${condition} ${maybe(sql`ORDER BY 1 ${direction}, 2 ${page}`)}`,
