@@ -1,7 +1,7 @@
 // Turns a subquery that is tied to each outer row by equalities into a join with its groups. PostgreSQL would run it again
-// for each row, and cold rows have no index.
+// for each row, which is slow for cold rows and for others that no index finds.
 import { coalesce, columnFor, filter, integer, integerOf, isAmong, join, test } from "../plan/build.ts";
-import { columnsIn, columnsOf, isSubset, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
+import { columnsIn, columnsInAll, columnsOf, isSubset, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Aggregate, Measure, Plan, PlanColumn, Query, Scalar, Subquery } from "../plan/nodes.ts";
 import {
@@ -59,6 +59,18 @@ function untied(plan: Plan): { rows: Plan; links: Link[] } | undefined {
   return links.length === ties.length ? { rows: join(inputs, others), links } : undefined;
 }
 
+/** No index of the one table that the subquery reads can serve its ties. */
+function scansForEachRow({ rows, links }: { rows: Plan; links: readonly Link[] }): boolean {
+  const { inputs, conditions } = rows.kind === "join" ? rows : { inputs: [rows], conditions: [] };
+  const [scan, another] = inputs;
+  if (scan?.kind !== "scan" || scan.table.kind !== "local" || another) return false;
+  const { statistics } = scan.table;
+  const used = columnsInAll([...links.map(({ inner }) => inner), ...conditions]);
+  return (
+    links.every(({ inner }) => inner.kind === "column") && ![...used].some(({ name }) => statistics[name]?.isIndexed)
+  );
+}
+
 /** A LIMIT that keeps a row makes no difference to EXISTS. */
 const tested = ({ input }: Query): Plan =>
   input.kind === "sort" && !input.offset && (!input.limit || (integerOf(input.limit) ?? 0) > 0) ? input.input : input;
@@ -86,10 +98,10 @@ class Decorrelation {
   }
 
   readonly scalar = (value: Scalar): Scalar => {
-    if (!holdsSubquery(value) || !readsCold(value) || holdsDeferred(value) || isVolatile(value)) return value;
+    if (!holdsSubquery(value) || holdsDeferred(value) || isVolatile(value)) return value;
     const mapped = mapOperands(value, this.scalar);
     if (mapped.kind !== "subquery") return mapped;
-    return (mapped.form === "exists" ? this.exists(mapped) : this.aggregate(mapped)) ?? mapped;
+    return (mapped.form === "exists" && readsCold(mapped) ? this.exists(mapped) : this.aggregate(mapped)) ?? mapped;
   };
 
   private groups(rows: Plan, links: readonly Link[], measures: readonly Measure[]): Aggregate {
@@ -115,6 +127,7 @@ class Decorrelation {
       PLAIN_MEASURES.test(measure.name) &&
       scalarsOfMeasure(measure).every((part) => isSubset(columnsIn(part), columnsOf(input.input)));
     if (!found || holdsPartial(input) || mayFailInSomeRow(input) || !input.measures.every(isPlain)) return undefined;
+    if (!readsCold(input) && !scansForEachRow(found)) return undefined;
     // One that stands alone is worked out first and sent as a value, unless the backend can do all in one request.
     const isAllCold = [input, this.outer].every((side) => readsCold(side) && !readsHostRows(side));
     if (found.links.length === 0 && (!isAllCold || this.context.inBuckets)) return undefined;

@@ -17,3 +17,8 @@ SELECT s.id AS c1, COALESCE(t.c2, 0) AS c2 FROM (shop.sales s LEFT JOIN (SELECT 
 SELECT id, (SELECT max(1 / refund) FROM refunds r WHERE r.sale = s.id) FROM sales s;
 -- gives
 SELECT s.id AS c1, COALESCE((SELECT max(1 / r.refund) AS c1 FROM shop.refunds r WHERE r.sale = s.id)) AS c2 FROM shop.sales s;
+
+-- A table in PostgreSQL without an index would be scanned for each row too
+SELECT id, (SELECT max(i.id) FROM items i WHERE i.id = s.item) FROM sales s;
+-- gives
+SELECT s.id AS c1, t.c2 AS c2 FROM (shop.sales s LEFT JOIN (SELECT i.id AS c1, max(i.id) AS c2 FROM shop.items i GROUP BY i.id) t ON t.c1 = s.item);
