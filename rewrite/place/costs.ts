@@ -44,6 +44,14 @@ export const movedRowCost = (columns: readonly PlanColumn[]): number =>
 export const isIndexed = ({ table }: Scan, { name }: PlanColumn): boolean =>
   table.kind === "local" && table.statistics[name]?.isIndexed === true;
 
+/** The partner gives a value for each column of one of the table's unique indexes. */
+function findsOneRow({ table, columns }: Scan, partner: Plan, { conditions }: Join): boolean {
+  const pairs = conditions.map(equalColumns).filter((pair) => pair?.some((side) => columnsOf(partner).has(side)));
+  const isGiven = (name: string) =>
+    pairs.some((pair) => pair?.some((side) => side.name === name && columns.includes(side)));
+  return table.kind === "local" && (table.uniqueKeys ?? []).some((key) => key.every(isGiven));
+}
+
 /** What it costs to find a table's rows through each index that a join's conditions let PostgreSQL use. */
 function indexCosts(scan: Scan, join: Join, driving: number): number[] {
   const canSearch = (value: Scalar | undefined): value is PlanColumn =>
@@ -58,7 +66,8 @@ function indexCosts(scan: Scan, join: Join, driving: number): number[] {
     const column = pair?.find(canSearch);
     const partner = join.inputs.find((one) => one !== scan && pair?.some((side) => columnsOf(one).has(side)));
     if (!column || !partner) return [];
-    return Math.min(rowsOf(withOwn(partner, join)), driving || Number.POSITIVE_INFINITY) * perKey(column);
+    const searches = Math.min(rowsOf(withOwn(partner, join)), driving || Number.POSITIVE_INFINITY);
+    return searches * (findsOneRow(scan, partner, join) ? INDEXED_ROW_COST : perKey(column));
   });
   const byBounds = scan.columns.filter(canSearch).flatMap((column) => {
     const bounds = join.conditions.filter((one) => boundOf(one)?.column === column && boundOf(one)?.operator !== "<>");
@@ -97,7 +106,7 @@ function stepCost(plan: Plan): number {
     case "window":
       return rows * SORTED_ROW_COST * (1 + plan.measures.length);
     case "sort":
-      return plan.keys.length > 0 ? rows * (plan.limit ? JOINED_ROW_COST : SORTED_ROW_COST) : 0;
+      return plan.keys.length > 0 ? rows * (plan.limit && !plan.distinctOn ? JOINED_ROW_COST : SORTED_ROW_COST) : 0;
     default:
       return 0;
   }

@@ -33,6 +33,8 @@ export interface LocalTable {
   readonly facts: TableFacts;
   /** By column name. */
   readonly statistics: Readonly<Record<string, ColumnStatistics>>;
+  /** The columns of each unique index, by name. */
+  readonly uniqueKeys?: readonly (readonly string[])[] | undefined;
   /** Where these are a hybrid view's hot rows: the view's name. */
   readonly hotRowsOf?: TableName | undefined;
 }

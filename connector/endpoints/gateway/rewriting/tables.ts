@@ -65,7 +65,7 @@ function localTable(
       spread: { rows: measured.rows, quantiles },
     };
   };
-  return { kind: "local", name, facts, statistics: each(statistics, "name") };
+  return { kind: "local", name, facts, statistics: each(statistics, "name"), uniqueKeys: measured?.indexes.uniqueKeys };
 }
 
 /** A manifest names a user's type as it was called at the offload, and the type may have been renamed since. */
