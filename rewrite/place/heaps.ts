@@ -8,6 +8,7 @@ import { anywhere, boundOf, isValue, readsCold } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
 import { everywhere, plansIn, sharedIn } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
+import { costOf } from "./costs.ts";
 import { estimateOfColumn, rowsOf } from "./estimates.ts";
 import { type Placement, place } from "./place.ts";
 import type { Site } from "./site.ts";
@@ -112,8 +113,10 @@ function isLookup(query: Query): boolean {
   };
   if (!scans.every(keepsRows)) return false;
   const { found } = new Lookups(plans);
-  const costOf = (scan: Scan) => (found.get(scan) ?? 0) * COST.foundRow || rowsOf(scan) * COST.scannedRow;
-  return scans.some((scan) => found.has(scan)) && scans.reduce((cost, scan) => cost + costOf(scan), 0) <= COST.request;
+  const scanCost = (scan: Scan) => (found.get(scan) ?? 0) * COST.foundRow || rowsOf(scan) * COST.scannedRow;
+  return (
+    scans.some((scan) => found.has(scan)) && scans.reduce((cost, scan) => cost + scanCost(scan), 0) <= COST.request
+  );
 }
 
 /** A row that comes back from the backend costs about as much as this many rows of a plain scan. */
@@ -129,7 +132,7 @@ function gainsNothingOverHeaps(query: Query, placed: Query | undefined): boolean
   if (!placed) return true;
   const requests = allPlans(placed).filter((plan) => plan.kind === "request");
   // Behind many groups may lie a large join, which the backend still makes sooner.
-  if (requests.some(({ cold }) => groups(cold))) return false;
+  if (requests.some(({ cold }) => groups(cold)) && costOf(placed.input) < costOf(query.input)) return false;
   const returned = requests.reduce((rows, { estimatedRows }) => rows + estimatedRows, 0);
   const stored = scans.reduce((rows, scan) => rows + rowsOf(scan), 0);
   return returned > FEW_RETURNED_ROWS && returned * RETURNED_ROW_COST > stored;
