@@ -36,12 +36,12 @@ function keptRows(limit: Scalar, offset: Scalar | undefined): Scalar {
 
 /** Gives the first rows of some of the sort's input. Refuses where the sort may keep any others. */
 export function firstRows({ keys, limit, offset, distinctOn, withTies }: Sort): (input: Plan) => Plan {
-  if (distinctOn || withTies) refuse({ kind: "unsupported", what: withTies ? "WITH TIES" : "DISTINCT ON" });
-  const isPlain =
-    limit && isValue(limit) && (!offset || isValue(offset)) && !keys.some(({ value }) => isVolatile(value));
+  if (withTies) refuse({ kind: "unsupported", what: "WITH TIES" });
+  const values = [...keys.map(({ value }) => value), ...(distinctOn ?? [])];
+  const isPlain = [limit, offset].every((count) => !count || isValue(count)) && !values.some(isVolatile);
   if (!isPlain) refuse({ kind: "mismatch", what: "the limit", expected: "a plain count" });
-  const kept = keptRows(limit, offset);
-  return (input) => ({ kind: "sort", input, keys, limit: kept });
+  const kept = limit && keptRows(limit, offset);
+  return (input) => ({ kind: "sort", input, keys, distinctOn, limit: kept });
 }
 
 /** Whether the backend is sure to have each key's exact value, and to order its type as PostgreSQL does. */
@@ -58,10 +58,11 @@ export function looseFirstRows(
   { dialect, inBuckets, switches }: Site,
   sort: Sort,
 ): ((input: Plan) => Plan) | undefined {
-  const { keys, limit, offset, input } = sort;
+  const { keys, limit, offset, input, distinctOn } = sort;
   // The backend reads the rows twice, and may work them out twice.
   const isStable = isRepeatable(input) && !sumsFloats(input);
-  if (!keys[0] || !limit || !dialect.analytic || inBuckets || !switches.top_n || !isStable) return undefined;
+  if (!keys[0] || !limit || distinctOn || !dialect.analytic || inBuckets || !switches.top_n || !isStable)
+    return undefined;
   const mark = firstRowsMark(keys[0].value, keptRows(limit, offset), truth(keys[0].descending));
   return (rows) => filter(rows, [mark]);
 }

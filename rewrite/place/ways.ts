@@ -54,7 +54,7 @@ export class Ways {
     const ways = attempt(() => {
       if (plan.kind === "aggregate")
         return this.grouped(plan, (groups, input) => groups?.finish(input) ?? { ...plan, input });
-      if (plan.kind === "sort") return plan.limit ? this.limited(plan, needed) : [];
+      if (plan.kind === "sort") return plan.limit || plan.distinctOn ? this.limited(plan, needed) : [];
       if (plan.kind === "window" || plan.kind === "project") return [];
       return this.cutter
         .cutsOf(plan, needed)

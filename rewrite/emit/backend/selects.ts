@@ -7,7 +7,7 @@ import { inUnion, unify } from "../../expressions/convert.ts";
 import { and, isTruth } from "../../expressions/logic.ts";
 import { call, integerLiteral, isNullLiteral, ordinalOf } from "../../expressions/nodes.ts";
 import { type Listed, rowsSource, textOf } from "../../expressions/rows.ts";
-import { argsOf, isCall, isFirstRowsMark } from "../../plan/build.ts";
+import { argsOf, filter, integer, isCall, isFirstRowsMark, measure, operator } from "../../plan/build.ts";
 import { columnsOf, standsAlone } from "../../plan/columns.ts";
 import type {
   Aggregate,
@@ -93,6 +93,17 @@ function padsUnevenly(branches: readonly Select[]): boolean {
   );
 }
 
+/** DISTINCT ON, as the first row of each partition of a window. */
+function numbered(plan: Plan): Plan {
+  if (plan.kind !== "sort" || !plan.distinctOn) return plan;
+  const edges = [{ edge: "UNBOUNDED PRECEDING" }, { edge: "CURRENT ROW" }] as const;
+  const number = measure("row_number", [], {
+    over: { partition: plan.distinctOn, order: plan.keys, units: "ROWS", edges },
+  });
+  const rows: Plan = { kind: "window", input: plan.input, measures: [number] };
+  return { ...plan, distinctOn: undefined, input: filter(rows, [operator("=", number.column, integer(1))]) };
+}
+
 /** CHAR(n) pads every value alike, so it groups as it is stored. A computed one may not be. */
 const groupable = (key: Expr): Expr =>
   comparable(key, false) !== key && key.kind !== "column" ? refuse({ kind: "padding" }) : key;
@@ -163,16 +174,16 @@ export class Translator {
     outer: Pick<Scope, "find"> | undefined,
     { isRegrouped = false, isTop = false } = {},
   ): Select {
-    const { aggregate, window, project, sort, ...block } = blockOf(query, false);
-    if (sort?.distinctOn || sort?.withTies) unsupported(sort.withTies ? "WITH TIES" : "DISTINCT ON");
+    const { aggregate, window, project, sort, ...block } = blockOf({ ...query, input: numbered(query.input) }, false);
+    if (sort?.withTies) unsupported("WITH TIES");
     const rows = new Scope(outer);
     const from = block.from.map((item) => this.source(item, rows));
     const ofRows = this.expressions(rows);
     const scope = new Scope(rows);
     const expressions = this.expressions(scope);
     const groupBy = aggregate && this.grouping(aggregate, ofRows, scope, isRegrouped);
-    for (const measure of window?.measures ?? [])
-      scope.define(measure.column, () => windowCall(measure, required(measure.over), ofRows));
+    for (const one of window?.measures ?? [])
+      scope.define(one.column, () => windowCall(one, required(one.over), ofRows));
     for (const { column, value } of project?.definitions ?? []) scope.define(column, () => expressions.value(value));
     const [limit, offset] = [sort?.limit, sort?.offset].map((value) => value && rowCount(expressions.value(value)));
     const select: Select = {
