@@ -64,6 +64,8 @@ export type Operation =
   | "remainder"
   | "negate"
   | "abs"
+  /** A decimal, and the scale that it prints with. */
+  | "withScale"
   | "concat"
   | "length"
   | "byteLength"

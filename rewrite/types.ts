@@ -27,6 +27,8 @@ export interface DecimalType {
   readonly scale: number;
   /** Values print with a scale of their own (1.5 beside 1.50), which travels with each value. */
   readonly varyingScale?: boolean;
+  /** Only of a computed value: it may print with zeros past `scale`, up to this many digits after its point. */
+  readonly widestScale?: number;
 }
 
 export interface TextType {

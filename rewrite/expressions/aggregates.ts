@@ -4,7 +4,7 @@ import { refuse } from "../verdict.ts";
 import { comparable } from "./comparison.ts";
 import { isExactNumber } from "./convert.ts";
 import { asCondition } from "./logic.ts";
-import { decimalFor, hasVaryingScale, magnitudeOf, rangeOf, scaleOfType } from "./ranges.ts";
+import { decimalFor, hasVaryingScale, magnitudeOf, rangeOf, scaleOfType, widestScaleOf } from "./ranges.ts";
 
 /** Sums are typed for this many rows. Past it the backend raises an overflow, and never wraps. */
 const MOST_ROWS = 10n ** 11n;
@@ -44,7 +44,7 @@ export function sum(operand: Expr, options: AggregateOptions = {}): Expr {
   return node(
     "sum",
     [operand],
-    { type: decimalFor(range, scaleOfType(type), hasVaryingScale(operand)), range },
+    { type: decimalFor(range, scaleOfType(type), hasVaryingScale(operand), widestScaleOf(type)), range },
     options,
   );
 }

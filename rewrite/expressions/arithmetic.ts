@@ -3,7 +3,16 @@ import type { Reason } from "../reason.ts";
 import { refuse } from "../verdict.ts";
 import { fittingInteger, isExactNumber, toDecimal, unify } from "./convert.ts";
 import { call, isNullLiteral, nullLiteral } from "./nodes.ts";
-import { decimalFor, hasVaryingScale, magnitudeOf, rangeOf, scaleOfType, spanning, unionOf } from "./ranges.ts";
+import {
+  decimalFor,
+  hasVaryingScale,
+  magnitudeOf,
+  rangeOf,
+  scaleOfType,
+  spanning,
+  unionOf,
+  widestScaleOf,
+} from "./ranges.ts";
 
 /** `divide` truncates integers. `remainder` has the dividend's sign. */
 export type Arithmetic = "add" | "subtract" | "multiply" | "divide" | "remainder";
@@ -60,7 +69,9 @@ function decimalArithmetic(operation: Arithmetic, left: Expr, right: Expr): Expr
   const range = resultRange(operation, rangeOf(a), rangeOf(b));
   // A sum prints with the greater scale, so one operand that always has the full scale settles it.
   const varying = common === undefined ? [a, b].some(hasVaryingScale) : [a, b].every(hasVaryingScale);
-  const type = decimalFor(unionOf([range, rangeOf(a), rangeOf(b)]), common ?? leftScale + rightScale, varying);
+  const [leftWidest, rightWidest] = [widestScaleOf(a.type), widestScaleOf(b.type)];
+  const widest = common === undefined ? leftWidest + rightWidest : Math.max(leftWidest, rightWidest);
+  const type = decimalFor(unionOf([range, rangeOf(a), rangeOf(b)]), common ?? leftScale + rightScale, varying, widest);
   return call(operation, [a, b], { type, range });
 }
 

@@ -3,7 +3,17 @@ import { type Collation, type FloatType, type IntegerType, type SqlType, TEXT, t
 import { floorDivide, infinityOf, MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { call, isNullLiteral, literal, nullLiteral } from "./nodes.ts";
-import { decimalFor, hasVaryingScale, mapRange, pow10, rangeOf, scaleOfType, unionOf, within } from "./ranges.ts";
+import {
+  decimalFor,
+  hasVaryingScale,
+  mapRange,
+  pow10,
+  rangeOf,
+  scaleOfType,
+  unionOf,
+  widestScaleOf,
+  within,
+} from "./ranges.ts";
 
 export const isExactNumber = ({ type }: Facts): boolean => type.kind === "integer" || type.kind === "decimal";
 
@@ -30,7 +40,7 @@ export function toDecimal(operand: Expr, scale = scaleOfType(operand.type)): Exp
   if (added === 0 && operand.type.kind === "decimal") return operand;
   const range = mapRange(rangeOf(operand), (value) => value * pow10(added));
   const varying = !isNullLiteral(operand) && (added > 0 || hasVaryingScale(operand));
-  return cast(operand, { type: decimalFor(range, scale, varying), range });
+  return cast(operand, { type: decimalFor(range, scale, varying, widestScaleOf(operand.type)), range });
 }
 
 /** Up to here, a decimal and its power of ten are both doubles, so one division rounds it correctly. */
@@ -107,7 +117,8 @@ export function unify(operands: readonly Expr[]): { operands: readonly Expr[]; f
   if (operands.every(isExactNumber)) {
     const scale = Math.max(...types.map(scaleOfType));
     const decimals = operands.map((operand) => toDecimal(operand, scale));
-    return ranged(decimalFor(unionOf(decimals.map(rangeOf)), scale, decimals.some(hasVaryingScale)), decimals);
+    const [range, widest] = [unionOf(decimals.map(rangeOf)), Math.max(...types.map(widestScaleOf))];
+    return ranged(decimalFor(range, scale, decimals.some(hasVaryingScale), widest), decimals);
   }
   const alike = types.every(
     (type) =>

@@ -6,7 +6,7 @@ import { arithmetic } from "./arithmetic.ts";
 import { branchesOf, choose, extreme } from "./conditional.ts";
 import { and, isNull, not } from "./logic.ts";
 import { column, integerLiteral } from "./nodes.ts";
-import { hasVaryingScale, scaleOfType } from "./ranges.ts";
+import { hasVaryingScale, scaleOfType, widestScaleOf } from "./ranges.ts";
 
 /** How many digits a decimal prints after its point, row by row. `groupKeys` are those of the select that it is in. */
 export function printedScale(expr: Expr, groupKeys: readonly Expr[] = []): Expr {
@@ -17,7 +17,7 @@ export function printedScale(expr: Expr, groupKeys: readonly Expr[] = []): Expr 
   if (expr.kind === "column") {
     return column(expr.source, scaleField(expr.field), INTEGER, {
       min: "0",
-      max: String(scaleOfType(expr.type)),
+      max: String(widestScaleOf(expr.type)),
       nulls: 0,
     });
   }
@@ -37,6 +37,8 @@ export function printedScale(expr: Expr, groupKeys: readonly Expr[] = []): Expr 
   if (expr.kind === "call") {
     const { args } = expr;
     switch (expr.operation) {
+      case "withScale":
+        return args[1] as Expr;
       case "multiply":
         return args.map(inner).reduce((a, b) => arithmetic("add", a, b));
       case "case": {

@@ -44,13 +44,20 @@ export const rangeOf = (facts: Facts): Range =>
   typeRange(facts.type) ??
   refuse({ kind: "mismatch", what: `a ${facts.type.kind}`, expected: "a number or a date" });
 
+export const MOST_PRINTED_SCALE = 100;
+
 /** The narrowest decimal that holds a range. */
-export function decimalFor(range: Range, scale: number, varyingScale = false): DecimalType {
+export function decimalFor(range: Range, scale: number, varyingScale = false, widestScale = scale): DecimalType {
   const precision = Math.max(magnitudeOf(range).toString().length, scale);
   if (precision > MAX_DECIMAL_DIGITS) refuse({ kind: "overflow", type: `${MAX_DECIMAL_DIGITS} digits` });
+  if (widestScale > MOST_PRINTED_SCALE) refuse({ kind: "overflow", type: `${MOST_PRINTED_SCALE} digits` });
+  if (widestScale > scale) return { kind: "decimal", precision, scale, varyingScale: true, widestScale };
   return { kind: "decimal", precision, scale, ...(varyingScale && { varyingScale }) };
 }
 
 export const scaleOfType = (type: SqlType): number => (type.kind === "decimal" ? type.scale : 0);
+
+export const widestScaleOf = (type: SqlType): number =>
+  type.kind === "decimal" ? (type.widestScale ?? type.scale) : 0;
 
 export const hasVaryingScale = ({ type }: Facts): boolean => type.kind === "decimal" && type.varyingScale === true;

@@ -4,6 +4,7 @@ import { addDays, addMicros, addMonths, daysBetween } from "../expressions/calen
 import { compare } from "../expressions/comparison.ts";
 import { integerToText, isExactNumber, toTemporal } from "../expressions/convert.ts";
 import { not } from "../expressions/logic.ts";
+import { exactQuotient } from "../expressions/quotient.ts";
 import { changeCase, concat, like } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
 import { TIMESTAMPTZ } from "../types.ts";
@@ -61,12 +62,12 @@ export function readLike(name: string, left: Operand, right: Operand, escapeWith
 
 export const isLikeOperator = (name: string): boolean => /^!?~~\*?$/.test(name);
 
-/** An exact quotient is an expression, and one of decimals is not. */
 export function readDivision(left: Operand, right: Operand, locale: Locale): Operand {
   const sides = operatorOperands(left, right, locale);
   const [dividend, divisor] = sides;
   const isDecimal = sides.every(isExactNumber) && sides.some(({ type }) => type.kind === "decimal");
-  return isDecimal ? { kind: "quotient", dividend, divisor } : arithmetic("divide", dividend, divisor);
+  if (!isDecimal) return arithmetic("divide", dividend, divisor);
+  return exactQuotient(dividend, divisor) ?? { kind: "quotient", dividend, divisor };
 }
 
 export function readOperator(name: string, left: Operand | undefined, right: Operand, locale: Locale): Expr {

@@ -61,6 +61,7 @@ export const STANDARD_OPERATIONS: Dialect["operations"] = {
   coalesce: named("coalesce"),
   negate: ([operand]) => `(- ${operand})`,
   abs: named("abs"),
+  withScale: ([value]) => `${value}`,
   concat: infix("||"),
   length: named("length"),
   substring: named("substr"),

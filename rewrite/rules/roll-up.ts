@@ -14,7 +14,7 @@ import { branchesOf, choose, coalesce } from "../expressions/conditional.ts";
 import { isExactNumber, toDecimal } from "../expressions/convert.ts";
 import { and, isNull, not } from "../expressions/logic.ts";
 import { call, isNullLiteral, ordinalLiteral } from "../expressions/nodes.ts";
-import { hasVaryingScale, scaleOfType } from "../expressions/ranges.ts";
+import { hasVaryingScale, scaleOfType, widestScaleOf } from "../expressions/ranges.ts";
 import { columnsIn, leavesOf, mapExpr, mapSelect, nodesIn } from "../transform.ts";
 import { BIGINT } from "../types.ts";
 import { refuse } from "../verdict.ts";
@@ -25,6 +25,7 @@ export const hasOuterJoin = (source: Source): boolean =>
 const printAlike = (a: Expr, b: Expr): boolean =>
   [a, b].every(isExactNumber) &&
   scaleOfType(a.type) === scaleOfType(b.type) &&
+  widestScaleOf(a.type) === widestScaleOf(b.type) &&
   hasVaryingScale(a) === hasVaryingScale(b);
 
 /** A table's rows, grouped. */

@@ -69,6 +69,29 @@ test("rounded decimals and quotients print the same", () => {
   return checkMostlyPushed(0.5, sql`SELECT id, ${value} FROM t`, sameInEngine);
 });
 
+test("quotients by a divisor whose reciprocal ends have PostgreSQL's scale, and so have their sums", () => {
+  const dividend = fc.constantFrom(
+    "n",
+    "bare",
+    "i4",
+    "i8",
+    "n * bare",
+    "(id - 75) * 0.01",
+    "id * 137",
+    "id * 0.00067",
+    "id * 1000003",
+  );
+  const divisor = fc.constantFrom("2.0", "100.0", "-8.0", "0.5", "0.004", "1024.0", "1e4", "6250.00", "20000.0", "1.0");
+  const quotient = sql`(${dividend} / ${divisor})`;
+  const value = fc.oneof(
+    quotient,
+    sql`${quotient} ${fc.constantFrom("+", "*")} ${fc.oneof(dividend, quotient)}`,
+    sql`coalesce(${quotient}, 0)`,
+  );
+  const queries = fc.oneof(sql`SELECT id, ${value} FROM t`, sql`SELECT id % 40, sum(${value}) FROM t GROUP BY 1`);
+  return checkMostlyPushed(0.5, queries, sameInEngine);
+});
+
 test("groups and aggregates are the same", () => {
   const measure = fc.oneof(
     sql`sum(${fc.oneof(integer, fc.constantFrom("n * bare", "wide", "CASE WHEN b THEN n ELSE 0 END", "coalesce(bare, 1.5)"))})`,

@@ -240,6 +240,12 @@ describe("limits and branches", () => {
     expect(rowsSent).toBeLessThan(30 + nulls);
   });
 
+  test("DISTINCT ON sends each tier's first rows", async () => {
+    const sql = "SELECT DISTINCT ON (shop) shop, id FROM sales ORDER BY shop, day DESC NULLS LAST, id";
+    await check(sql, { rowsSent: 4 });
+    await check(`${sql} LIMIT 1 OFFSET 1`, { rowsSent: 2 });
+  });
+
   test("a top-N by a quotient fails on a division by zero, wherever that row would sort", () =>
     check("SELECT id FROM sales WHERE day < '2021-01-01' ORDER BY amount / quantity, id LIMIT 1", { error: "22012" }));
 
@@ -285,6 +291,13 @@ describe("filters that postgres_fdw keeps", () => {
     expect(rowsSent).toBeGreaterThan(0);
     await check(`SELECT id FROM sales WHERE ${where}`, { rowsSent });
   });
+
+  test.each([
+    "sum(round(amount * 1.19, 2))",
+    "avg(amount / 100.0)",
+    "sum((amount / nullif(quantity, 0))::int)",
+    "avg(quantity::numeric(12,2))",
+  ])("%s is worked out in the backend", (total) => check(`SELECT ${total} FROM sales`, { rowsSent: 1 }));
 
   test("case is mapped by PostgreSQL past ASCII", async () => {
     const sql = "SELECT count(*) FROM sales WHERE upper(channel) = 'CAFÉ'";

@@ -1,3 +1,4 @@
+import { widestScaleOf } from "../../../rewrite/expressions/ranges.ts";
 import { widthOf } from "../batch.ts";
 import { viewOf } from "../byte-sink.ts";
 import { type Cells, claimSpace, type ValueForm } from "../cells.ts";
@@ -118,19 +119,21 @@ export const numberCells: ValueForm = ({ type, data, scales }, cells, from, to) 
   const scale = type.kind === "decimal" ? type.scale : 0;
   const values = smallIntegers(data, width, from, to);
   const whole = viewOf(data);
-  let at = claimSpace(cells, MOST_NUMBER_BYTES * (to - from));
+  const zeros = widestScaleOf(type) - scale;
+  let at = claimSpace(cells, (MOST_NUMBER_BYTES + zeros) * (to - from));
   const { view: out, starts, lengths } = cells;
-  let row = scale <= 4 ? writeShortRows(values, scale, cells, from, to, at) : from;
+  let row = scale <= 4 && zeros === 0 ? writeShortRows(values, scale, cells, from, to, at) : from;
   for (at += MOST_NUMBER_BYTES * (row - from); row < to; row++) {
     const value = values[row] as number;
     const small = value !== LARGE && scale <= 12;
     if (!small) magnitude.load(whole, row, width);
-    const end = small ? writeScaled(value, scale, out, at) : writeLarge(scale, out, at);
+    let end = small ? writeScaled(value, scale, out, at) : writeLarge(scale, out, at);
+    for (let added = 0; added < zeros; added++) out.setUint8(end++, ZERO);
     starts[row] = at;
     lengths[row] = end - at;
     at = end;
   }
   if (!scales || scale === 0) return;
   // Cuts the zeros that lie beyond each value's own scale, and a point that nothing follows.
-  for (let row = from; row < to; row++) lengths[row] = (lengths[row] as number) - scale + (scales[row] || -1);
+  for (let row = from; row < to; row++) lengths[row] = (lengths[row] as number) - scale - zeros + (scales[row] || -1);
 };

@@ -24,7 +24,7 @@ import type { Dialect } from "../../print/dialect.ts";
 import { BOOLEAN, BYTEWISE } from "../../types.ts";
 import { attempt, Refusal, refuse } from "../../verdict.ts";
 import { approximateEnds, compareApproximately, type ExactParts } from "./approximate.ts";
-import { literalQuotient, readConstant, trimmed } from "./constants.ts";
+import { readConstant, trimmed } from "./constants.ts";
 import { impliedSearch } from "./containment.ts";
 import { sampleValue } from "./samples.ts";
 
@@ -208,8 +208,7 @@ export class Expressions {
     if (name !== "/") return readOperator(name, left && this.operand(left), this.operand(right), this.locale);
     // The scale of a quotient depends on those of its operands.
     const untrimmed = new Expressions(this.scope);
-    const [a, b] = [untrimmed.operand(left), untrimmed.operand(right)];
-    return literalQuotient(a, b) ?? readDivision(a, b, this.locale);
+    return readDivision(untrimmed.operand(left), untrimmed.operand(right), this.locale);
   }
 
   private comparison(name: string, left: Scalar, right: Scalar): Expr {
