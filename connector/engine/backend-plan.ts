@@ -30,7 +30,7 @@ export interface BackendPlan extends BackendQuery {
   readonly keepsRows: boolean;
   /** An estimate of how many of the rows that it reads pass their own table's filters. */
   readonly filteredRows: number;
-  /** The most rows that it gives, where it has a limit. */
+  /** The most rows that it gives, where it has a limit or aggregates them all. */
   readonly limit: number | undefined;
 }
 
@@ -171,6 +171,6 @@ export function planBackend(
     keepsRows: keepsRows(select),
     rowByRow: rowByRow(quickest, tables),
     filteredRows,
-    limit: select.limit === undefined ? undefined : Number(select.limit),
+    limit: select.groupBy?.length === 0 ? 1 : select.limit === undefined ? undefined : Number(select.limit),
   };
 }

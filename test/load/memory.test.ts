@@ -69,7 +69,8 @@ test.each([
   ["SELECT id FROM @ ORDER BY name LIMIT 1 OFFSET 50000", "heavy"],
   ["SELECT count(DISTINCT name) FROM @ WHERE id < 500", "small"],
   ["SELECT id FROM @ ORDER BY name LIMIT 10", "small"],
-  ["SELECT max(name) FROM @", "scan"],
+  ["SELECT max(name) FROM @", "small"],
+  ["SELECT name IS NULL FROM @", "scan"],
 ])("%s runs as %s", async (sql, workload) => {
   const workloads = runOutOfMemory(() => false);
   expect(await site.rows(sql.replace("@", cold))).toEqual(await site.rows(sql.replace("@", "sh.t")));
