@@ -73,7 +73,8 @@ export function selectNative(
   rows = storedIn(group),
 ): string {
   const [first = 0, last = 0] = [Math.min(...positions), Math.max(...positions)];
-  const among = last - first < positions.length ? "" : ` AND ${POSITION} IN (${positions.join(", ")})`;
+  // DuckDB tests this once for each run of equal positions, but would join each row to an IN list.
+  const among = last - first < positions.length ? "" : ` AND list_contains([${positions.join(", ")}], ${POSITION})`;
   const where = needsFilter(group, positions, scan) ? ` WHERE ${POSITION} BETWEEN ${first} AND ${last}${among}` : "";
   return `SELECT ${selectList(scan.columns, typesByField(group.columns))} FROM ${rows} AS file${where}`;
 }
