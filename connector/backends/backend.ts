@@ -5,7 +5,15 @@ import type { Dialect } from "../../rewrite/print/dialect.ts";
 import { displayTable } from "../../rewrite/quote.ts";
 import { type Column, INTEGER, type SqlType, scaleField } from "../../rewrite/types.ts";
 import { fieldsFor } from "../catalog/fields.ts";
-import type { DataFile, FileSet, Layout, Manifest, Presented, PresentedSource } from "../catalog/manifest.ts";
+import {
+  type DataFile,
+  type FileSet,
+  isStored,
+  type Layout,
+  type Manifest,
+  type Presented,
+  type PresentedSource,
+} from "../catalog/manifest.ts";
 import { UserError } from "../errors.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { BackendName } from "../settings.ts";
@@ -128,6 +136,23 @@ export function descriptionOf(
   };
 }
 
+export interface Copies {
+  start(): void;
+  /** How many are being made, or wait for that. */
+  readonly pending: number;
+  /**
+   * Copies the patched files that `read` gives, in place of the table's earlier such copies. It gives undefined unless the
+   * files have copies without their patches, as those show that queries read enough of them.
+   */
+  patch<T extends { readonly table: StoredRows }>(
+    tableId: string,
+    original: StoredRows,
+    read: () => Promise<T | undefined>,
+  ): Promise<T | undefined>;
+  /** Whether the cache still has the copies of these patched files. */
+  hasPatched(tableId: string, patched: StoredRows): boolean;
+}
+
 /** Where cold rows live and pushed work runs. */
 export interface Backend {
   readonly name: BackendName;
@@ -141,7 +166,7 @@ export interface Backend {
   /** Streams with back-pressure. A failure always throws: it never looks like the end of the rows. */
   run(query: BackendQuery, options?: RunOptions): AsyncGenerator<Batch, void>;
   /** Copies of its files in the cache, which make later queries quicker. None is made or read before `start`. */
-  readonly copies?: { start(): void; readonly pending: number };
+  readonly copies?: Copies;
   write(tableId: string, columns: readonly Column[], layout: Layout): Promise<ChunkWriter>;
   /** Removes what the backend itself keeps of files that no version has any more. */
   remove?(files: readonly DataFile[]): Promise<void>;
@@ -165,7 +190,7 @@ export const sqlOver = (pieces: readonly (string | number)[], relations: readonl
   pieces.map((piece) => (typeof piece === "string" ? piece : relations[piece])).join("");
 
 export const filesOf = ({ scans = [] }: BackendQuery): DataFile[] =>
-  scans.flatMap(({ sets }) => sets.flatMap(({ parts }) => parts.map(({ file }) => file)));
+  scans.flatMap(({ sets }) => sets.flatMap(({ parts }) => parts.map(({ file }) => file))).filter(isStored);
 
 /** A condition in the backend's dialect on the row `stored__scan`, with the scans that its subqueries read. */
 export interface RowFilter {

@@ -32,7 +32,20 @@ export interface DataFile {
   /** By field, for a column that was added after the file was written: the canonical text of its value in every row. */
   readonly constants?: Readonly<Record<string, string | null>>;
   readonly place?: Place;
+  /** No manifest has this. It is set only in a connector's memory. */
+  readonly patch?: Patch;
 }
+
+/** Changes that a connector keeps, as DuckDB's SQL. All the patches of a table's files have the same id and columns. */
+export interface Patch {
+  readonly id: string;
+  readonly columns: readonly Column[];
+  /** An anti-join leaves outdated rows out of `file__rows`. A SELECT of the changed rows stands for a file that does not exist. */
+  readonly kind: "antiJoin" | "rows";
+  readonly sql: string;
+}
+
+export const isStored = ({ patch }: DataFile): boolean => patch?.kind !== "rows";
 
 /** Files that store their columns alike. */
 export interface FileSet {

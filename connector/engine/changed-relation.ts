@@ -19,7 +19,7 @@ const hasNulls = ({ values }: ValueColumn): boolean =>
 const selectList = (values: readonly string[]): string => values.join(", ") || "1 AS one";
 
 /** A join that finds a partner for each row with one of the identities, and the condition that a row has none. */
-function exclusion(dialect: Dialect, identities: Identities, columns: readonly Column[], alias: string) {
+export function exclusion(dialect: Dialect, identities: Identities, columns: readonly Column[], alias: string) {
   const keys = identities.map((key, index) => {
     const read = required(columns.find(({ field }) => field === key.field)).type;
     const value = `file__rows.${dialect.quoteName(key.field)}`;
@@ -67,7 +67,7 @@ function unchangedRows(
   return clean.length > 0 ? [from(clean, table.columns), filtered] : [filtered];
 }
 
-function changedRows(dialect: Dialect, { rows, columns }: Changes): string {
+export function changedRows(dialect: Dialect, { rows, columns }: Changes): string {
   const list = columns.flatMap(({ field, type }, index) => {
     // DuckDB has no statistics of unpacked values, and then joins the whole union at half its speed. Fenced ones have some.
     const value = dialect.fenced ?? String;

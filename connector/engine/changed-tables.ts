@@ -1,7 +1,7 @@
 // Lays the changes that a request brings over its tables. Any role can write a request, so they serve that request alone.
 import { z } from "zod";
 import { boundsHolding, elementsOf, holds, readValues, typeHolding } from "../../rewrite/cold/changed-values.ts";
-import { filesTouched, type Identities } from "../../rewrite/cold/changes.ts";
+import { filesTouched, type Identities, NO_CHANGES } from "../../rewrite/cold/changes.ts";
 import { typeNameOf } from "../../rewrite/postgres/casts.ts";
 import { required } from "../../rewrite/postgres/syntax.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
@@ -58,7 +58,7 @@ function withChanges(table: ColdTable, { identities, changed }: SentChanges, dia
   const files = table.sets.flatMap((set) => set.files);
   const touched = new Set(outdated.flatMap((list) => filesTouched(files, list)));
   const removals = { outdated: touched.size > 0 ? outdated : [], touched };
-  if (!changed?.rows) return { ...table, changes: { ...removals, rows: 0, columns: [], hasWiderTypes: false } };
+  if (!changed?.rows) return { ...table, changes: { ...NO_CHANGES, ...removals } };
 
   const sent = table.columns.flatMap((stored) => {
     if (!Object.hasOwn(changed.columns, stored.field)) return [];
@@ -99,8 +99,9 @@ export function tablesWithChanges(
 
 /** Tells a request's report what its tables' changes have cost. */
 export const changeVerdicts = (tables: ReadonlyMap<string, ColdTable>): Verdict[] =>
-  [...tables.values()].flatMap(({ manifest, changes }) => {
+  [...tables.values()].flatMap(({ manifest, changes, keptMarks }) => {
     if (!changes) return [];
     const figures = `rows sent along: ${changes.rows}, files with rows to leave out: ${changes.touched.size}`;
-    return applied(`pending changes of ${displayTable(manifest.table)} (${figures})`);
+    const kept = keptMarks ? `kept by the connector: ${keptMarks}, ` : "";
+    return applied(`pending changes of ${displayTable(manifest.table)} (${kept}${figures})`);
   });

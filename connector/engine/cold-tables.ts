@@ -9,6 +9,8 @@ import type { FileSet, Manifest } from "../catalog/manifest.ts";
 export interface ColdTable extends TableFacts {
   readonly manifest: Manifest;
   readonly sets: readonly FileSet[];
+  /** Where its files are patched with kept changes: how many marks those stand for. */
+  readonly keptMarks?: number;
 }
 
 export function coldTable(manifest: Manifest, sets: readonly FileSet[]): ColdTable {

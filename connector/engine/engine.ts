@@ -14,6 +14,7 @@ import { type BackendPlan, FEW_ROWS } from "./backend-plan.ts";
 import { CatalogReader } from "./catalog-reader.ts";
 import { ChangeCosts } from "./change-costs.ts";
 import { ColdTables } from "./cold-tables.ts";
+import { KeptChanges } from "./kept-changes.ts";
 import { PlanCache } from "./plan-cache.ts";
 import { Queue } from "./queue.ts";
 import { ResultCache } from "./result-cache.ts";
@@ -48,6 +49,7 @@ export class Engine {
   readonly results: ResultCache;
   readonly tables: ColdTables;
   readonly stored: StoredTables;
+  readonly keptChanges: KeptChanges;
   readonly catalog: CatalogReader;
   /** Both of these open their sessions on first use, so a site never connects to the RDBMS that it lacks. */
   readonly postgres: Evaluator;
@@ -65,6 +67,7 @@ export class Engine {
     this.results = new ResultCache(settings.environment);
     this.tables = new ColdTables(folder, backend);
     this.stored = new StoredTables(new Materializations(folder));
+    this.keptChanges = new KeptChanges(settings, backend.copies, this.changeCosts);
     this.catalog = new CatalogReader(settings);
     this.postgres = new Evaluator(settings);
     this.oracle = new OracleCallers(settings, backend.dialect);
@@ -138,7 +141,7 @@ export class Engine {
 
   /** Drops all that it has kept of earlier requests and versions. `erase` asks for that. */
   forget(): void {
-    for (const kept of [this.plans, this.results, this.tables, this.profiles]) kept.clear();
+    for (const kept of [this.plans, this.results, this.tables, this.keptChanges, this.profiles]) kept.clear();
   }
 
   async close(): Promise<void> {

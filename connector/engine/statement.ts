@@ -5,6 +5,7 @@ import { share } from "../planning/protocol.ts";
 import type { Recording } from "../requests/profiles.ts";
 import type { Batch } from "../rows/batch.ts";
 import type { BackendPlan, Tables } from "./backend-plan.ts";
+import type { ColdTable } from "./cold-tables.ts";
 import type { Engine } from "./engine.ts";
 import { withLocaleFacts } from "./locale.ts";
 import { type PortablePlan, unpackPlan } from "./portable-plan.ts";
@@ -27,15 +28,17 @@ export interface ColdStatement {
   readonly disabledRules?: ReadonlySet<string>;
   /** By version: the changes that the caller's snapshot sees, in JSON. */
   readonly changes?: ReadonlyMap<string, string>;
+  /** By version: the tables with kept changes. Their `changes` are only the later ones. */
+  readonly patched?: ReadonlyMap<string, ColdTable>;
 }
 
 /** The text is read, and refused if need be, when the statement is planned. */
 export const coldStatement = (sql: string, timeZone = "UTC"): ColdStatement => ({ sql, timeZone });
 
 async function tablesOf(engine: Engine, statement: ColdStatement, signal: AbortSignal | undefined): Promise<Tables> {
-  const { sql, named, versions } = statement;
+  const { sql, named, versions, patched } = statement;
   const wanted = (versions ?? named)?.values() ?? (await runTask("tablesNamed", sql, { signal }));
-  const loaded = await Promise.all([...wanted].map((version) => engine.tables.get(version)));
+  const loaded = await Promise.all([...wanted].map((version) => patched?.get(version) ?? engine.tables.get(version)));
   return new Map(loaded.map((table) => [table.version, table]));
 }
 
@@ -60,7 +63,10 @@ export async function planStatement(
 ): Promise<StatementPlan> {
   const tables = await tablesOf(engine, statement, options.signal);
   engine.changeCosts.note(statement.changes);
-  const stored = await engine.stored.over(tables);
+  // A stored join or summary knows nothing of kept changes.
+  const stored = await engine.stored.over({
+    has: (version) => tables.has(version) && !statement.patched?.has(version),
+  });
   const input = { ...inputOf(engine, statement, tables), stored: stored.map(share), bucket, unpushed, refusal };
   const { timeZone } = statement;
   const unpack = (packed: PortablePlan) => unpackPlan(engine.backend, withStoredTables(tables, stored), packed);

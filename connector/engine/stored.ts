@@ -1,6 +1,6 @@
 import { recordVerdict } from "../../report/profile.ts";
 import type { Select } from "../../rewrite/backend-tree.ts";
-import { filesTouched } from "../../rewrite/cold/changes.ts";
+import { filesTouched, NO_CHANGES } from "../../rewrite/cold/changes.ts";
 import { outdatedIn } from "../../rewrite/derived/outdated.ts";
 import type { Stored } from "../../rewrite/derived/shapes.ts";
 import type { Dialect } from "../../rewrite/print/dialect.ts";
@@ -39,6 +39,10 @@ export class StoredTables {
     this.known = known;
     return [...known.values()].filter(({ versions }) => versions.every((version) => tables.has(version)));
   }
+
+  async hasAnyFrom(version: string): Promise<boolean> {
+    return (await this.over({ has: () => true })).some(({ versions }) => versions.includes(version));
+  }
 }
 
 /** A stored join or summary, with what it must know of its tables' changes. */
@@ -48,7 +52,7 @@ export function withBaseChanges(stored: StoredTable, tables: Tables): StoredTabl
   const outdated = outdatedIn(stored.shape, bases);
   const files = stored.table.sets.flatMap((set) => set.files);
   const touched = new Set(outdated?.flatMap((identities) => filesTouched(files, identities)));
-  const changes = outdated && { outdated, touched, rows: 0, columns: [], hasWiderTypes: false };
+  const changes = outdated && { ...NO_CHANGES, outdated, touched };
   return {
     ...stored,
     changedBases: bases.map((base) => ({

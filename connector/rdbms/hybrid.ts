@@ -90,6 +90,20 @@ export interface Committed {
   readonly note?: string;
 }
 
+/** A writable table's changes in one snapshot, without its new rows, and the marks that they stand for. */
+export interface MarkedRows {
+  /** In the JSON that a request would bring. */
+  readonly changes: string;
+  /** The marks' numbers mean these changes only where the database has the same epoch. */
+  readonly epoch: string;
+  readonly marks: number;
+  /** A multirange. */
+  readonly numbers: string;
+}
+
+/** A request that starts so, and goes on with a permit, asks which of that table's changes the connector keeps. */
+export const ASK_FOR_KEPT = "kept ";
+
 /** The lock that a session has been waiting for during the last `ageMs`. */
 export type SessionLockWait = LockWait & { readonly caller: string; readonly ageMs: number };
 
@@ -110,6 +124,8 @@ export interface GatewaySupport {
   permitKey(): Promise<string | undefined>;
   /** Of the reclaimed rows, it gives only the marked identities. */
   committedChanges(manifest: Manifest<Offloaded>, rows: "cold" | "reclaimed"): Promise<Committed>;
+  /** Undefined if the version is no longer current, the table is locked, or its changes are none, too many, or longer than `bytes`. */
+  markedRows(manifest: Manifest, bytes: number): Promise<MarkedRows | undefined>;
   /**
    * Leaves out the sessions that this user may not see. With `andOthers`, it adds any whose statement has a hint or waits
    * for a lock.

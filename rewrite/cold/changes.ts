@@ -30,6 +30,8 @@ export interface Changes {
   readonly hasWiderTypes: boolean;
 }
 
+export const NO_CHANGES: Changes = { outdated: [], touched: new Set(), rows: 0, columns: [], hasWiderTypes: false };
+
 /** The position of the first item for which the test holds. It must hold for all that follow that one. */
 function firstWhere<T>(sorted: ArrayLike<T>, holds: (item: T) => boolean): number {
   let [low, high] = [0, sorted.length];

@@ -67,18 +67,51 @@ function rowsJson(relation: string, columns: readonly Column[], most: number): s
   return gathered(relation, columns, most, `'{"rows":' || count(*) || ',"columns":{' || ${joined(arrays)} || '}}'`);
 }
 
-function identitiesJson({ marks, identity }: Writable, most: number): string {
+function identitiesJson(marks: string, identity: readonly Column[], most: number): string {
   if (identity.length === 0) return "'null'::text";
   const arrays = joined(identity.map((_, index) => arrayOf(index)));
   return gathered(marks, identity, most, `CASE count(*) WHEN 0 THEN 'null' ELSE '[' || ${arrays} || ']' END`);
 }
 
 /** No row is fetched where the identities alone are too many. */
-const changesQuery = (identities: string, rows: string, { bytes }: ChangeLimits): string =>
-  lazily(`SELECT changes FROM (
+const changesQuery = (identities: string, rows: string, bytes: number): string =>
+  `SELECT changes FROM (
     SELECT ' {"identities":' || identities || ',"changed":' || ${rows} || '}'
     FROM (SELECT ${identities} OFFSET 0) marked(identities) WHERE identities IS NOT NULL OFFSET 0) written(changes)
-    WHERE octet_length(changes) <= ${bytes}`);
+    WHERE octet_length(changes) <= ${bytes}`;
+
+const mostRows = ({ identity }: Writable, columns: readonly Column[]): number =>
+  Math.floor(MOST_MOVED_VALUES / (columns.length + identity.length + 1));
+
+const listOf = (columns: readonly Column[]): string => columns.map(({ name }) => quoteName(name)).join(", ");
+
+/** The rows that have one of the identities in `marks`, and are not new. */
+const markedAmongOlder = ({ kept, identity }: Writable, marks: string): string =>
+  `SELECT * FROM ${kept.older} WHERE (${listOf(identity)}) IN (TABLE ${marks})`;
+
+/** What the connector may keep: the changes without the new rows, to which a write leaves no mark. It is null if they are too many. */
+export function markedRowsSql(writable: Writable, columns: readonly Column[], bytes: number): string {
+  const [{ marks, identity }, most] = [writable, mostRows(writable, columns)];
+  const rows = `(${markedAmongOlder(writable, marks)}) marked`;
+  return lazily(changesQuery(identitiesJson(marks, identity, most), rowsJson(rows, columns, most), bytes));
+}
+
+/** A blank and the key of the changes that the connector keeps, and then any later ones. It is null if it keeps none that serve. */
+function beyondKept(writable: Writable, columns: readonly Column[], most: number, bytes: number): string {
+  const { kept, identity } = writable;
+  const keys = identity.map((_, index) => `k${index + 1}`).join(", ");
+  const rows = `(${markedAmongOlder(writable, "later")} UNION ALL TABLE ${kept.newer}) changed`;
+  // The LIMIT is the exact count of the later marks. It only tells the planner how few they are.
+  const [before, after] = [
+    `WITH later (${listOf(identity)}) AS (SELECT DISTINCT ${keys} FROM (SELECT * FROM ${kept.numbered} WHERE NOT number <@ `,
+    `) unkept) ${changesQuery(identitiesJson("later", identity, most), rowsJson(rows, columns, most), bytes)}`,
+  ].map(quotePostgresText);
+  const query = `SELECT ' ' || key || CASE WHEN later IS NULL THEN ''
+    ELSE tierline.exact_text(${before} || quote_literal(numbers) || '::int8multirange LIMIT ' || later || ${after}) END FROM ${kept.offer}`;
+  // A table has no such function until its hybrid objects are upgraded to format 5.
+  return `CASE WHEN pg_catalog.to_regproc(${quotePostgresText(kept.offer)}) IS NOT NULL
+    THEN tierline.exact_text(${quotePostgresText(query)} || '(' || pg_catalog.quote_literal(ticket) || ')') END`;
+}
 
 /**
  * An expression on the table's cold view: empty if nothing has changed, null if too much has, and else a blank and the
@@ -88,15 +121,20 @@ export function changesSql(
   table: Pick<TableFacts, "rows">,
   writable: Writable,
   columns: readonly Column[],
-  limits: ChangeLimits,
+  { rows, bytes }: ChangeLimits,
+  mayBuildOnKept = false,
 ): string {
-  const most = Math.min(limits.rows, Math.floor(MOST_MOVED_VALUES / (columns.length + writable.identity.length + 1)));
-  const marked = changesQuery(identitiesJson(writable, most), rowsJson(writable.changed, columns, most), limits);
+  const { marks, identity, changed, copied, isRemote } = writable;
+  const most = Math.min(rows, mostRows(writable, columns));
+  const all = lazily(changesQuery(identitiesJson(marks, identity, most), rowsJson(changed, columns, most), bytes));
+  // The text of a verbatim value can change with no write to its row, as when an enum's label is renamed.
+  const mayAsk = mayBuildOnKept && !isRemote && columns.every(({ type }) => type.kind !== "verbatim");
+  const marked = mayAsk ? `COALESCE(${beyondKept(writable, columns, most, bytes)}, ${all})` : all;
   // Only the view of changed rows gives exactly the text that is stored for a value with xml inside it.
   const mayHoldXml = ({ type, declared }: Column) => type.kind === "verbatim" && /\.|^xml\[/.test(declared);
   const whole =
     table.rows <= most && !columns.some(mayHoldXml)
-      ? changesQuery("'[]'::text", rowsJson(writable.copied, columns, most), limits)
+      ? lazily(changesQuery("'[]'::text", rowsJson(copied, columns, most), bytes))
       : "NULL";
   return `CASE WHEN NOT changed THEN '' WHEN swamped THEN ${whole} ELSE ${marked} END`;
 }

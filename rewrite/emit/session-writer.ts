@@ -39,6 +39,8 @@ const FEWEST_JOINED_ROWS = 500;
 export class SessionWriter extends SqlWriter {
   /** Some request measures its parts, and may fall back on `tierline.rows_of`. */
   mayFallBack = false;
+  /** The connector offers its kept changes to one connection of postgres_fdw, so only a request on that can use them. */
+  protected readonly mayBuildOnKept: boolean = true;
   private readonly inShared = new Set<Plan>();
   /** By the columns that they give. */
   private readonly readersOfRequestedRows = new Map<PlanColumn | undefined, Plan>();
@@ -178,7 +180,7 @@ export class SessionWriter extends SqlWriter {
       });
       return vital.includes(sent.condition) ? filter : `COALESCE(${filter}, 'false')`;
     });
-    const { permits, withChanges } = permitsOf(writer);
+    const { permits, withChanges } = permitsOf(writer, this.mayBuildOnKept);
     const off = RULE_NAMES.filter((rule) => !switches[rule]);
     const fixed = quoteText(JSON.stringify({ divided: writer.divided, bitmap: request.bitmap?.bits, off }));
     const header = `jsonb_build_object('tickets', ARRAY[${permits.join(", ")}]::text[], 'timeZone', current_setting('TimeZone')) || ${fixed}::jsonb`;
@@ -219,6 +221,8 @@ class FallbackWriter extends SessionWriter {
 
 /** Leaves a hole for each request's rows, and lists the requests, each after those that it reads. */
 export class RouteWriter extends SessionWriter {
+  protected override readonly mayBuildOnKept = false;
+
   constructor(
     switches: Switches,
     readonly fragments: Fragment[] = [],

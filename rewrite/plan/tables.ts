@@ -47,6 +47,8 @@ export interface Writable {
   readonly marks: string;
   /** A view of the cold rows that the files lack. */
   readonly changed: string;
+  /** The function that finds which changes the connector keeps, and the views from which the later ones are read. */
+  readonly kept: { readonly offer: string; readonly numbered: string; readonly older: string; readonly newer: string };
   /** Views of all rows and of the cold rows, which read the heap for as many as they can. */
   readonly rowsView: TableName;
   readonly copied: string;

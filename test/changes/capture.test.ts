@@ -146,7 +146,7 @@ test("a writer needs no right on Tierline's objects, and learns no key from them
                    GRANT INSERT ON rights.t, rights_twin.t TO ${user.name}`);
   await write("INSERT INTO @.t VALUES (-1, '2010-01-01')", user);
   await read();
-  for (const role of ["written", "marks", "changed", "new", "cold"])
+  for (const role of ["written", "marks", "changed", "new", "cold", "numbered", "older"])
     await expect(user.rows(`SELECT * FROM ${await helper(role)}`)).rejects.toThrow("permission denied");
   await user.rows("SET tierline.moving = on");
   await write("INSERT INTO @.t VALUES (-2, '2010-01-01')", user);

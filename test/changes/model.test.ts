@@ -1,7 +1,9 @@
 // SEED chooses other statements and commands, and RUNS adds rounds of commands. The interleaving is the machine's.
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { callService } from "../../offload-cli/service-client.ts";
 import { useSite } from "../offload/tiers.ts";
 import { eventually, hold, start, startConnector } from "../operate/support.ts";
 import { Model, shop, valuesOf } from "./model.ts";
@@ -17,11 +19,18 @@ const site = useSite(
     connector = await startConnector(site);
   },
   // On a busy machine, the clients' transactions overlap for longer than a command waits by default.
-  { env: { OFFLOAD_LOCK_TIMEOUT_MS: "3000" } },
+  { env: { OFFLOAD_LOCK_TIMEOUT_MS: "3000", OFFLOAD_NATIVE_ROWS: "0" } },
 );
 
+/** For each request since then that has built on kept changes, how many rows it has brought. */
+async function sentBesideKept(since) {
+  const requests = await json(await callService(site.settings, "GET", `/requests?since=${since}`));
+  const verdicts = JSON.stringify(requests.map(({ verdicts }) => verdicts));
+  return [...verdicts.matchAll(/kept by the connector: \d+, rows sent along: (\d+)/g)].map(([, rows]) => Number(rows));
+}
+
 /** What a DBA, or a crash, does while the clients work. Each takes a number from 0 to 99. */
-function actionsOn(schema, model) {
+function actionsOn(schema, model, marks) {
   const on = (command, ...flags) => [command, "-t", `${schema}.t`, ...flags, "-x"];
   // The connector's own fold, or a killed command's session, may have the table for a moment.
   const run = async (...args) => {
@@ -53,6 +62,14 @@ function actionsOn(schema, model) {
       await run(...on("offload", "--offload-type", "FULL"));
     },
     fold: () => run(...on("compact")),
+    /** It ends only once requests have built on kept changes, and have brought later ones. */
+    async keep() {
+      const since = Date.now();
+      while ((await sentBesideKept(since)).filter(Boolean).length < 10) {
+        if ((await site.count(await marks())) < 100) await model.changeMany();
+        await model.proceed();
+      }
+    },
     killFold: (chance) => kill(on("compact"), chance),
     async killConnector() {
       model.outages++;
@@ -87,14 +104,18 @@ function actionsOn(schema, model) {
 
 describe("concurrent clients never see a difference from the untouched twin", () => {
   test.each([
-    ["plain", false, "fold offloadMore killFold reclaim fold undoCutover offloadAll killConnector fold killReclaim"],
-    ["partitioned", true, "offloadAll fold killFold reclaim fold"],
+    [
+      "plain",
+      false,
+      "keep fold offloadMore keep killFold reclaim keep fold undoCutover offloadAll keep killConnector fold killReclaim",
+    ],
+    ["partitioned", true, "offloadAll keep fold keep killFold reclaim keep fold"],
   ])(
     "in a %s table",
     async (schema, partitioned, script) => {
       const twins = await createTwins(site, schema, shop(partitioned));
       const model = new Model(site, schema, SEED);
-      const actions = actionsOn(schema, model);
+      const actions = actionsOn(schema, model, () => twins.helper("written"));
       const names = Object.keys(actions).filter((name) => name !== "offload");
       const more = fc.sample(fc.constantFrom(...names), { seed: SEED, numRuns: RUNS * names.length });
       const chances = valuesOf(fc.nat(99), SEED);

@@ -24,7 +24,8 @@ export const shop = (partitioned) => `
     )
     .filter(() => partitioned)
     .join("")}
-  INSERT INTO @.t SELECT i, date '${FIRST_DAY}' + i * 3, 'c' || i, 1 + i % 50, 0 FROM generate_series(1, ${ROWS}) i;`;
+  INSERT INTO @.t SELECT i, date '${FIRST_DAY}' + i * 3, 'c' || i, 1 + i % 50, 0 FROM generate_series(1, ${ROWS}) i;
+  INSERT INTO @.t SELECT -i, date '${FIRST_DAY}' + i, NULL, 1, 0 FROM generate_series(101, 200) i;`;
 
 const between = (min, max) => fc.noBias(fc.integer({ min, max }));
 const id = between(-20, ROWS + 300).filter((n) => n % 50 !== 0);
@@ -121,6 +122,13 @@ export class Model {
     const goal = this.counts.writes + writes;
     while (this.counts.writes < goal && !this.failure) await sleep(20);
     if (this.failure) throw this.failure;
+  }
+
+  /** Changes a hundred rows that no client writes to. Those are enough for the connector to keep the changes. */
+  async changeMany() {
+    const update = (schema) => `UPDATE ${schema}.t SET amount = amount + 1 WHERE id < -100`;
+    const { code } = await outcomeOf(this.site, `${update(this.schema)}; ${update(`${this.schema}_twin`)}`);
+    expect([undefined, ...CONFLICTS]).toContain(code);
   }
 
   async stop() {

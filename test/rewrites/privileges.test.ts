@@ -74,7 +74,20 @@ test("no helper object gives it a row or a key", async () => {
   const open = await direct.rows(`
     SELECT relname FROM pg_class WHERE relnamespace = 'tierline'::regnamespace AND relkind <> 'i' AND has_table_privilege(oid, 'SELECT')
       AND relname !~ '^(refunds_|fragment_)' ORDER BY 1`);
-  const views = ["changed", "cold", "copied", "hot", "kept", "marks", "reclaimed", "rows", "seen_keys"].map(sales.view);
+  const views = [
+    "changed",
+    "cold",
+    "copied",
+    "hot",
+    "kept",
+    "marks",
+    "newer",
+    "numbered",
+    "older",
+    "reclaimed",
+    "rows",
+    "seen_keys",
+  ].map(sales.view);
   const shared = (...names) => names.map((name) => `tierline.${name}`);
   expect(shared(...open.flat())).toEqual([
     ...shared("hybrid_tables", "own_names", "readable_bounds"),
@@ -82,9 +95,11 @@ test("no helper object gives it a row or a key", async () => {
     ...shared("table_sources", "thaw_permits"),
   ]);
   await site.rows("UPDATE shop.sales SET amount = amount WHERE id = 1");
-  for (const view of views.slice(0, -1))
+  // This table has no growing column, so PostgreSQL knows that it has no new rows before it checks any right.
+  const empty = ["newer", "seen_keys"].map(sales.view);
+  for (const view of views.filter((one) => !empty.includes(one)))
     expect((await answerOf(direct, `SELECT * FROM ${view}`)).error, view).toBe(DENIED);
-  expect(await direct.rows(`TABLE ${sales.view("seen_keys")}`)).toEqual([]);
+  for (const view of empty) expect(await direct.rows(`TABLE ${view}`)).toEqual([]);
   expect(await direct.value("SELECT count(permit) FROM tierline.thaw_permits")).toBe("0");
   for (const where of ["true", "estimate = '1'"]) {
     expect((await answerOf(direct, `SELECT c1 FROM tierline.fragment_8 WHERE ${where}`)).message).toMatch(

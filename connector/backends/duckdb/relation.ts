@@ -1,6 +1,7 @@
+import { required } from "../../../rewrite/postgres/syntax.ts";
 import { DUCKDB } from "../../../rewrite/print/duckdb.ts";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
-import type { DataFile, FileSet } from "../../catalog/manifest.ts";
+import { type DataFile, type FileSet, type Patch, typesByField } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
 import type { FilePart, Scan } from "../backend.ts";
@@ -39,8 +40,31 @@ export function selectList(columns: Scan["columns"], types: FileSet["types"], fi
   return list.join(", ") || "NULL";
 }
 
+const partsWith = (scan: Scan, patch: Patch | undefined): Scan["sets"] =>
+  scan.sets.map((set) => ({ ...set, parts: set.parts.filter(({ file }) => file.patch === patch) }));
+
+/** A SELECT of the scan's parts that have this patch. A patch is written for all of the table's columns, in their own types. */
+function selectPatched(store: ObjectStore, scan: Scan, patch: Patch): string {
+  const { columns, kind, sql } = patch;
+  const types = typesByField(columns);
+  const list = scan.columns.flatMap(({ field, type }) =>
+    widened(field, quoteName(field), required(types[field]), type),
+  );
+  const rows =
+    kind === "rows"
+      ? sql
+      : `FROM ${unpatched(store, { ...scan, columns, sets: partsWith(scan, patch) })} AS file__rows${sql}`;
+  return `SELECT ${list.join(", ") || "NULL"} FROM (${rows})`;
+}
+
 /** `others` are SELECTs of further rows. */
-export function relation(store: ObjectStore, { columns, sets }: Scan, others: readonly string[] = []): string {
+export function relation(store: ObjectStore, scan: Scan, others: readonly string[] = []): string {
+  const patches = new Set(scan.sets.flatMap(({ parts }) => parts.flatMap(({ file }) => file.patch ?? [])));
+  const patched = [...patches].map((patch) => selectPatched(store, scan, patch));
+  return unpatched(store, { ...scan, sets: partsWith(scan, undefined) }, [...others, ...patched]);
+}
+
+function unpatched(store: ObjectStore, { columns, sets }: Scan, others: readonly string[] = []): string {
   // Chunks mostly store their columns alike, and one scan of many files plans much faster than a union.
   const partsByList = new Map<string, FilePart[]>();
   for (const { types, parts } of sets) {

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import duckdb from "@duckdb/node-bindings";
 import { total } from "../../../report/figures.ts";
 import type { Column } from "../../../rewrite/types.ts";
-import type { DataFile, FileSet } from "../../catalog/manifest.ts";
+import { type DataFile, type FileSet, isStored } from "../../catalog/manifest.ts";
 import type { StoredRows } from "../backend.ts";
 
 /** DuckDB has statistics for one table and none for a union, so groups are large. A changed one takes seconds to copy. */
@@ -18,6 +18,8 @@ const GROWTH = 2;
 export interface FileGroup {
   /** The copy's name in the cache. It stands for the copy's content, and starts with its table's `keyPrefix`. */
   readonly key: string;
+  /** The key of the same files without their patches. A patched group's own key starts with it. */
+  readonly originalKey: string;
   readonly tableId: string;
   readonly columns: readonly Column[];
   readonly members: readonly { readonly file: DataFile; readonly types: FileSet["types"] }[];
@@ -33,16 +35,27 @@ export interface Grouping {
 
 export const keyPrefix = (tableId: string): string => `native-${tableId}-`;
 
+/** This is in the keys of patched groups. No field has a hyphen. */
+const PATCHED = "-patched-";
+
+export const isPatched = (key: string): boolean => key.includes(PATCHED);
+
 /** A presented file has no digest, since it may change. */
 const canBeCopied = ({ sha256, rowBytes = 0 }: DataFile): boolean =>
   sha256 !== undefined && rowBytes <= WIDEST_ROW_BYTES;
 
 function groupOf(tableId: string, columns: readonly Column[], members: FileGroup["members"]): FileGroup {
-  const content = [duckdb.library_version(), columns.map(({ field, type }) => [field, type]), members];
-  const digest = createHash("sha256").update(JSON.stringify(content)).digest("hex");
   const files = members.map(({ file }) => file);
+  const patch = files.find((file) => file.patch)?.patch;
+  const originals = members.flatMap(({ file, types }) =>
+    isStored(file) ? { file: { ...file, patch: undefined }, types } : [],
+  );
+  const content = [duckdb.library_version(), columns.map(({ field, type }) => [field, type]), originals];
+  const digest = createHash("sha256").update(JSON.stringify(content)).digest("hex");
+  const originalKey = `${keyPrefix(tableId)}${digest}.duckdb`;
   return {
-    key: `${keyPrefix(tableId)}${digest}.duckdb`,
+    key: patch ? `${originalKey}${PATCHED}${patch.id}` : originalKey,
+    originalKey,
     tableId,
     columns,
     members,

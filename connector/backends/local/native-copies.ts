@@ -7,10 +7,18 @@ import { total } from "../../../report/figures.ts";
 import type { DataFile } from "../../catalog/manifest.ts";
 import type { FileCache } from "../../storage/file-cache.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
-import { type BackendQuery, type FilePart, filesOf, type Scan, type StoredRows, sqlOver } from "../backend.ts";
+import {
+  type BackendQuery,
+  type Copies,
+  type FilePart,
+  filesOf,
+  type Scan,
+  type StoredRows,
+  sqlOver,
+} from "../backend.ts";
 import type { Database } from "../duckdb/database.ts";
 import { relation } from "../duckdb/relation.ts";
-import { type FileGroup, type Grouping, groupFiles, keyPrefix } from "./file-groups.ts";
+import { type FileGroup, type Grouping, groupFiles, isPatched, keyPrefix } from "./file-groups.ts";
 import { selectNative, writeNativeCopy } from "./native-format.ts";
 import { findByColumn, findByIndex, indexesFor, type NativeIndex, writeNativeIndex } from "./native-index.ts";
 
@@ -40,7 +48,7 @@ export interface NativeQuery {
   discard(): Promise<void>;
 }
 
-export class NativeCopies {
+export class NativeCopies implements Copies {
   private readonly groupings = new WeakMap<StoredRows["sets"], Grouping>();
   private readonly demands = new LRUCache<string, Demand>({
     max: 10_000,
@@ -62,7 +70,6 @@ export class NativeCopies {
     this.isOn = true;
   }
 
-  /** How many copies are being made, or wait for that. */
   get pending(): number {
     return this.oneAtATime.activeCount + this.oneAtATime.pendingCount;
   }
@@ -81,6 +88,8 @@ export class NativeCopies {
         const rows = total(read, "rows");
         const isCopied = await this.hold(database, group.key, held);
         if (!isCopied && !isLarge && group.rows < this.fewestRows) continue;
+        // A query must not bring back the copy of changes that have been replaced or erased.
+        if (!isCopied && isPatched(group.key)) continue;
         if (!isCopied)
           this.noteRead(scan, group, rows, group, (writer, path) => writeNativeCopy(writer, this.store, group, path));
         const indexes = indexesFor(group, scan);
@@ -110,6 +119,32 @@ export class NativeCopies {
     };
   }
 
+  /** The changes are read within the queue, so that whoever waits for `pending` before an erase has waited for that too. */
+  patch<T extends { readonly table: StoredRows }>(
+    tableId: string,
+    original: StoredRows,
+    read: () => Promise<T | undefined>,
+  ) {
+    return this.oneAtATime(async () => {
+      if (!this.groupingOf({ tableId, table: original })?.groups.some(({ key }) => this.cache.find(key)))
+        return undefined;
+      const patched = await read();
+      const groups = this.patchedGroups(tableId, patched?.table);
+      if (!patched || !groups.every(({ originalKey }) => this.cache.find(originalKey))) return undefined;
+      for (const group of groups.filter(({ key }) => !this.cache.find(key)))
+        await this.cache.make(group.key, group.estimatedBytes, (path) =>
+          this.withWriter(group, (writer) => writeNativeCopy(writer, this.store, group, path), path),
+        );
+      const isCurrent = (key: string) => groups.some((group) => key.startsWith(group.key));
+      await this.cache.remove((key) => key.startsWith(keyPrefix(tableId)) && isPatched(key) && !isCurrent(key));
+      return patched;
+    });
+  }
+
+  hasPatched(tableId: string, patched: StoredRows): boolean {
+    return this.patchedGroups(tableId, patched).every(({ key }) => this.cache.find(key));
+  }
+
   async close(): Promise<void> {
     this.isOn = false;
     this.oneAtATime.clearQueue();
@@ -117,7 +152,11 @@ export class NativeCopies {
     await this.oneAtATime(() => {});
   }
 
-  private groupingOf({ tableId, table }: Scan): Grouping | undefined {
+  private patchedGroups(tableId: string, table: StoredRows | undefined): FileGroup[] {
+    return this.groupingOf({ tableId, table })?.groups.filter(({ key }) => isPatched(key)) ?? [];
+  }
+
+  private groupingOf({ tableId, table }: { tableId: string; table?: StoredRows | undefined }): Grouping | undefined {
     if (!table) return undefined;
     const grouping = this.groupings.get(table.sets) ?? groupFiles(tableId, table, this.cache.limitBytes);
     this.groupings.set(table.sets, grouping);
@@ -176,7 +215,7 @@ export class NativeCopies {
     Object.assign(demand, { rows: 0, attempts: demand.attempts + 1, isQueued: true });
     const current = this.groupingOf(scan)?.groups ?? [];
     const isOutdated = (other: string) =>
-      other.startsWith(keyPrefix(group.tableId)) && !current.some((one) => other.startsWith(one.key));
+      other.startsWith(keyPrefix(group.tableId)) && !current.some((one) => other.startsWith(one.originalKey));
     void this.oneAtATime(async () => {
       await this.cache.remove(isOutdated);
       await this.cache.make(key, estimatedBytes, (path) => this.withWriter(group, write, path));

@@ -1,7 +1,7 @@
 // A native copy is a DuckDB database with one table: the rows of a group of Parquet files, in the same order.
 import { total } from "../../../report/figures.ts";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
-import { typesByField } from "../../catalog/manifest.ts";
+import { isStored, typesByField } from "../../catalog/manifest.ts";
 import type { ObjectStore } from "../../storage/object-store.ts";
 import { type Scan, wholeScan } from "../backend.ts";
 import type { Database } from "../duckdb/database.ts";
@@ -37,7 +37,7 @@ export async function writeNativeCopy(
     ATTACH ${quoteText(path)} AS copy (TYPE duckdb, STORAGE_VERSION 'latest'); CREATE TABLE copy.stored AS FROM ${rowsOf([], 0)}`);
   let digest = 0n;
   for (const [position, { file, types }] of members.entries()) {
-    const release = await store.getFiles([file]);
+    const release = await store.getFiles([file].filter(isStored));
     const rows = rowsOf([{ types, files: [file] }], position);
     try {
       await database.rows(`INSERT INTO copy.stored FROM ${rows}`);

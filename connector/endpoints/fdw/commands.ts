@@ -1,4 +1,5 @@
 import type { Engine } from "../../engine/engine.ts";
+import type { Offers } from "../../engine/kept-changes.ts";
 import { failRequest } from "../../errors.ts";
 import { ShuttingDown } from "../../requests/drain.ts";
 import { abridge } from "../../requests/profiles.ts";
@@ -24,7 +25,7 @@ type Handler = (...groups: string[]) => Promise<string> | string;
 
 /**
  * Runs the statements of one postgres_fdw connection. postgres_fdw writes each in one fixed form, so patterns are
- * enough to read them. A version never changes, so a transaction only scopes its cursors.
+ * enough to read them. A version never changes, so a transaction only scopes its cursors and offers.
  */
 export class Commands {
   inTransaction = false;
@@ -38,6 +39,7 @@ export class Commands {
   private plannedMs = 0;
   private fetching: Cursor | undefined;
   private readonly cursors = new Map<string, Cursor>();
+  private readonly offers: Offers = new Map();
 
   private readonly handlers: readonly (readonly [RegExp, Handler])[] = [
     [/^FETCH (\d+) FROM (\w+)$/i, (count, name) => this.fetch(this.cursor(name), Number(count))],
@@ -113,7 +115,7 @@ export class Commands {
     signal.throwIfAborted();
     const cursor = { id: `${this.transactions}.${name}`, sql: abridge(select.sql), plannedMs: this.plannedMs };
     this.plannedMs = 0;
-    const source = sourceOf(this.engine, request, { caller: this.caller, cursor });
+    const source = sourceOf(this.engine, request, { caller: this.caller, cursor }, this.offers);
     if (this.beganWhileDraining && !source.feedsFallback) throw new ShuttingDown();
     this.cursors.get(name)?.close();
     this.cursors.set(name, new Cursor(source, this.depth));
@@ -154,6 +156,7 @@ export class Commands {
 
   private end(tag: string): string {
     this.inTransaction = false;
+    this.offers.clear();
     this.rollBackTo(0);
     return tag;
   }

@@ -12,6 +12,7 @@ import { erasureOf } from "./erase/erasure.ts";
 import { HYBRID_NAMES } from "./gateway/shared-objects.ts";
 import { committedChanges } from "./hybrid/committed-changes.ts";
 import { derivedViewsOf } from "./hybrid/derived.ts";
+import { readMarkedRows } from "./hybrid/kept-changes.ts";
 import { checkParallelName, presentParallel } from "./hybrid/parallel-views.ts";
 import { checkPublishable, forgetTable, publishVersion } from "./hybrid/publish.ts";
 import { analyse } from "./hybrid/statistics.ts";
@@ -112,6 +113,7 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
       viewsOfColdRows: () => selectFromCatalog(db, HYBRID_NAMES),
       permitKey: () => db.text("SELECT key FROM tierline.ticket_key"),
       committedChanges: (manifest, rows) => committedChanges(db, manifest, rows),
+      markedRows: (manifest, bytes) => readMarkedRows(db, manifest, bytes),
       activityOf: (callers, andOthers) => db.select(ACTIVITY, [callers, andOthers]),
       lockWaitsOf: (callers) => db.select(LOCK_WAITS, [callers]),
     },

@@ -284,7 +284,7 @@ export async function checkFolded(table: Table): Promise<void> {
 export async function removeCapture(db: Database, owner: Owner): Promise<void> {
   if (!(await readCapture(db, owner))) return;
   await dropThawing(db, owner);
-  await dropFunctions(db, owner, `${MARKING}|pending`);
+  await dropFunctions(db, owner, `${MARKING}|pending|offer`);
   await db.run(`DROP TABLE IF EXISTS ${marksTable(owner)}`);
   for (const name of ["captures", "removals"])
     await db.run(`DELETE FROM tierline.${name} WHERE table_id = $1`, [owner.tableId]);

@@ -3,7 +3,16 @@ import { quoteName, quoteText } from "../../../../rewrite/quote.ts";
 import type { Manifest, Offloaded } from "../../../catalog/manifest.ts";
 import { PENDING } from "../changes/change-set.ts";
 import { indexLeaders } from "../changes/identity.ts";
-import { type Capture, isMarked, MARK, markedIdentities, marksTable, ofCapture } from "../changes/objects.ts";
+import {
+  type Capture,
+  fromMarks,
+  isMarked,
+  MARK,
+  markColumns,
+  markedIdentities,
+  marksTable,
+  ofCapture,
+} from "../changes/objects.ts";
 import { createFunction, plpgsql } from "../changes/routines.ts";
 import { coldCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
@@ -67,11 +76,16 @@ export async function changeViews(db: Database, manifest: Published, { cold, ide
     return form ? `${exactText(quoteName(name), form)} AS ${quoteName(name)}` : quoteName(name);
   });
   const rowsWhere = (condition: string) => `SELECT ${values.join(", ")} FROM ${heap} WHERE ${condition}`;
-  const marked = rowsWhere(`(${coldCondition(cold)}) AND ${isMarked(manifest, identity)} AND (${isNew}) IS NOT TRUE`);
+  const isOlder = `(${coldCondition(cold)}) AND (${isNew}) IS NOT TRUE`;
+  const marked = rowsWhere(`${isOlder} AND ${isMarked(manifest, identity)}`);
   return {
     changed: `SELECT * FROM (${marked}${growing ? ` UNION ALL ${rowsWhere(isNew)}` : ""}) changed WHERE ${checks}`,
     marks: `${markedIdentities(manifest, identity)} AND ${checks}`,
     new: `SELECT ${growing ? quoteName(growing) : "NULL::int"} AS value FROM ${heap} WHERE ${isNew}`,
+    // From these three, a statement puts together the changes that the connector does not keep.
+    numbered: `SELECT ${["number", ...markColumns(identity)]} ${fromMarks(manifest)} AND ${checks}`,
+    older: rowsWhere(`${isOlder} AND ${checks}`),
+    newer: rowsWhere(`${isNew} AND ${checks}`),
   };
 }
 

@@ -31,6 +31,7 @@ export function writableOf(
       identity,
       marks: view("marks"),
       changed: view("changed"),
+      kept: { offer: view("offer"), numbered: view("numbered"), older: view("older"), newer: view("newer") },
       rowsView: { schema: SCHEMA, name: helperName(manifest, "rows") },
       indexed,
       copied: view("copied"),

@@ -26,6 +26,7 @@ import { followGrants, hasColumnGrants } from "./column-grants.ts";
 import { HEAP_VIEWS } from "./heap-views.ts";
 import { createHybridSchema, dropEmptyHybridSchema } from "./hybrid-schema.ts";
 import { coldValue, hybridQuery, readerChecks } from "./hybrid-view.ts";
+import { createKeptFunction } from "./kept-changes.ts";
 import { WHOLE_VIEW } from "./own-view.ts";
 import { PARALLEL_VIEWS } from "./parallel-views.ts";
 import { dropPolicyCopies, POLICY_VIEWS, secureRows } from "./row-security.ts";
@@ -162,6 +163,7 @@ async function protectRows(db: Database, manifest: Published, content: Offloaded
   const capture = await captureVersion(table, manifest, content);
   await recordWritable(db, manifest, content);
   await createPendingFunction(db, manifest, capture);
+  await createKeptFunction(db, manifest, capture);
   return describeChangedRows(table, capture);
 }
 

@@ -19,7 +19,7 @@ import { boundCalls } from "./bounds.ts";
 import { changeViews, pendingOf } from "./change-views.ts";
 import { readerChecks } from "./hybrid-view.ts";
 
-const ROLES = ["hot", "cold", "reads", "changed", "marks", "new"];
+const ROLES = ["hot", "cold", "reads", "changed", "marks", "new", "numbered", "older", "newer"];
 
 /** A view may have 1,600 columns. Of those whose edges' names PostgreSQL would cut to the same, only the first has edges. */
 export function edgedColumns(columns: readonly Column[]): Column[] {
