@@ -149,6 +149,17 @@ test.each([
   await expectEveryRoute(["clerk", "auditor"]);
 });
 
+test("a policy's values are worked out under the reader's own settings", async () => {
+  await onBoth(
+    "ALTER POLICY p ON @.orders USING (tenant = strpos(current_date::text, '.') + (current_schema() <> 'pg_catalog')::int)",
+  );
+  await sync();
+  await readers.clerk.all("SET DateStyle = German");
+  const { rows } = await readers.clerk.check("SELECT id FROM orders WHERE day < '2020-06-01'", { level: "exact" });
+  await readers.clerk.all("RESET DateStyle");
+  expect(rows.length).toBeGreaterThan(100);
+});
+
 test("a policy that keeps its text but now names another table has changed", async () => {
   const policy = "ALTER POLICY p ON @.orders USING (tenant IN (SELECT tenant FROM private.members))";
   await onBoth(policy);

@@ -10,7 +10,7 @@ import { codeOf } from "../../../errors.ts";
 import { createFunction } from "../changes/routines.ts";
 import type { Database } from "../session/database.ts";
 import { columnList } from "../session/declare.ts";
-import type { Published } from "../session/heap.ts";
+import type { Published, Security } from "../session/heap.ts";
 
 interface Policy {
   readonly name: string;
@@ -40,16 +40,18 @@ function isColumn(node: Node | undefined): boolean {
   return cast ? isColumn(cast.arg) : bodyOf(node, "ColumnRef")?.fields?.length === 1;
 }
 
-export interface PolicyCopy {
-  /** SQL that is true of the rows that the reader may see. */
-  readonly condition: string;
-  /** The columns that it names. */
-  readonly columns: readonly string[];
+/** Policies that are joined by OR, which postgres_fdw sends together or not at all. */
+interface Term {
+  readonly sql: string;
+  readonly policies: readonly Policy[];
 }
 
 class Copier {
   readonly columns = new Set<string>();
   private functions = 0;
+  /** The SQL of each value that is worked out once, and the name of each function that is called for every row. */
+  private readonly values: string[] = [];
+  private readonly rowFunctions: string[] = [];
 
   constructor(
     private readonly db: Database,
@@ -67,6 +69,13 @@ class Copier {
     return attempt(() => printExpression(tree)) instanceof Refusal
       ? this.forEachRow(policy, policy.condition)
       : this.condition(policy, tree);
+  }
+
+  /** The values that postgres_fdw may send with a term. */
+  sentValues({ sql, policies }: Term): string[] {
+    const isSent =
+      policies.some(({ columns }) => columns.length > 0) && !this.rowFunctions.some((name) => sql.includes(name));
+    return isSent ? this.values.filter((value) => sql.includes(value)) : [];
   }
 
   private async condition(policy: Policy, node: Node): Promise<string> {
@@ -127,12 +136,15 @@ class Copier {
     if (!type) return undefined;
     const call = `${this.nameOf(String(++this.functions))}()`;
     await createFunction(this.db, call, `RETURNS ${type} ${TRAITS} RETURN ${sql}`, "PUBLIC");
-    return `(SELECT ${call} WHERE ${this.applies(policy)})::${type === "character" ? "bpchar" : type.replace(/^character\[/, "bpchar[")}`;
+    const value = `(SELECT ${call} WHERE ${this.applies(policy)})`;
+    this.values.push(value);
+    return `${value}::${type === "character" ? "bpchar" : type.replace(/^character\[/, "bpchar[")}`;
   }
 
   private async forEachRow({ alias, columns }: Policy, sql: string): Promise<string> {
     const { heap, columns: all } = this.manifest;
     const name = this.nameOf(String(++this.functions));
+    this.rowFunctions.push(name);
     const isWholeRow = findAll(parseExpression(sql), "ColumnRef").some(
       ({ fields }) => namesOf(fields)[0] === alias && bodyOf(fields?.at(-1), "A_Star"),
     );
@@ -147,20 +159,38 @@ class Copier {
   }
 }
 
+/**
+ * postgres_fdw works out the values that it sends under a DateStyle and a search path of its own. So each is kept in a WITH
+ * query, which is read before the scan starts.
+ */
+function withValuesFirst(query: string, condition: string, values: readonly string[]): string {
+  const name = (index: number) => `policy_value_${index + 1}`;
+  const kept = values.map((value, index) => `${name(index)} AS MATERIALIZED (SELECT ${value})`);
+  const reads = values.map((_, index) => `(SELECT count(*) > 0 FROM ${name(index)})`);
+  const reading = values.reduce((sql, value, index) => sql.replaceAll(value, `(TABLE ${name(index)})`), condition);
+  return `${kept.length > 0 ? `WITH ${kept.join(", ")} ` : ""}${[query, ...reads, reading].join(" AND ")}`;
+}
+
 /** Makes the functions that the copy calls, under the names that `nameOf` gives. */
 export async function copyPolicies(
   db: Database,
   manifest: Published,
   nameOf: (role: string) => string,
-): Promise<PolicyCopy> {
+): Promise<Pick<Security, "condition" | "columns" | "overFiles">> {
   const copier = new Copier(db, manifest, nameOf);
-  const [permissive, restrictive]: [string[], string[]] = [[], []];
-  for (const policy of await db.select<Policy>(POLICIES, [manifest.heap])) {
+  const policies = await db.select<Policy>(POLICIES, [manifest.heap]);
+  const permissive = [`(SELECT NOT row_security_active(${quoteText(manifest.heap)}::regclass))`];
+  const restrictive: Term[] = [];
+  for (const policy of policies) {
     const [applies, condition] = [`(SELECT ${copier.applies(policy)})`, await copier.copy(policy)];
     if (policy.isPermissive) permissive.push(`${applies} AND (${condition})`);
-    else restrictive.push(`NOT ${applies} OR (${condition})`);
+    else restrictive.push({ sql: `NOT ${applies} OR (${condition})`, policies: [policy] });
   }
-  const isExempt = `(SELECT NOT row_security_active(${quoteText(manifest.heap)}::regclass))`;
-  const terms = [[isExempt, ...permissive].join(" OR "), ...restrictive];
-  return { condition: terms.map((term) => `(${term})`).join(" AND "), columns: [...copier.columns] };
+  const terms = [
+    { sql: permissive.join(" OR "), policies: policies.filter((one) => one.isPermissive) },
+    ...restrictive,
+  ];
+  const condition = terms.map(({ sql }) => `(${sql})`).join(" AND ");
+  const values = terms.flatMap((term) => copier.sentValues(term));
+  return { condition, columns: [...copier.columns], overFiles: (query) => withValuesFirst(query, condition, values) };
 }

@@ -89,10 +89,11 @@ export async function secureRows(db: Database, manifest: Published, content: Off
   const heapView = (await hasColumnGrants(db, heap))
     ? await createView(db, nameOf("heap"), "security_barrier", `${rows} WHERE ${condition}`)
     : await createView(db, nameOf("heap"), "security_invoker", rows);
-  const files = `${filesQuery(manifest, content, foreignTable(manifest))} AND ${condition}`;
+  const overFiles = (query: string) => copy.overFiles(`${query} AND ${isFresh}`);
+  const files = overFiles(filesQuery(manifest, content, foreignTable(manifest)));
   const filesView = await createView(db, nameOf("files"), "security_barrier", files);
   await db.run(`COMMENT ON VIEW ${filesView} IS ${quoteText(digests.join(" "))}`);
-  return { generation, condition, columns: copy.columns, heapView, filesView };
+  return { generation, condition, columns: copy.columns, overFiles, heapView, filesView };
 }
 
 /** Whether publishing the table again would change how its views apply policies. */

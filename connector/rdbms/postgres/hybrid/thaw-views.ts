@@ -88,8 +88,14 @@ async function createViews(db: Database, manifest: Published, content: Offloaded
   const [{ security }, { identity, reclaimed }] = [manifest, content];
   await createLookupTable(db, manifest);
   const rows = `${filesQuery(manifest, content, lookupTable(manifest))} AND ${!identity || reclaimed !== undefined}`;
-  const query = `${rows} AND ${readerChecks(manifest, { appliesPolicies: true })} AND ${security?.condition ?? true}`;
-  await createView(db, helper(manifest, "reclaimed"), query, "PUBLIC", security && "WITH (security_barrier)");
+  const query = `${rows} AND ${readerChecks(manifest, { appliesPolicies: true })}`;
+  await createView(
+    db,
+    helper(manifest, "reclaimed"),
+    security?.overFiles(query) ?? query,
+    "PUBLIC",
+    security && "WITH (security_barrier)",
+  );
   if (!identity || !reclaimed) return;
   const isVisible = `tierline.visible(${quoteText(manifest.version)})`;
   await createView(

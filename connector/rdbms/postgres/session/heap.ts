@@ -47,6 +47,8 @@ export interface Security {
   /** SQL on these columns that is true of the rows which the reader may see. It must stand within a security barrier. */
   readonly condition: string;
   readonly columns: readonly string[];
+  /** Adds that condition to a query of a foreign table, which must end in a condition. */
+  overFiles(query: string): string;
   /** Views, in SQL, of just such rows: the heap's, and those that the hybrid view takes from the files. */
   readonly heapView: string;
   readonly filesView: string;
