@@ -93,7 +93,8 @@ export class NativeCopies implements Copies {
         if (!isCopied)
           this.noteRead(scan, group, rows, group, (writer, path) => writeNativeCopy(writer, this.store, group, path));
         const indexes = indexesFor(group, scan);
-        const found = await this.lookUp(database, scan, indexes, rows, held);
+        // A patched copy is soon replaced, and its rows need not get the same numbers if it is made again.
+        const found = isPatched(group.key) ? undefined : await this.lookUp(database, scan, indexes, rows, held);
         if (!isCopied) continue;
         const [listed] =
           rows < this.fewestRows ? [] : indexes.flatMap((one) => findByColumn(one, positions, scan) ?? []);
