@@ -207,10 +207,9 @@ describe.each([3, 4])("an installation of format %i, with tables that are cut ov
     await expectSameRows();
   });
 
-  test("is folded and recalled", async () => {
+  test("has its changes folded", async () => {
     await site.tierline("compact", "-t", "shop.orders", "-x");
     await expectSameRows();
-    await site.recall("shop.orders");
-    await same(site, "SELECT * FROM @.orders");
+    await site.validate("shop.orders");
   });
 });
