@@ -4,15 +4,15 @@ import { CALENDAR_UNITS, type CalendarField, type Expr } from "../backend-tree.t
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { addMicros, extract, formatTimestamp, isTimeOfDay, truncate, weekday } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
-import { coalesce, nullWhere } from "../expressions/conditional.ts";
+import { choose, coalesce, nullWhere } from "../expressions/conditional.ts";
 import { integerToText, toDecimal, toFloat, toTemporal } from "../expressions/convert.ts";
 import { isNull } from "../expressions/logic.ts";
-import { integerLiteral, ordinalOf } from "../expressions/nodes.ts";
+import { integerLiteral, nullLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
 import { type Rounding, rounded } from "../expressions/rounding.ts";
 import { changeCase, concat, lengthOf, position, replace, substring, textLiteral, trim } from "../expressions/text.ts";
 import { fromLocal, offsetsOver, startOfDay, toLocal, UTC } from "../expressions/time-zone.ts";
-import { DATE, DOUBLE, TIMESTAMPTZ } from "../types.ts";
+import { DATE, DOUBLE, INTEGER, TIMESTAMPTZ } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { convert } from "./casts.ts";
 import {
@@ -144,6 +144,13 @@ function readUnboundedVarchar(args: Arguments): Expr {
   return convert(args.text(0), { ...defaultText(args.locale), variant: "varchar" }, args.locale);
 }
 
+function readSign(args: Arguments): Expr {
+  const value = args.value(0);
+  if (value.type.kind !== "decimal") refuse({ kind: "inexact", what: "the sign of a float" });
+  const tests = ([">", "=", "<"] as const).map((operator) => compare(operator, value, integerLiteral(0)));
+  return toDecimal(choose(tests, [...[1, 0, -1].map(integerLiteral), nullLiteral(INTEGER)]));
+}
+
 /** With one argument, PostgreSQL takes an integer to be a float. */
 const readRounding = (rounding: Rounding) => (args: Arguments) =>
   roundedDecimal(rounding, args.all.length > 1 ? args.integer(1) : 0, args.at(0)) ??
@@ -163,6 +170,7 @@ const FUNCTIONS: Readonly<Record<string, readonly [number, (args: Arguments) => 
   floor: [1, readRounding("floor")],
   ceil: [1, readRounding("ceil")],
   ceiling: [1, readRounding("ceil")],
+  sign: [1, readSign],
   scale: [1, readScale],
   varchar: [3, readUnboundedVarchar],
   upper: [1, (args) => changeCase("upper", args.text(0))],

@@ -110,7 +110,7 @@ export function rounding(number) {
   const divisor = fc.oneof(numberLiteral, pick("2", "-8", "0.4", "-0.25"), sql`nullif(${number}, 0)`);
   const decimal = fc.oneof(sql`(${number})::numeric`, sql`(${number})::numeric / ${divisor}`);
   return fc.oneof(
-    sql`${pick("round", "trunc", "floor", "ceil", "ceiling")}(${decimal})`,
+    sql`${pick("round", "trunc", "floor", "ceil", "ceiling", "sign")}(${decimal})`,
     sql`${pick("round", "trunc")}(${decimal}, ${pick(-2, -1, 0, 1, 2, 3, 6)})`,
     sql`(${decimal})::${pick("smallint", "int", "bigint", "numeric(9)", "numeric(9,1)", "numeric(12,3)", "numeric(6,-1)")}`,
   );
