@@ -15,6 +15,7 @@ import { required } from "../postgres/syntax.ts";
 import { quotePostgresText, quoteText } from "../quote.ts";
 import type { Leaf } from "./blocks.ts";
 import { channelRows, type Fragment } from "./channels.ts";
+import { withGroupValues } from "./group-values.ts";
 import { concatenation, fillHoles, hole } from "./holes.ts";
 import { permitsOf } from "./permits.ts";
 import {
@@ -58,7 +59,8 @@ export class SessionWriter extends SqlWriter {
     for (const reserved of ["asked", "moved", "once"]) this.aliases.fresh(reserved);
   }
 
-  override statement(query: Query, names?: readonly string[]): string {
+  override statement(given: Query, names?: readonly string[]): string {
+    const query = withGroupValues(given);
     const enter = (plan: Plan): void => {
       this.mayOverlap.add(plan);
       inputsOf(plan).forEach(enter);
@@ -72,7 +74,7 @@ export class SessionWriter extends SqlWriter {
       this.inShared.add(plan);
       if (plan.kind === "aggregate" && plan.measures.length > 0) this.mayOverlap.add(plan.input);
     }
-    return query;
+    return withGroupValues(query);
   }
 
   /**
@@ -113,7 +115,7 @@ export class SessionWriter extends SqlWriter {
     if (plan.kind === "shared" && this.hasManyRequestedRows(plan.shared))
       for (const column of plan.columns) this.readersOfRequestedRows.set(column, plan);
     if (plan.kind !== "request") return super.leaf(plan, scope);
-    const hot = plan.hot && this.query({ input: plan.hot, outputs: plan.columns }, new Scope());
+    const hot = plan.hot && this.query(withGroupValues({ input: plan.hot, outputs: plan.columns }), new Scope());
     const mayBeJoined = (scope.isRescanned || this.inShared.has(plan)) && !givesAtMostOneRow(plan.cold);
     const estimatedRows = Math.max(plan.estimatedRows, mayBeJoined ? FEWEST_JOINED_ROWS : 0);
     const rows = this.rowsOf(plan, hot, estimatedRows);
