@@ -123,7 +123,7 @@ function isLookup(query: Query): boolean {
 const RETURNED_ROW_COST = 4;
 const FEW_RETURNED_ROWS = 10_000;
 
-const groups = anywhere((part) => part.kind === "aggregate");
+const groups = anywhere((part) => part.kind === "aggregate" || part.kind === "window");
 
 /** Whether the heaps hold all of the statement's rows, and the backend would send back too many of them to save any time. */
 function gainsNothingOverHeaps(query: Query, placed: Query | undefined): boolean {
@@ -131,7 +131,7 @@ function gainsNothingOverHeaps(query: Query, placed: Query | undefined): boolean
   if (scans.length === 0 || !scans.every(({ table }) => hybridOf(table)?.writable?.reclaimedRows === 0)) return false;
   if (!placed) return true;
   const requests = allPlans(placed).filter((plan) => plan.kind === "request");
-  // Behind many groups may lie a large join, which the backend still makes sooner.
+  // Behind many groups may lie a large join, and behind a window a sort, which the backend still makes sooner.
   if (requests.some(({ cold }) => groups(cold)) && costOf(placed.input) < costOf(query.input)) return false;
   const returned = requests.reduce((rows, { estimatedRows }) => rows + estimatedRows, 0);
   const stored = scans.reduce((rows, scan) => rows + rowsOf(scan), 0);
