@@ -1,5 +1,5 @@
 // Gathers the plan's nodes into SELECTs, each with as many of them as its clauses can hold. Both writers start from these.
-import { columnFor, join } from "../plan/build.ts";
+import { columnFor, filter, integer, join, measure, operator } from "../plan/build.ts";
 import {
   type Columns,
   columnsIn,
@@ -131,9 +131,25 @@ const isUsedInSubquery = (plan: Plan, values: readonly Scalar[]): boolean =>
     new Set(definedBy(plan)),
   );
 
+/** DISTINCT ON, as the first rows of each partition of a window. */
+export function numbered(plan: Plan): Plan {
+  if (plan.kind !== "sort" || !plan.distinctOn) return plan;
+  const edges = [{ edge: "UNBOUNDED PRECEDING" }, { edge: "CURRENT ROW" }] as const;
+  const number = measure("row_number", [], {
+    over: { partition: plan.distinctOn, order: plan.keys, units: "ROWS", edges },
+  });
+  const rows: Plan = { kind: "window", input: plan.input, measures: [number] };
+  return {
+    ...plan,
+    distinctOn: undefined,
+    each: undefined,
+    input: filter(rows, [operator("<=", number.column, integer(plan.each ?? 1))]),
+  };
+}
+
 /** `outputsMayFail` is false where no output can raise an error, as in a backend. */
 export function blockOf({ input, outputs }: Query, outputsMayFail: boolean): Block {
-  let rest = input;
+  let rest = input.kind === "sort" && (input.each ?? 1) > 1 ? numbered(input) : input;
   const above: Scalar[] = [...outputs];
   const take = <Node extends Plan & { input: Plan }>(node: Node | false): Node | undefined => {
     if (!node) return undefined;

@@ -1,5 +1,6 @@
 // An application mostly asks for recent rows. So each part of a statement that reads a table with reclaimed rows becomes
 // an attempt on the rows that PostgreSQL has kept, with the usual rewrite of that part behind it, as lazy rows.
+import { hasFirstOfEach } from "../optimize/number-first-rows.ts";
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { firstRows } from "../place/top-n.ts";
@@ -124,7 +125,8 @@ class HotFirst {
 
   /** A part that runs for each outer row sends a request for each miss, where the usual rewrite might send just one. */
   private rerun(plan: Plan, { runs, isPage }: Omit<Use, "needed">, isTest = false): Omit<Use, "needed"> {
-    const oneRowOf = isTest ? plan : overLastRow(plan) && inputsOf(plan)[0];
+    const needsRow = overLastRow(plan) || (!isPage && hasFirstOfEach(plan));
+    const oneRowOf = isTest ? plan : needsRow && inputsOf(plan)[0];
     const share = oneRowOf ? missedShare(oneRowOf) : isPage || isLimit(plan) ? 0 : 1;
     const misses = (isPage ? Math.min(runs, USUAL_PAGE) : runs) * share;
     return readsCold(plan) && misses > MOST_MISSES ? giveUp() : { runs, isPage };

@@ -1,63 +1,37 @@
 // Turns a subquery that is tied to each outer row by equalities into a join with its groups. PostgreSQL would run it again
 // for each row, which is slow for cold rows and for others that no index finds.
-import { coalesce, columnFor, filter, integer, integerOf, isAmong, join, test } from "../plan/build.ts";
-import { columnsIn, columnsInAll, columnsOf, isSubset, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
+import {
+  argsOf,
+  coalesce,
+  columnFor,
+  filter,
+  integer,
+  integerOf,
+  isAmong,
+  join,
+  operator,
+  test,
+} from "../plan/build.ts";
+import { columnsIn, columnsInAll, columnsOf, isSubset } from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Aggregate, Measure, Plan, PlanColumn, Query, Scalar, Subquery } from "../plan/nodes.ts";
 import {
   anywhere,
-  equated,
   holdsDeferred,
   holdsPartial,
   holdsSubquery,
-  isRepeatable,
   isScalar,
   isVolatile,
   readsCold,
   readsHostRows,
 } from "../plan/properties.ts";
-import { everywhere, inputsOf, mapOperands, mapOwnScalars, scalarsOfMeasure, substitute } from "../plan/traverse.ts";
-import { groupAlike } from "../plan/types.ts";
+import { everywhere, mapOperands, mapOwnScalars, scalarsOfMeasure, substitute } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import type { RuleContext } from "./context.ts";
-
-interface Link {
-  readonly inner: Scalar;
-  readonly outer: Scalar;
-  /** The equality, with another value in the inner one's place. */
-  restate(inner: Scalar): Scalar;
-}
-
-const mayFindSeveralRows = anywhere((part) => part.kind === "subquery" && isFallible(part) && columnsIn(part).size > 0);
+import { isSorted, type Link, untied } from "./ties.ts";
 
 /** The join works out the subquery for rows that PostgreSQL would not have reached. */
 const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) && columnsIn(part).size > 0);
-
-/** Whether the rows come in an order, from a sort or a window, that a join would lose. */
-function isSorted(plan: Plan): boolean {
-  if (plan.kind === "sort") return plan.keys.length > 0 || isSorted(plan.input);
-  if (plan.kind === "window") return true;
-  if (plan.kind === "shared") return isSorted(plan.shared.query.input);
-  return (plan.kind === "project" || plan.kind === "join") && inputsOf(plan).some(isSorted);
-}
-
-/** The rows without their ties to the outer query, if all of those are equalities and no other row can make it fail. */
-function untied(plan: Plan): { rows: Plan; links: Link[] } | undefined {
-  const { inputs, conditions } = plan.kind === "join" ? plan : { inputs: [plan], conditions: [] };
-  if (!inputs.every(standsAlone) || !isRepeatable(plan) || holdsPartial(plan) || mayFindSeveralRows(plan))
-    return undefined;
-  const own = columnsOf(plan);
-  const ties = conditions.filter((condition) => !isSubset(columnsIn(condition), own));
-  const links = ties.flatMap((tie): Link[] => {
-    const sides = holdsSubquery(tie) ? undefined : equated(tie);
-    const inner = sides?.find((side) => readsOnly(side, own));
-    const outer = sides?.find((side) => !overlap(columnsIn(side), own));
-    const restate = (value: Scalar) => mapOperands(tie, (side) => (side === inner ? value : side));
-    return inner && outer && groupAlike(inner.type, outer.type) ? [{ inner, outer, restate }] : [];
-  });
-  const others = conditions.filter((condition) => !ties.includes(condition));
-  return links.length === ties.length ? { rows: join(inputs, others), links } : undefined;
-}
 
 /** No index of the one table that the subquery reads can serve its ties. */
 function scansForEachRow({ rows, links }: { rows: Plan; links: readonly Link[] }): boolean {
@@ -75,6 +49,15 @@ function scansForEachRow({ rows, links }: { rows: Plan; links: readonly Link[] }
 const tested = ({ input }: Query): Plan =>
   input.kind === "sort" && !input.offset && (!input.limit || (integerOf(input.limit) ?? 0) > 0) ? input.input : input;
 
+/** As a condition by itself, `(a, b) IN (SELECT …)` keeps the rows for which an equal one exists. */
+function rowAsExists(condition: Scalar): Scalar | undefined {
+  if (condition.kind !== "subquery" || condition.form !== "any" || condition.test?.operator !== "=") return undefined;
+  const [{ input, outputs }, fields] = [condition.query, argsOf(condition.test.operand, "native", "RowExpr")];
+  if (fields.length === 0 || fields.length !== outputs.length || !readsCold(input)) return undefined;
+  const equalities = fields.map((field, at) => operator("=", field, outputs[at] as Scalar));
+  return { ...condition, form: "exists", test: undefined, query: { input: filter(input, equalities), outputs: [] } };
+}
+
 /** These are null over no rows, but for `count`. */
 const PLAIN_MEASURES = /^(count|sum|avg|min|max|bool_and|bool_or|every|var\w+|stddev\w*)$/;
 
@@ -88,13 +71,15 @@ class Decorrelation {
   ) {}
 
   /** A test that no other operation sees may stay a subquery, which both sides make into a semi join. */
-  condition(condition: Scalar): Scalar {
+  condition(given: Scalar): Scalar {
+    const condition = rowAsExists(given) ?? given;
     const exists =
       condition.kind === "subquery" && condition.form === "exists" ? untied(tested(condition.query)) : undefined;
     const [link, another] = exists?.links ?? [];
     if (exists && link && !another) return isAmong(link.outer, { input: exists.rows, outputs: [link.inner] });
     // A join filter may leave a subquery without rows for an outer row that another join has yet to rule out.
-    return holdsPartial(condition) ? condition : this.scalar(condition);
+    const joined = holdsPartial(condition) ? condition : this.scalar(condition);
+    return joined === condition ? given : joined;
   }
 
   readonly scalar = (value: Scalar): Scalar => {

@@ -3,7 +3,7 @@ import { filter, isAmong } from "../plan/build.ts";
 import { type Columns, columnsOf, NO_COLUMNS, outerColumnsOfQuery, readsOnly, standsAlone } from "../plan/columns.ts";
 import { equalColumns, equalityClasses } from "../plan/equalities.ts";
 import type { JoinFilter, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
-import { dropsRows, holdsPartial, holdsSubquery, isRepeatable, isVolatile, readsCold } from "../plan/properties.ts";
+import { holdsPartial, holdsSubquery, isRepeatable, isVolatile, readsCold } from "../plan/properties.ts";
 import { mapOperands, mapParts, mapQuery, mapStatement } from "../plan/traverse.ts";
 import { areAlike, groupAlike } from "../plan/types.ts";
 
@@ -156,7 +156,9 @@ function annotated(plan: Plan, given: readonly JoinFilter[], around?: Neighbourh
     case "project":
       return below(() => (isVolatile(plan) ? [] : filters), new Neighbourhood(plan.input));
     case "sort":
-      return below(() => (dropsRows(plan) ? [] : filters));
+      return below(() =>
+        plan.limit || plan.offset ? [] : filters.filter(({ column }) => plan.distinctOn?.includes(column) ?? true),
+      );
     case "aggregate":
       return below(() =>
         plan.sets ? [] : carried(filters, (column) => plan.keys.find((key) => key.column === column)?.value, false),

@@ -10,6 +10,7 @@ import { fuseAggregates } from "./fuse-aggregates.ts";
 import { groupSetOperations } from "./group-set-operations.ts";
 import { guardValues } from "./guard-values.ts";
 import { inlineProjections } from "./inline-projections.ts";
+import { numberFirstRows } from "./number-first-rows.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pushFilters } from "./push-filters.ts";
 import { splitOr } from "./split-or.ts";
@@ -31,6 +32,7 @@ const TIDYING_RULES: readonly Rule[] = [
 const RESHAPING_RULES: readonly Rule[] = [
   expandRowComparisons,
   fuseAggregates,
+  numberFirstRows,
   decorrelate,
   expandAverages,
   inlineProjections,

@@ -179,9 +179,17 @@ function joined(inputs: readonly Plan[], conditions: readonly Scalar[]): Estimat
   );
 }
 
-/** A table's columns mostly depend on one another, as a brand's category does, so each further one counts for less. */
-const combinationsOf = (counts: readonly number[]): number =>
-  counts.toSorted((a, b) => b - a).reduce((all, count, at) => all * count ** (at < 1 ? 1 : 1 / 2), 1);
+/** A table with more rows than this is taken to hold facts, whose columns vary by themselves. */
+const MOST_DIMENSION_ROWS = 500_000;
+
+/** A dimension's columns mostly depend on one another, as a brand's category does, so each further one counts for less. */
+function combinationsOf({ rows, all }: Origin, counts: readonly number[]): number {
+  const power = all > MOST_DIMENSION_ROWS ? 1 : 1 / 2;
+  const possible = counts
+    .toSorted((a, b) => b - a)
+    .reduce((product, count, at) => product * count ** (at < 1 ? 1 : power), 1);
+  return Math.min(possible, rows);
+}
 
 function groupsOf(keys: readonly Scalar[], input: Estimate): number {
   const lookup = lookupIn(input);
@@ -192,10 +200,7 @@ function groupsOf(keys: readonly Scalar[], input: Estimate): number {
     const origin = column && !another ? lookup(column).origin : originOf(input.rows);
     byOrigin.set(origin, [...(byOrigin.get(origin) ?? []), distinctValues(key, lookup)]);
   }
-  const combinations = [...byOrigin].reduce(
-    (all, [{ rows }, counts]) => all * Math.min(combinationsOf(counts), rows),
-    1,
-  );
+  const combinations = [...byOrigin].reduce((all, [origin, counts]) => all * combinationsOf(origin, counts), 1);
   return Math.max(
     byOrigin.size > 1 ? -combinations * Math.expm1(-input.rows / combinations) : Math.min(combinations, input.rows),
     1,
@@ -265,7 +270,9 @@ const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
       return ofNewColumns(rowsOf(plan.input), columnsOf(plan), estimateOf(plan.input));
     case "sort": {
       const below = estimateOf(plan.input);
-      const rows = plan.distinctOn ? groupsOf(plan.distinctOn, below) : below.rows;
+      const rows = plan.distinctOn
+        ? Math.min(groupsOf(plan.distinctOn, below) * (plan.each ?? 1), below.rows)
+        : below.rows;
       const limit = integerOf(plan.limit) ?? (plan.limit ? Math.min(rows * DEFAULT_SHARE, DEFAULT_ROWS) : rows);
       return thinned(below, Math.min(limit, rows) / below.rows);
     }

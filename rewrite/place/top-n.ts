@@ -35,13 +35,13 @@ function keptRows(limit: Scalar, offset: Scalar | undefined): Scalar {
 }
 
 /** Gives the first rows of some of the sort's input. Refuses where the sort may keep any others. */
-export function firstRows({ keys, limit, offset, distinctOn, withTies }: Sort): (input: Plan) => Plan {
+export function firstRows({ keys, limit, offset, distinctOn, each, withTies }: Sort): (input: Plan) => Plan {
   if (withTies) refuse({ kind: "unsupported", what: "WITH TIES" });
   const values = [...keys.map(({ value }) => value), ...(distinctOn ?? [])];
   const isPlain = [limit, offset].every((count) => !count || isValue(count)) && !values.some(isVolatile);
   if (!isPlain) refuse({ kind: "mismatch", what: "the limit", expected: "a plain count" });
   const kept = limit && keptRows(limit, offset);
-  return (input) => ({ kind: "sort", input, keys, distinctOn, limit: kept });
+  return (input) => ({ kind: "sort", input, keys, distinctOn, each, limit: kept });
 }
 
 /** Whether the backend is sure to have each key's exact value, and to order its type as PostgreSQL does. */

@@ -236,6 +236,8 @@ export interface Sort {
   readonly input: Plan;
   readonly keys: readonly SortKey[];
   readonly distinctOn?: readonly Scalar[] | undefined;
+  /** How many rows DISTINCT ON keeps of each group. Only a rule asks for more than one. */
+  readonly each?: number | undefined;
   readonly limit?: Scalar | undefined;
   readonly offset?: Scalar | undefined;
   readonly withTies?: boolean | undefined;

@@ -67,7 +67,7 @@ export const dropsRows = ({ limit, offset, distinctOn }: Sort): boolean => Boole
 
 const ORDERLESS = /^(count|sum|avg|min|max|bool_and|bool_or|every|var\w+|stddev\w*|grouping|rank|dense_rank)$/;
 
-const dependsOnOrder = ({ name, over }: Measure): boolean => !ORDERLESS.test(name) || over?.units === "ROWS";
+export const dependsOnOrder = ({ name, over }: Measure): boolean => !ORDERLESS.test(name) || over?.units === "ROWS";
 
 const mayVary: (part: Part) => boolean = anywhere((part) => {
   if (part.kind === "request") return mayVary(part.unplaced);

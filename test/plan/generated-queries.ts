@@ -180,7 +180,7 @@ export const groupingsAndLaterals = (() => {
   );
   const lateral = fc.oneof(
     sql`SELECT ${measure("b")} FROM ${relation("b")} WHERE ${match("a", "b")} ${maybe(pick("GROUP BY b.label", "HAVING count(*) > 1"))}`,
-    sql`SELECT b.amount FROM ${relation("b")} WHERE ${match("a", "b")} ORDER BY b.day ${direction}, b.id ${pick("", "LIMIT 1", "LIMIT 2 OFFSET 1")}`,
+    sql`SELECT b.amount FROM ${relation("b")} WHERE ${match("a", "b")} ORDER BY b.day ${direction}, b.id ${pick("", "LIMIT 1", "LIMIT 1", "LIMIT 3", "LIMIT 2 OFFSET 1")}`,
     pick(
       "SELECT a.amount * 2",
       "VALUES (a.item), (a.quantity)",

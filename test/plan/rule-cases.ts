@@ -32,7 +32,7 @@ const CATALOG = {
   relation: ({ relname }) => ({ ...TABLES[relname].name, columns: TABLES[relname].facts.columns }),
   traits: (name) => ({
     volatile: name === "random",
-    aggregate: ["count", "sum", "avg", "max", "var_pop"].includes(name),
+    aggregate: ["count", "sum", "avg", "max", "var_pop", "array_agg"].includes(name),
     returnsSet: false,
   }),
   parameterTypes: [{ name: "text" }],

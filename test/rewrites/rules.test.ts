@@ -222,6 +222,13 @@ test("the readers of a WITH query on both tiers are not joined row by row", asyn
   expect(await planOf(sql)).toMatch(/(Hash|Merge) Join/);
 });
 
+test("a deviation that a join compares with is worked out once for each group", async () => {
+  const sql = `${stay} SELECT count(*) FROM sales JOIN (SELECT item_id, stddev(amount) AS spread FROM sales GROUP BY 1) g USING (item_id)
+    WHERE amount > 2 * spread`;
+  await check(sql);
+  expect(await planOf(sql)).not.toMatch(/Filter: .*sqrt/);
+});
+
 describe("limits and branches", () => {
   test("top-N", async () => {
     await check("SELECT id, amount FROM sales ORDER BY amount DESC NULLS LAST, id LIMIT 5 OFFSET 2", { rowsSent: 7 });
@@ -244,6 +251,13 @@ describe("limits and branches", () => {
     const sql = "SELECT DISTINCT ON (shop) shop, id FROM sales ORDER BY shop, day DESC NULLS LAST, id";
     await check(sql, { rowsSent: 4 });
     await check(`${sql} LIMIT 1 OFFSET 1`, { rowsSent: 2 });
+  });
+
+  test.each([
+    "SELECT id, (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 1) FROM items i",
+    "SELECT i.id, s.id FROM items i, LATERAL (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 3) s",
+  ])("the first rows of each outer row take one request: %s", async (sql) => {
+    expect((await check(sql, { requests: 1 })).rowsSent).toBeLessThan(100);
   });
 
   test("a top-N by a quotient fails on a division by zero, wherever that row would sort", () =>

@@ -7,7 +7,7 @@ import { inUnion, unify } from "../../expressions/convert.ts";
 import { and, isTruth } from "../../expressions/logic.ts";
 import { call, integerLiteral, isNullLiteral, ordinalOf } from "../../expressions/nodes.ts";
 import { type Listed, rowsSource, textOf } from "../../expressions/rows.ts";
-import { argsOf, filter, integer, isCall, isFirstRowsMark, measure, operator } from "../../plan/build.ts";
+import { argsOf, isCall, isFirstRowsMark } from "../../plan/build.ts";
 import { columnsOf, standsAlone } from "../../plan/columns.ts";
 import type {
   Aggregate,
@@ -30,7 +30,7 @@ import { required } from "../../postgres/syntax.ts";
 import { Printer } from "../../print/printer.ts";
 import { INTEGER } from "../../types.ts";
 import { attempt, Refusal, refuse, type Verdict } from "../../verdict.ts";
-import { blockOf, type FromItem, type Leaf } from "../blocks.ts";
+import { blockOf, type FromItem, type Leaf, numbered } from "../blocks.ts";
 import { Expressions, type Target } from "./expressions.ts";
 import { type FirstRows, firstRowsOf, type Share } from "./first-rows.ts";
 import { aggregateCall, sortKeys, windowCall } from "./measures.ts";
@@ -91,17 +91,6 @@ function padsUnevenly(branches: readonly Select[]): boolean {
   return stored.some(({ outputs }) =>
     outputs.some(({ kind, type }) => type.kind === "text" && type.padded && (kind !== "column" || stored.length > 1)),
   );
-}
-
-/** DISTINCT ON, as the first row of each partition of a window. */
-function numbered(plan: Plan): Plan {
-  if (plan.kind !== "sort" || !plan.distinctOn) return plan;
-  const edges = [{ edge: "UNBOUNDED PRECEDING" }, { edge: "CURRENT ROW" }] as const;
-  const number = measure("row_number", [], {
-    over: { partition: plan.distinctOn, order: plan.keys, units: "ROWS", edges },
-  });
-  const rows: Plan = { kind: "window", input: plan.input, measures: [number] };
-  return { ...plan, distinctOn: undefined, input: filter(rows, [operator("=", number.column, integer(1))]) };
 }
 
 /** CHAR(n) pads every value alike, so it groups as it is stored. A computed one may not be. */

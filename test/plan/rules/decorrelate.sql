@@ -22,3 +22,8 @@ SELECT s.id AS c1, COALESCE((SELECT max(1 / r.refund) AS c1 FROM shop.refunds r 
 SELECT id, (SELECT max(i.id) FROM items i WHERE i.id = s.item) FROM sales s;
 -- gives
 SELECT s.id AS c1, t.c2 AS c2 FROM (shop.sales s LEFT JOIN (SELECT i.id AS c1, max(i.id) AS c2 FROM shop.items i GROUP BY i.id) t ON t.c1 = s.item);
+
+-- A row among a subquery's rows
+SELECT id FROM sales WHERE (id, day) IN (SELECT sale, day FROM refunds);
+-- gives
+SELECT sales.id AS c1 FROM (shop.sales sales LEFT JOIN (SELECT refunds.sale AS c1, refunds.day AS c2 FROM shop.refunds refunds GROUP BY refunds.sale, refunds.day) t ON sales.id = t.c1 AND sales.day = t.c2) WHERE t.c1 IS NOT NULL;
