@@ -91,8 +91,8 @@ export class Sender {
     if (!holdsSubquery(value) && new Translator(this.site).over([]).isPlain(value)) return value;
     const type = value.type ?? this.site.typeOf(value);
     const name = type?.domain ? "" : (type?.name.replace(/\[\]$/, "") ?? "");
-    // A parameter is never too long to send, and the backend searches for a document's strings.
-    const isDocument = name === "jsonb" && value.kind === "parameter";
+    // A document that no subquery gives is never too long to send, and the backend searches for a document's strings.
+    const isDocument = name === "jsonb" && !holdsSubquery(value);
     return (isCommonName(name) || name === "interval" || isDocument) && { kind: "sent", value, type };
   });
 

@@ -127,6 +127,9 @@ test.each([
   "payload ->> 'session' = 's199'",
   `payload -> 'session' = '"s7"'`,
   "tags @> ARRAY['c149']::varchar(9)[]::text[]",
+  "payload -> 'session' ?| ARRAY['s198', 's199']",
+  "payload -> 'session' ?& '{s199}'",
+  "payload @> jsonb_build_object('session', 's199') AND payload -> 'step' IS NOT NULL",
   "tags && '{c148,c149}'",
   "'c149' = ANY (tags)",
 ])("the backend searches the stored text for %s", async (condition) => {

@@ -67,10 +67,14 @@ const TEXTS = /^(text|varchar)$/;
 function jsonSearch(name: string, subject: Scalar | undefined, sought: Scalar | undefined): Search | undefined {
   const givesText = name === "=" && isCall(subject, "operator") && /^[-#]>>$/.test(subject.name);
   const column = documentOf(givesText ? subject.args[0] : subject);
-  if (!column || !["=", "@>", "?"].includes(name)) return undefined;
+  if (!column || !["=", "@>", "?", "?|", "?&"].includes(name)) return undefined;
   // The text takes on the collation of its path, which may take different texts to be equal.
   if (givesText && subject.args.slice(1).some(mayBringCollation)) return undefined;
   if (sought?.kind === "sent") return { column, pieces: [SAMPLE] };
+  if (name === "?|" || name === "?&") {
+    const keys = elementsOf(sought, /^(text|varchar)(\[\])?$/);
+    return searchFor(column, keys, (key) => isUnescaped(key) && !key.includes("{"), name === "?|");
+  }
   const isPlain = givesText || name === "?";
   const text = constantText(sought, isPlain ? TEXTS : /^jsonb$/);
   if (text === undefined) return undefined;
@@ -107,8 +111,17 @@ function arraySearch(name: string, column: Scalar | undefined, sought: Scalar | 
   if (!kind || column?.kind !== "column" || !["@>", "&&", "any"].includes(name)) return undefined;
   if (sought?.kind === "sent") return { column, pieces: [SAMPLE] };
   const elements = name === "any" ? [constantText(sought, kind.casts)] : elementsOf(sought, kind.casts);
-  const pieces = elements.filter((element): element is string => !!element && kind.printed.test(element));
-  const isEnough = name === "&&";
+  return searchFor(column, elements, (element) => kind.printed.test(element), name === "&&");
+}
+
+/** The search for all of these texts, or with `isEnough` for any, of which only some are printed as they are. */
+function searchFor(
+  column: PlanColumn,
+  elements: ReturnType<typeof elementsOf>,
+  isPrinted: (text: string) => boolean,
+  isEnough: boolean,
+): Search | undefined {
+  const pieces = elements.filter((element): element is string => !!element && isPrinted(element));
   return isEnough && (pieces.length < elements.length || pieces.length > MOST_ALTERNATIVES)
     ? undefined
     : { column, pieces, isEnough };
