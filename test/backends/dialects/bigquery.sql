@@ -40,6 +40,10 @@ FROM t AS `t`;
 SELECT CAST(((`t`.`price` * `t`.`price`) + CAST(CAST('0.5' AS NUMERIC) AS NUMERIC)) AS NUMERIC) AS c1, CAST((`t`.`rate` - CAST(`t`.`price` AS BIGNUMERIC)) AS BIGNUMERIC) AS c2, CAST(mod(`t`.`price`, CAST(2 AS NUMERIC)) AS NUMERIC) AS c3
 FROM t AS `t`;
 
+-- Rounded decimals and quotients
+SELECT CAST((CAST(div((CASE WHEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) < 0) THEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) - 5) ELSE (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) + 5) END), 10) AS NUMERIC) * CAST('0.1' AS NUMERIC)) AS NUMERIC) AS c1, CAST(CAST(div((CASE WHEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) < 0) THEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) - 0) ELSE (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) + (abs(CAST('-300' AS INT64)) - 1)) END), CAST('-300' AS INT64)) AS NUMERIC) AS NUMERIC) AS c2, CAST(CAST(CAST(div((CASE WHEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) < 0) THEN (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) - 50) ELSE (CAST((`t`.`price` * CAST('100' AS NUMERIC)) AS INT64) + 50) END), 100) AS NUMERIC) AS INT64) AS INT64) AS c3, CAST((`t`.`price` * CAST('0.01' AS NUMERIC)) AS NUMERIC) AS c4, (CASE WHEN (abs(`t`.`price`) >= CAST('0.02' AS NUMERIC)) THEN 20 WHEN (abs(`t`.`price`) >= CAST('0.01' AS NUMERIC)) THEN 24 ELSE 20 END) AS c4__scale
+FROM t AS `t`;
+
 -- Products of over 12 decimal places
 SELECT CAST((`t`.`rate` * `t`.`rate`) AS BIGNUMERIC) AS c1
 FROM t AS `t`;

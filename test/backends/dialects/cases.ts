@@ -77,6 +77,7 @@ export const CASES = {
   "`CASE`, `COALESCE`, `LEAST`": values("CASE WHEN gift THEN price ELSE 0 END, coalesce(city, code), least(id, 5)"),
   "Integer arithmetic": values("(id + 1) * -id - abs(id), id / 7, id % 7"),
   "Decimal arithmetic": values("price * price + 0.5, rate - price, price % 2"),
+  "Rounded decimals and quotients": values("round(price, 1), floor(price / -3), price::int, price / 100.0"),
   "Products of over 12 decimal places": values("rate * rate"),
   "`double precision` arithmetic": values("weight * weight"),
   "`real` arithmetic": values("single + single"),
