@@ -42,6 +42,8 @@ export type CalendarUnit = (typeof CALENDAR_UNITS)[number];
 /** `week` and `isoYear` are ISO 8601's; `isoWeekday` is 1 on Monday; `second` is whole. */
 export type CalendarField = CalendarUnit | "isoYear" | "isoWeekday" | "dayOfYear";
 
+export type Rounding = "round" | "trunc" | "floor" | "ceil";
+
 /** Steps in floats, which need not round as the RDBMS does. `divide` gives null for a zero divisor. */
 export type Approximation = "add" | "subtract" | "multiply" | "divide" | "root" | "unlessZero";
 
@@ -83,6 +85,11 @@ export type Operation =
   | "addMonths"
   | "addMicros"
   | "daysBetween"
+  | "epochMicros"
+  /** Of floats. `round` takes a half to the even number. */
+  | `whole.${Rounding}`
+  /** The text of a part of a jsonb document, by a JSONPath without its `$`. */
+  | "jsonText"
   /** A bit for each of these keys, which is set where a grouping set leaves the key out. */
   | "grouping"
   | `approximate.${Approximation}`

@@ -104,6 +104,8 @@ export interface Column {
   readonly collate?: string;
   readonly type: SqlType;
   readonly nullable: boolean;
+  /** Only the gateway's planner is told this. */
+  readonly isEnum?: boolean;
 }
 
 /** The backend column that holds each value's printed scale, beside a decimal of varying scale. */

@@ -117,6 +117,12 @@ export function addMonths(operand: Expr, months: number): Expr {
   return call("addMonths", [timestamp, integerLiteral(months)], { type: TIMESTAMP, range: inCommonEra(range) });
 }
 
+export const epochMicros = (operand: Expr): Expr =>
+  call("epochMicros", [toTemporal(operand, TIMESTAMP)], {
+    type: BIGINT,
+    range: calendarRange(toTemporal(operand, TIMESTAMP)),
+  });
+
 /** The first date less the second. */
 export function daysBetween(later: Expr, earlier: Expr): Expr {
   for (const date of [later, earlier]) calendarRange(date);

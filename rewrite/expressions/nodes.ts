@@ -37,7 +37,7 @@ export function decimalLiteral(text: string): Literal {
   return { kind: "literal", type: decimalFor(range, decimal.scale), value: formatDecimal(decimal), range };
 }
 
-const CANONICAL_FORMS: Partial<Record<SqlType["kind"], RegExp>> = {
+export const CANONICAL_FORMS: Partial<Record<SqlType["kind"], RegExp>> = {
   boolean: /^[tf]$/,
   float: /^([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|NaN|-?Infinity)$/,
   uuid: /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,

@@ -1,5 +1,5 @@
 // Rounds decimals, and quotients of them, by one division of integers, which every backend works out alike.
-import type { Expr } from "../backend-tree.ts";
+import type { Expr, Rounding } from "../backend-tree.ts";
 import { BIGINT, MAX_DECIMAL_DIGITS } from "../types.ts";
 import { formatDecimal } from "../values.ts";
 import { refuse } from "../verdict.ts";
@@ -7,17 +7,14 @@ import { arithmetic, mayBeZero, signChange, UNKNOWN_SCALE } from "./arithmetic.t
 import { compare } from "./comparison.ts";
 import { choose, nullWhere } from "./conditional.ts";
 import { fittingInteger, toDecimal } from "./convert.ts";
-import { call, decimalLiteral, integerLiteral } from "./nodes.ts";
+import { call, decimalLiteral, integerLiteral, ordinalOf } from "./nodes.ts";
 import { decimalFor, hasVaryingScale, magnitudeOf, mapRange, pow10, rangeOf, scaleOfType } from "./ranges.ts";
 
-/** `round` takes a half away from zero. */
-export type Rounding = "round" | "trunc" | "floor" | "ceil";
-
 /**
- * PostgreSQL first rounds a quotient to at least 16 significant digits. Where its dividend, as an integer, has fewer, that
+ * PostgreSQL first rounds a quotient to at least 16 significant digits. Where its dividend, as an integer, has no more, that
  * step cannot carry it across the point at which the second rounding turns.
  */
-const MOST_DIVIDEND = pow10(15);
+const MOST_DIVIDEND = pow10(16);
 
 const [ZERO, ONE, TWO] = [integerLiteral(0), integerLiteral(1), integerLiteral(2)];
 
@@ -29,6 +26,10 @@ const shifted = (value: Expr, places: number): Expr =>
 
 /** `places` are enough to leave no fraction. */
 function asInteger(value: Expr, places: number): Expr {
+  // A decimal that was made by shifting an integer is shifted back from that, which keeps it narrow.
+  const [integer, unit] = value.kind === "call" && value.operation === "multiply" ? value.args : [];
+  if (integer && unit && ordinalOf(unit) === 1n && scaleOfType(unit.type) > 0)
+    return asInteger(integer, places - scaleOfType(unit.type));
   const whole = shifted(value, places);
   const range = mapRange(rangeOf(whole), (end) => end / pow10(scaleOfType(whole.type)));
   return call("cast", [whole], fittingInteger(BIGINT, range));
@@ -60,7 +61,7 @@ function padded(value: Expr, scale: number): Expr {
   return hasVaryingScale(wide) ? call("cast", [value], { type: decimalFor(range, scale), range }) : wide;
 }
 
-/** An exact number, or PostgreSQL's quotient of two, with this many digits after its point. A negative count rounds before it. */
+/** An exact number, or PostgreSQL's quotient of two, with this many digits after its point. A half goes away from zero, and a negative count rounds before it. */
 export function rounded(rounding: Rounding, digits: number, value: Expr, divisor?: Expr): Expr {
   if (Math.abs(digits) > MAX_DECIMAL_DIGITS) refuse({ kind: "overflow", type: `${MAX_DECIMAL_DIGITS} digits` });
   if (!divisor && digits >= scaleOfType(value.type)) return padded(value, digits);

@@ -6,7 +6,7 @@ import { standardDeviation } from "../plan/deviation.ts";
 import type { Aggregate, Definition, Measure, Plan, Scalar, Window } from "../plan/nodes.ts";
 import { holdsSubquery, isVolatile, readsCold } from "../plan/properties.ts";
 import { everywhere, scalarsOfMeasure } from "../plan/traverse.ts";
-import { isExact, isFloat } from "../plan/types.ts";
+import { isExact, isFloat, isInterval } from "../plan/types.ts";
 
 const exactly = (value: Scalar): Scalar => asType(value, { name: "numeric" });
 
@@ -34,6 +34,7 @@ function expansion(given: Measure, total: Total): Scalar | undefined {
     return undefined;
   if (name === "avg" && isExact(value.type)) return divided(exactly(total("sum", value)), total("count", value));
   if (distinct || over) return undefined;
+  if (name === "avg" && isInterval(value.type)) return divided(total("sum", value), total("count", value));
   // Unlike sum, avg starts at 0, which takes the sign from -0.
   if (name === "avg" && isFloat(value.type))
     return divided(operator("+", total("sum", asType(value, { name: "float8" })), integer(0)), total("count", value));

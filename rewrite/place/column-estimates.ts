@@ -93,6 +93,8 @@ export function scannedColumn({ table }: Scan, column: PlanColumn, origin: Origi
 
 export function distinctValues(value: Scalar, lookup: Lookup): number {
   if (value.kind === "column") return lookup(value).distinct;
+  // There are no statistics on a document's parts, and those that queries group by mostly have few values.
+  if (isCall(value, "operator", "->>")) return DEFAULT_DISTINCT;
   const combinations = [...columnsIn(value)].reduce((count, column) => count * lookup(column).distinct, 1);
   if (value.type?.name === "bool") return Math.min(combinations, 2);
   const modulus = integerOf(argsOf(value, "operator", "%")[1]);

@@ -5,7 +5,7 @@ import { type Columns, columnsIn, columnsOf, keyOf, readsOnly } from "../plan/co
 import type { Aggregate, Definition, Measure, Plan, PlanColumn, Scalar } from "../plan/nodes.ts";
 import { holdsSubquery, isNullWith, isValue, mayFail, readsHostRows } from "../plan/properties.ts";
 import { descendantsOf, mapMeasure, mapOperands, scalarsOfMeasure } from "../plan/traverse.ts";
-import { equalMeansSame, isCommon, isExact } from "../plan/types.ts";
+import { equalMeansSame, isCommon, isExact, isInterval } from "../plan/types.ts";
 import { MANY_FILTERED_MEASURES } from "../rules/group-first.ts";
 import { refuse } from "../verdict.ts";
 import type { Cut } from "./cuts.ts";
@@ -21,6 +21,14 @@ const IGNORING_REPEATS = ["min", "max", "bool_and", "bool_or", "every", "bit_and
 
 /** Each filter that is a key can triple the groups. */
 const MOST_FILTER_KEYS = 8;
+
+const PLAIN_ARRAY = /^(text|character varying(\(\d+\))?|smallint|integer|bigint|uuid)\[\]$/;
+
+/** The backend groups such a column by its stored text, and PostgreSQL comes to the same groups. */
+function equalMeansSameText({ origin }: PlanColumn): boolean {
+  const { isEnum, declared = "", collate } = origin?.stored ?? {};
+  return isEnum || (PLAIN_ARRAY.test(declared) && !collate);
+}
 
 export class PartialGroups {
   private readonly keys = new Map<string, Definition>();
@@ -103,7 +111,7 @@ export class PartialGroups {
     for (const column of columnsIn(value)) {
       if (!this.columns.has(column)) continue;
       this.key(column);
-      if (equalMeansSame(column.type)) continue;
+      if (equalMeansSame(column.type) || equalMeansSameText(column)) continue;
       if (column.type?.name !== "numeric")
         refuse({ kind: "ambiguous", what: `which of equal values of ${column.name} a group has` });
       this.key(builtIn("scale", column));
@@ -135,7 +143,8 @@ export class PartialGroups {
     const [value] = args;
     const isOwn = value ? this.isOwn(value, isWhole && (filtersItself || !condition)) : !isNullable;
     const inner = measure(name, args, { filter: filtersItself ? condition : undefined });
-    if (!isOwn || !isCommon(inner.column.type) || !this.can.measure(inner)) return undefined;
+    if (!isOwn || !(isCommon(inner.column.type) || isInterval(inner.column.type)) || !this.can.measure(inner))
+      return undefined;
     return measure(outer, [this.partial(inner)], {
       filter: filtersItself ? undefined : condition && this.overKeys(condition),
     });

@@ -120,7 +120,7 @@ function filteredScan(scan: Scan, plans: readonly Plan[], context: ColdContext, 
   const around = plans.filter((plan) => plan.kind === "join" && plan.inputs.includes(scan));
   const own = conditionsIn(around).filter((one) => isSubset(columnsIn(one), columnsOf(scan)) && !holdsSubquery(one));
   const expressions = new Translator(context).over([]);
-  const pushed = own.map((condition) => ({ condition, ...pushFilter(expressions.condition(condition), dialect) }));
+  const pushed = own.map((condition) => ({ condition, ...pushFilter(expressions.filter(condition), dialect) }));
   const filters = pushed.map(({ filter }) => filter).filter((filter) => !isTruth(filter, true));
   const where = fittingFilters(filters, dialect);
   const crowdedOut = {

@@ -7,6 +7,7 @@ import {
   isExact,
   isFloat,
   isInteger,
+  isInterval,
   isNumber,
   isText,
   isTime,
@@ -48,6 +49,10 @@ function timeArithmetic(operator: string, [left, right]: Types): HostType | unde
 export function operatorType(operator: string, types: Types): HostType | undefined {
   if (/^([<>]=?|=|<>|!?~~\*?)$/.test(operator))
     return types.every((type) => isCommon(type) || type === UNTYPED) ? { name: "bool" } : undefined;
+  const [left, right] = types;
+  if (/^->>?$/.test(operator) && left?.name === "jsonb" && isTextual(right) && !right?.collate)
+    return { name: operator === "->" ? "jsonb" : "text" };
+  if (operator === "/" && isInterval(left) && isInteger(right)) return bare(left);
   if (/^[-+*/%]$/.test(operator)) return numberOf(types) ?? timeArithmetic(operator, types);
   const concatenates = operator === "||" && types.every((type) => isTextual(type) || isExact(type));
   return concatenates ? textOf(types) : undefined;
@@ -63,7 +68,15 @@ const ofDecimal: Rule = always("numeric", (type) => type?.name === "numeric");
 
 const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
   ["abs mod", numberOf],
-  ["round trunc floor ceil ceiling sign sqrt", ofDecimal],
+  [
+    "round trunc floor ceil ceiling sign sqrt",
+    (types) => ofDecimal(types) ?? (types.length === 1 && isNumber(types[0]) ? { name: "float8" } : undefined),
+  ],
+  [
+    "date_bin",
+    ([, type, origin]) =>
+      type?.name.startsWith("timestamp") && (origin === UNTYPED || origin?.name === type.name) ? bare(type) : undefined,
+  ],
   ["upper lower substr substring left right btrim ltrim rtrim replace", ofText],
   ["concat to_char", textOf],
   ["length char_length character_length octet_length strpos position", always("int4", isTextual)],
@@ -88,14 +101,19 @@ const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
     "sum",
     ([type]) => {
       if (isInteger(type)) return { name: type?.name === "int8" ? "numeric" : "int8" };
-      return isNumber(type) ? bare(type) : undefined;
+      return isNumber(type) || isInterval(type) ? bare(type) : undefined;
     },
   ],
   [
     "avg variance var_samp var_pop stddev stddev_samp stddev_pop",
-    ([type]) => (isNumber(type) ? { name: isExact(type) ? "numeric" : "float8" } : undefined),
+    ([type]) =>
+      isNumber(type) ? { name: isExact(type) ? "numeric" : "float8" } : isInterval(type) ? bare(type) : undefined,
   ],
-  ["min max", ([type]) => (type?.name === "varchar" ? textOf([type]) : isCommon(type) ? bare(type) : undefined)],
+  [
+    "min max",
+    ([type]) =>
+      type?.name === "varchar" ? textOf([type]) : isCommon(type) || isInterval(type) ? bare(type) : undefined,
+  ],
   [
     "lag lead first_value last_value",
     (types) => (types.length < 3 && isCommon(types[0]) && !types[0].domain ? bare(types[0]) : undefined),

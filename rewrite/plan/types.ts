@@ -44,6 +44,7 @@ export const isExact = among([...INTEGERS, "numeric"]);
 export const isFloat = among(["float4", "float8"]);
 export const isNumber = among(NUMBERS);
 export const isTime = among(TIMES);
+export const isInterval = among(["interval"]);
 export const isText = among(TEXTS);
 /** PostgreSQL orders its values as the stored bounds are ordered. */
 export const isOrdinal = among([...INTEGERS, "numeric", ...TIMES]);

@@ -1,18 +1,29 @@
 // Each reader accepts just the signatures that it is exact for: the builders refuse any other argument type.
 
-import { CALENDAR_UNITS, type CalendarField, type Expr } from "../backend-tree.ts";
+import { CALENDAR_UNITS, type CalendarField, type Expr, type Rounding } from "../backend-tree.ts";
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
-import { addMicros, extract, formatTimestamp, isTimeOfDay, truncate, weekday } from "../expressions/calendar.ts";
+import {
+  addMicros,
+  epochMicros,
+  extract,
+  formatTimestamp,
+  isTimeOfDay,
+  truncate,
+  weekday,
+} from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
 import { choose, coalesce, nullWhere } from "../expressions/conditional.ts";
 import { integerToText, toDecimal, toFloat, toTemporal } from "../expressions/convert.ts";
 import { isNull } from "../expressions/logic.ts";
-import { integerLiteral, nullLiteral, ordinalOf } from "../expressions/nodes.ts";
+import { call, decimalLiteral, integerLiteral, literal, nullLiteral, ordinalOf } from "../expressions/nodes.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
-import { type Rounding, rounded } from "../expressions/rounding.ts";
+import { rangeOf } from "../expressions/ranges.ts";
+import { rounded } from "../expressions/rounding.ts";
+import { type Span, spanBetween, wholeDays } from "../expressions/span.ts";
 import { changeCase, concat, lengthOf, position, replace, substring, textLiteral, trim } from "../expressions/text.ts";
 import { fromLocal, offsetsOver, startOfDay, toLocal, UTC } from "../expressions/time-zone.ts";
-import { DATE, DOUBLE, INTEGER, TIMESTAMPTZ } from "../types.ts";
+import { BIGINT, DATE, DOUBLE, INTEGER, TIMESTAMPTZ } from "../types.ts";
+import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { convert } from "./casts.ts";
 import {
@@ -24,6 +35,7 @@ import {
   resolve,
   roundedDecimal,
 } from "./operand.ts";
+import { parseInterval } from "./value-text.ts";
 
 class Arguments {
   readonly all: readonly Operand[];
@@ -75,14 +87,45 @@ const FIELDS = new Map<string, CalendarField>([
   ["doy", "dayOfYear"],
 ]);
 
+/** The seconds have six digits after their point, but for those of a date. */
+function readEpoch(value: Expr | Span): Expr {
+  const micros = value.kind === "span" ? value.micros : epochMicros(value);
+  return value.kind !== "span" && value.type.kind === "date"
+    ? arithmetic("divide", micros, integerLiteral(1_000_000))
+    : arithmetic("multiply", micros, decimalLiteral("0.000001"));
+}
+
+/** Releases of PostgreSQL differ in where they put a time before the origin. */
+function readBin(args: Arguments): Expr {
+  const first = args.at(0);
+  const stride = first.kind === "untyped" && first.text !== null ? parseInterval(first.text) : first;
+  const width =
+    stride.kind === "interval" && !stride.months ? BigInt(stride.days) * MICROS_PER_DAY + stride.micros : 0n;
+  const [value, origin] = operatorOperands(args.at(1), args.at(2), args.locale);
+  const { micros } = spanBetween(value, origin);
+  if (width <= 0n || value.type.kind === "date" || rangeOf(micros).min < 0n)
+    refuse({ kind: "unsupported", what: "this call of date_bin" });
+  const past = arithmetic("remainder", micros, literal(BIGINT, String(width)));
+  return toTemporal(addMicros(value, signChange("negate", past)), value.type);
+}
+
 function readField(args: Arguments): Expr {
   const name = args.word(0).toLowerCase();
+  const given = args.at(1);
+  if (name === "epoch") return readEpoch(given.kind === "span" ? given : args.value(1));
+  if (name === "day" && given.kind === "span") return wholeDays(given);
   if (name === "dow") return weekday(args.localTime(1));
   const field = FIELDS.get(name) ?? refuse({ kind: "unsupported", what: `the field ${name}` });
   if (isTimeOfDay(field) && args.value(1).type.kind === "date")
     refuse({ kind: "missing", owner: "a date", what: name });
   return extract(field, args.localTime(1));
 }
+
+/** PostgreSQL adds up an interval's seconds in floats, with a rounding of its own. */
+const readFloatField = (args: Arguments): Expr =>
+  args.at(1).kind === "span"
+    ? refuse({ kind: "inexact", what: "this part of an interval" })
+    : toFloat(readField(args), DOUBLE);
 
 /** A date goes to these functions as a timestamp with time zone. */
 function zonedTime(args: Arguments, index: number): Expr {
@@ -156,7 +199,7 @@ const readRounding = (rounding: Rounding) => (args: Arguments) =>
   roundedDecimal(rounding, args.all.length > 1 ? args.integer(1) : 0, args.at(0)) ??
   (args.all.length > 1
     ? rounded(rounding, args.integer(1), toDecimal(args.value(0)))
-    : refuse({ kind: "inexact", what: "the rounding of a float" }));
+    : call(`whole.${rounding}`, [toFloat(args.value(0), DOUBLE)], { type: DOUBLE }));
 
 const readSubstring = (args: Arguments): Expr =>
   substring(args.text(0), args.integer(1), args.all.length > 2 ? args.integer(2) : undefined);
@@ -191,7 +234,8 @@ const FUNCTIONS: Readonly<Record<string, readonly [number, (args: Arguments) => 
   position: [2, (args) => position(args.text(0), args.text(1))],
   starts_with: [2, (args) => compare("=", position(args.text(0), args.text(1)), integerLiteral(1))],
   extract: [2, (args) => toDecimal(readField(args))],
-  date_part: [2, (args) => toFloat(readField(args), DOUBLE)],
+  date_part: [2, readFloatField],
+  date_bin: [3, readBin],
   date_trunc: [2, readTruncation],
   date: [1, (args) => convert(args.value(0), DATE, args.locale)],
   to_char: [2, (args) => formatTimestamp(zonedTime(args, 0), args.word(1), defaultText(args.locale))],

@@ -1,10 +1,11 @@
 // PostgreSQL's rules for giving a literal its type and for bringing operands to a common one.
 
-import type { Expr } from "../backend-tree.ts";
+import type { Expr, Rounding } from "../backend-tree.ts";
 import { UNKNOWN_SCALE } from "../expressions/arithmetic.ts";
 import { isExactNumber, toFloat } from "../expressions/convert.ts";
 import { literal } from "../expressions/nodes.ts";
-import { type Rounding, rounded } from "../expressions/rounding.ts";
+import { rounded } from "../expressions/rounding.ts";
+import { intervalText, type Span } from "../expressions/span.ts";
 import { withoutPadding } from "../expressions/text.ts";
 import { fromLocal, type TimeZone } from "../expressions/time-zone.ts";
 import { type Collation, DOUBLE, REAL, type SqlType, type TextType, TIMESTAMP } from "../types.ts";
@@ -55,7 +56,7 @@ interface Quotient {
   readonly divisor: Expr;
 }
 
-export type Operand = Expr | Untyped | Interval | Quotient;
+export type Operand = Expr | Untyped | Interval | Quotient | Span;
 
 export const defaultText = (locale: Locale): TextType => ({ kind: "text", collation: locale.defaultCollation });
 
@@ -79,6 +80,7 @@ function typedLiteral(text: string | null, type: SqlType, locale: Locale): Expr 
 export function resolve(operand: Operand, locale: Locale, type: SqlType = defaultText(locale)): Expr {
   if (operand.kind === "interval")
     refuse({ kind: "unsupported", what: "an interval that is not added to a date or timestamp" });
+  if (operand.kind === "span") return intervalText(operand);
   if (operand.kind === "quotient") refuse(UNKNOWN_SCALE);
   return operand.kind === "untyped" ? typedLiteral(operand.text, type, locale) : operand;
 }

@@ -4,13 +4,16 @@ import { addDays, addMicros, addMonths, daysBetween } from "../expressions/calen
 import { compare } from "../expressions/comparison.ts";
 import { integerToText, isExactNumber, toTemporal } from "../expressions/convert.ts";
 import { not } from "../expressions/logic.ts";
+import { literal } from "../expressions/nodes.ts";
 import { exactQuotient } from "../expressions/quotient.ts";
+import { type Span, spanBetween } from "../expressions/span.ts";
 import { changeCase, concat, like } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
-import { TIMESTAMPTZ } from "../types.ts";
+import { BIGINT, TIMESTAMPTZ } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { asText, defaultText, type Interval, type Locale, type Operand, operatorOperands, resolve } from "./operand.ts";
+import { parseInterval } from "./value-text.ts";
 
 const ARITHMETIC = new Map<string, Arithmetic>([
   ["+", "add"],
@@ -31,7 +34,7 @@ function addInterval(operand: Expr, { months, days, micros }: Interval, sign: nu
   return toTemporal(addMicros(afterDays, timeMicros), TIMESTAMPTZ);
 }
 
-function readArithmetic(operation: Arithmetic, left: Operand, right: Operand, locale: Locale): Expr {
+function readArithmetic(operation: Arithmetic, left: Operand, right: Operand, locale: Locale): Expr | Span {
   const isDate = (operand: Operand) => "type" in operand && operand.type.kind === "date";
   if (
     operation === "add" &&
@@ -44,6 +47,9 @@ function readArithmetic(operation: Arithmetic, left: Operand, right: Operand, lo
   const sign = operation === "add" ? 1 : operation === "subtract" ? -1 : 0;
   if (sign && right.kind === "interval") return addInterval(resolve(left, locale), right, sign, locale);
   const [a, b] = operatorOperands(left, right, locale);
+  const kinds = [a.type.kind, b.type.kind];
+  const areTimes = kinds.every((kind) => kind === "date" || kind.startsWith("timestamp"));
+  if (sign < 0 && areTimes && kinds.some((kind) => kind !== "date")) return spanBetween(a, b);
   if (!sign || a.type.kind !== "date") return arithmetic(operation, a, b);
   if (sign < 0 && b.type.kind === "date") return daysBetween(a, b);
   return addDays(a, sign < 0 ? signChange("negate", b) : b);
@@ -70,15 +76,32 @@ export function readDivision(left: Operand, right: Operand, locale: Locale): Ope
   return exactQuotient(dividend, divisor) ?? { kind: "quotient", dividend, divisor };
 }
 
+/** The microseconds by which PostgreSQL compares an interval, in which a month has 30 days. */
+function lengthOf(operand: Operand): Expr {
+  if (operand.kind === "span") return operand.micros;
+  const interval = operand.kind === "untyped" && operand.text !== null ? parseInterval(operand.text) : operand;
+  if (interval.kind !== "interval") refuse({ kind: "verbatim" });
+  return literal(
+    BIGINT,
+    String((BigInt(interval.months) * 30n + BigInt(interval.days)) * MICROS_PER_DAY + interval.micros),
+  );
+}
+
+/** For any operator, also one whose result only some others take. */
+export function readOperation(name: string, left: Operand | undefined, right: Operand, locale: Locale): Operand {
+  const operation = ARITHMETIC.get(name);
+  return left && operation ? readArithmetic(operation, left, right, locale) : readOperator(name, left, right, locale);
+}
+
 export function readOperator(name: string, left: Operand | undefined, right: Operand, locale: Locale): Expr {
   if (!left)
     return name === "-"
       ? signChange("negate", resolve(right, locale))
       : refuse({ kind: "unsupported", what: `the prefix ${name}` });
   const comparison = COMPARISONS.find((operator) => operator === name);
+  if (comparison && (left.kind === "span" || right.kind === "span"))
+    return compare(comparison, lengthOf(left), lengthOf(right));
   if (comparison) return compare(comparison, ...operatorOperands(left, right, locale));
-  const operation = ARITHMETIC.get(name);
-  if (operation) return readArithmetic(operation, left, right, locale);
   if (isLikeOperator(name)) return readLike(name, left, right, "\\", locale);
   if (name !== "||") refuse({ kind: "unsupported", what: `the operator ${name}` });
   const parts = [asText(left, locale), asText(right, locale)];

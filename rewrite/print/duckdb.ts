@@ -3,6 +3,7 @@ import { quoteName, quoteText } from "../quote.ts";
 import { MAX_DECIMAL_DIGITS, type SqlType } from "../types.ts";
 import { NULL_TEXT, VALUES_PER_PIECE } from "../value-list.ts";
 import type { CallPrinter, Dialect } from "./dialect.ts";
+import { jsonText } from "./duckdb-json.ts";
 import {
   checkedFloat,
   infix,
@@ -131,6 +132,12 @@ export const DUCKDB: Dialect = {
     addMonths: ([timestamp, months]) => `(${timestamp} + to_months(${months}))`,
     addMicros: ([timestamp, micros]) => `make_timestamp(epoch_us(${timestamp}) + ${micros})`,
     daysBetween: infix("-"),
+    epochMicros: named("epoch_us"),
+    "whole.floor": named("floor"),
+    "whole.ceil": named("ceil"),
+    "whole.trunc": named("trunc"),
+    "whole.round": ([x]) => `(CASE WHEN abs(${x} - trunc(${x})) = 0.5 THEN 2 * round(${x} / 2) ELSE round(${x}) END)`,
+    jsonText,
     ...Object.fromEntries(
       CALENDAR_UNITS.flatMap((unit): [string, CallPrinter][] => [
         [`extract.${unit}`, named(unit)],

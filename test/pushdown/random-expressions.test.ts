@@ -92,6 +92,29 @@ test("quotients by a divisor whose reciprocal ends have PostgreSQL's scale, and 
   return checkMostlyPushed(0.5, queries, sameInEngine);
 });
 
+test("differences of timestamps, and what is built on them, are the same", () => {
+  const moment = fc.constantFrom("ts", "tz", "ts", "tz", "d::timestamp", "d");
+  const span = sql`(${moment} - ${fc.oneof(moment, fc.constant("timestamp '2012-01-01 03:04:05.678'"))})`;
+  const value = fc.oneof(
+    span,
+    sql`${span} ${fc.constantFrom("<", ">=", "=")} ${fc.oneof(span, fc.constantFrom("interval '1 mon -2 days'", "'-400 days'", "interval '0'"))}`,
+    sql`extract(${fc.constantFrom("epoch", "day")} FROM ${fc.oneof(span, moment)})`,
+    sql`floor(extract(epoch FROM ${moment}) / 3600)`,
+    sql`date_bin(${fc.constantFrom("'90 minutes'", "interval '7 days'")}, ${moment}, ${fc.constantFrom("'1900-01-01 00:00:01'", "'2012-01-01'")})`,
+  );
+  const total = sql`SELECT id % 9, ${fc.constantFrom("sum", "min", "max")}(${span}) FROM t GROUP BY 1`;
+  return checkMostlyPushed(0.3, fc.oneof(sql`SELECT id, ${value} FROM t`, total), sameInEngine);
+});
+
+test("rounded floats are the same", () => {
+  const value = fc.constantFrom("(id - 75) / 2::float8", "(id - 75) / 4::float8", "id", "f8", "f4");
+  return checkMostlyPushed(
+    0.9,
+    sql`SELECT id, ${fc.constantFrom("round", "trunc", "floor", "ceil")}(${value}) FROM t`,
+    sameInEngine,
+  );
+});
+
 test("groups and aggregates are the same", () => {
   const measure = fc.oneof(
     sql`sum(${fc.oneof(integer, fc.constantFrom("n * bare", "wide", "CASE WHEN b THEN n ELSE 0 END", "coalesce(bare, 1.5)"))})`,

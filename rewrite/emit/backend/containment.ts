@@ -8,8 +8,8 @@ import { argsOf, integerOf, isCall } from "../../plan/build.ts";
 import type { PlanColumn, Scalar } from "../../plan/nodes.ts";
 import { mayBringCollation } from "../../plan/properties.ts";
 import { parseArray } from "../../postgres/value-text.ts";
-import { TEXT } from "../../types.ts";
 import { attempt, Refusal } from "../../verdict.ts";
+import { storedText } from "./documents.ts";
 
 /** A search for more pieces than this would cost more than it saves. */
 const MOST_PIECES = 8;
@@ -141,10 +141,9 @@ function searchOf(condition: Scalar): Search | undefined {
 /** A condition on a column's stored text that is true wherever the given one is. It is just true for other conditions. */
 export function impliedSearch(condition: Scalar, read: (column: PlanColumn) => Expr): Expr {
   const { column, pieces = [], isEnough } = searchOf(condition) ?? {};
-  // A presented file spaces and escapes its documents in its own way.
-  const stored = column?.origin?.facts?.isOffloaded ? read(column) : undefined;
-  if (stored?.kind !== "column" || stored.type.kind !== "verbatim" || pieces.length === 0) return TRUE;
-  const has = (piece: string) => hasPiece({ ...stored, type: TEXT }, piece);
+  const stored = column && storedText(column, read);
+  if (!stored || pieces.length === 0) return TRUE;
+  const has = (piece: string) => hasPiece(stored, piece);
   return isEnough
     ? or(pieces.map(has))
     : and(

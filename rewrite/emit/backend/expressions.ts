@@ -4,7 +4,7 @@ import { COMPARISONS, type Expr, type Select } from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
 import { comparable, compare, inList, inLongList, isDistinct } from "../../expressions/comparison.ts";
 import { choose, coalesce, extreme, nullWhere } from "../../expressions/conditional.ts";
-import { and, asCondition, isNull, isTrue, not, or } from "../../expressions/logic.ts";
+import { and, asCondition, conjunctsOf, isNull, isTrue, not, or } from "../../expressions/logic.ts";
 import { nullLiteral, TRUE } from "../../expressions/nodes.ts";
 import type { Listed } from "../../expressions/rows.ts";
 import { argsOf, isCall, isFirstRowsMark, resultsOf } from "../../plan/build.ts";
@@ -17,7 +17,7 @@ import { readFunction } from "../../postgres/functions.ts";
 import { MOST_LISTED } from "../../postgres/limits.ts";
 import { readList } from "../../postgres/lists.ts";
 import { commonOperands, type Locale, type Operand, operatorOperands, resolve } from "../../postgres/operand.ts";
-import { isLikeOperator, readDivision, readLike, readOperator } from "../../postgres/operators.ts";
+import { isLikeOperator, readDivision, readLike, readOperation, readOperator } from "../../postgres/operators.ts";
 import { required } from "../../postgres/syntax.ts";
 import { parseArray } from "../../postgres/value-text.ts";
 import type { Dialect } from "../../print/dialect.ts";
@@ -26,6 +26,7 @@ import { attempt, Refusal, refuse } from "../../verdict.ts";
 import { approximateEnds, compareApproximately, type ExactParts } from "./approximate.ts";
 import { readConstant, trimmed } from "./constants.ts";
 import { impliedSearch } from "./containment.ts";
+import { documentText } from "./documents.ts";
 import { sampleValue } from "./samples.ts";
 
 export interface Target {
@@ -45,7 +46,7 @@ export const asPlainText = (value: Expr): Expr =>
   value.type.kind === "text" ? { ...value, type: { ...value.type, variant: undefined } } : value;
 
 export class Expressions {
-  private readonly locale: Locale;
+  readonly locale: Locale;
 
   constructor(
     private readonly scope: ExpressionScope,
@@ -65,10 +66,23 @@ export class Expressions {
       const [negated] = argsOf(value, "not");
       return negated ? not(this.condition(negated)) : asCondition(resolve(this.operand(value), this.locale, BOOLEAN));
     });
-    if (!(read instanceof Refusal)) return read;
-    const search = attempt(() => impliedSearch(value, (column) => this.scope.column(column)));
-    return and([search instanceof Refusal ? TRUE : search, { kind: "opaque", type: BOOLEAN, reason: read.reason }]);
+    return read instanceof Refusal
+      ? and([this.search(value), { kind: "opaque", type: BOOLEAN, reason: read.reason }])
+      : read;
   };
+
+  /** A condition that only keeps rows, so that it may be false in the place of null. It comes with the searches that it implies. */
+  readonly filter = (value: Scalar): Expr => {
+    if (isCall(value, "and") || isCall(value, "or"))
+      return (value.form === "and" ? and : or)(value.args.map(this.filter));
+    const read = this.condition(value);
+    return conjunctsOf(read).some(({ kind }) => kind === "opaque") ? read : and([this.search(value), read]);
+  };
+
+  private search(condition: Scalar): Expr {
+    const search = attempt(() => impliedSearch(condition, this.scope.column));
+    return search instanceof Refusal ? TRUE : search;
+  }
 
   private readonly exactParts: ExactParts = {
     value: this.value,
@@ -84,7 +98,7 @@ export class Expressions {
     return approximate;
   }
 
-  private readonly operand = (given: Scalar | undefined): Operand => {
+  readonly operand = (given: Scalar | undefined): Operand => {
     const value = required(given);
     switch (value.kind) {
       case "column":
@@ -148,7 +162,7 @@ export class Expressions {
       }
       case "superset":
         if (isFirstRowsMark(call)) return TRUE;
-        return pushFilter(this.condition(required(first)), this.scope.dialect).filter;
+        return pushFilter(this.filter(required(first)), this.scope.dialect).filter;
       case "deferred":
         return refuse({ kind: "deferred" });
       case "array":
@@ -205,7 +219,8 @@ export class Expressions {
       return readLike(name, this.operand(left), required(pattern), character, this.locale);
     }
     if (left && right && COMPARISONS.some((known) => known === name)) return this.comparison(name, left, right);
-    if (name !== "/") return readOperator(name, left && this.operand(left), this.operand(right), this.locale);
+    if (name === "->>") return documentText(required(left), required(right), this.scope);
+    if (name !== "/") return readOperation(name, left && this.operand(left), this.operand(right), this.locale);
     // The scale of a quotient depends on those of its operands.
     const untrimmed = new Expressions(this.scope);
     return readDivision(untrimmed.operand(left), untrimmed.operand(right), this.locale);

@@ -4,8 +4,11 @@ import type { SortKey as BackendSortKey, Expr, Facts, WindowCall } from "../../b
 import { count, extremeOf, sum, truthOf } from "../../expressions/aggregates.ts";
 import { comparable } from "../../expressions/comparison.ts";
 import { ordinalOf } from "../../expressions/nodes.ts";
+import { intervalText } from "../../expressions/span.ts";
 import { integerOf } from "../../plan/build.ts";
 import type { Measure, Scalar, SortKey, WindowFrame } from "../../plan/nodes.ts";
+import { resolve } from "../../postgres/operand.ts";
+import { required } from "../../postgres/syntax.ts";
 import { BIGINT, INTEGER } from "../../types.ts";
 import { refuse } from "../../verdict.ts";
 import { asPlainText, type Expressions } from "./expressions.ts";
@@ -13,7 +16,13 @@ import { asPlainText, type Expressions } from "./expressions.ts";
 export function aggregateCall({ name, args, distinct, filter, order, star }: Measure, expressions: Expressions): Expr {
   if (order || args.length !== (star ? 0 : 1)) refuse({ kind: "unsupported", what: `this call of ${name}` });
   const options = { distinct, filter: filter && expressions.condition(filter) };
-  const only = () => expressions.value(args[0]);
+  const given = args[0] && expressions.operand(args[0]);
+  if (given?.kind === "span" && !distinct) {
+    if (name === "sum") return intervalText(given, (field) => sum(field, options));
+    if (name === "min" || name === "max")
+      return intervalText({ ...given, micros: extremeOf(name, given.micros, options) });
+  }
+  const only = () => resolve(required(given), expressions.locale);
   switch (name) {
     case "count":
       return count(star ? undefined : only(), options);
@@ -85,6 +94,8 @@ function windowFunction(measure: Measure, expressions: Expressions): [WindowCall
     }
     default: {
       const aggregate = aggregateCall(measure, expressions);
+      if (aggregate.kind !== "aggregate")
+        refuse({ kind: "unsupported", what: "an aggregate of intervals over a window" });
       // A backend adds up a frame in another order than its rows', and takes -0 for 0.
       if (aggregate.type.kind === "float") refuse({ kind: "inexact", what: "an aggregate of floats over a window" });
       return ["aggregate", [aggregate], aggregate];

@@ -119,7 +119,7 @@ export class Translator {
 
   /** How much of a condition on these plans' columns the backend can apply. */
   verdictOn(inputs: readonly Plan[], condition: Scalar): Pick<Verdict, "outcome" | "reason"> {
-    const { outcome, reason } = pushFilter(this.over(inputs).condition(condition), this.target.dialect);
+    const { outcome, reason } = pushFilter(this.over(inputs).filter(condition), this.target.dialect);
     return reason ? { outcome, reason } : { outcome };
   }
 
@@ -178,7 +178,7 @@ export class Translator {
     const select: Select = {
       outputs: block.outputs.map(expressions.value),
       from,
-      where: block.where.map(ofRows.condition),
+      where: block.where.map(ofRows.filter),
       groupBy,
       groupingSets: aggregate?.sets,
       having: block.having.length > 0 ? and(block.having.map(expressions.condition)) : undefined,

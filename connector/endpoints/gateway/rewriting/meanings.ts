@@ -75,7 +75,26 @@ export const ADDED_FUNCTIONS = [
   "current_setting",
   "jsonb_build_object",
 ];
-const OPERATORS = ["=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "~~", "!~~", "~~*", "!~~*"];
+const OPERATORS = [
+  "=",
+  "<>",
+  "<",
+  "<=",
+  ">",
+  ">=",
+  "+",
+  "-",
+  "*",
+  "/",
+  "%",
+  "||",
+  "->",
+  "->>",
+  "~~",
+  "!~~",
+  "~~*",
+  "!~~*",
+];
 
 const DEEPEST_VIEWS = 16;
 

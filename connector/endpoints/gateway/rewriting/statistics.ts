@@ -17,6 +17,8 @@ interface Size {
   readonly indexes: readonly Index[];
   /** The columns' names, by their numbers. */
   readonly names: Readonly<Record<number, string>> | null;
+  /** The names of the columns whose types are enums. */
+  readonly enums: readonly string[];
   /** It differs for each role, and changes when the table is analysed at another size. */
   readonly analysis: string;
 }
@@ -48,6 +50,7 @@ const SIZES = `
     'indexes', ARRAY(SELECT json_build_array(indkey::int2[], indnkeyatts, indisvalid AND indpred IS NULL, indisunique AND indimmediate)
       FROM pg_index WHERE indrelid = c.oid),
     'names', (SELECT json_object_agg(attnum, attname) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0),
+    'enums', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= 16384 AND (SELECT typtype FROM pg_type WHERE oid = atttypid) = 'e'),
     'analysis', json_build_array(current_database(), current_user, c.oid, relfilenode, reltuples, relpages)::text)
   FROM pg_class c, LATERAL (
     SELECT sum(size) AS bytes, sum(toast) AS toast,

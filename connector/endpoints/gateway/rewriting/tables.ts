@@ -69,10 +69,12 @@ function localTable(
 }
 
 /** A manifest names a user's type as it was called at the offload, and the type may have been renamed since. */
-function withPresentTypeNames(table: ColdTable, { columns }: RelationMeaning): ColdTable {
+function withPresentTypes(table: ColdTable, { columns }: RelationMeaning, enums: readonly string[] = []): ColdTable {
   const present = new Map(columns.map(([name, declared]) => [name, declared]));
   const renamed = (column: Column) =>
-    column.declared.includes(".") ? { ...column, declared: present.get(column.name) ?? column.declared } : column;
+    column.declared.includes(".")
+      ? { ...column, declared: present.get(column.name) ?? column.declared, isEnum: enums.includes(column.name) }
+      : column;
   return { ...table, columns: table.columns.map(renamed) };
 }
 
@@ -137,7 +139,7 @@ export async function describeTables(
     const { schema, name, hybrid } = relation;
     const statistics = measured[index];
     if (hybrid && isReadableHybrid(relation)) {
-      const cold = withPresentTypeNames(await engine.tables.get(hybrid.version), relation);
+      const cold = withPresentTypes(await engine.tables.get(hybrid.version), relation, statistics?.enums);
       const storedWith = joins.flatMap(({ versions }) => (versions.includes(cold.version) ? versions : []));
       const table = { ...hybridTable({ schema, name }, cold, statistics), storedWith };
       tables.set(tableKey(relation), table.allCold ? coldRowsOf(table, "all_rows") : table);

@@ -1,0 +1,45 @@
+import type { ColumnRef, Expr } from "../../backend-tree.ts";
+import { call } from "../../expressions/nodes.ts";
+import { textLiteral } from "../../expressions/text.ts";
+import { argsOf, isCall } from "../../plan/build.ts";
+import type { PlanColumn, Scalar } from "../../plan/nodes.ts";
+import { defaultText, type Locale } from "../../postgres/operand.ts";
+import { TEXT } from "../../types.ts";
+import { refuse } from "../../verdict.ts";
+
+/** The column's values as PostgreSQL prints them. Undefined for a presented file, which spaces and escapes them in its own way. */
+export function storedText(column: PlanColumn, read: (column: PlanColumn) => Expr): ColumnRef | undefined {
+  const stored = column.origin?.facts?.isOffloaded ? read(column) : undefined;
+  return stored?.kind === "column" && stored.type.kind === "verbatim" ? { ...stored, type: TEXT } : undefined;
+}
+
+/** A path needs no escape for such a key. */
+const PLAIN_KEY = /^[\p{L}\p{N}_ .:/@-]+$/u;
+
+function stepTo(key: Scalar): string {
+  const constant = isCall(key, "cast", "text") ? key.args[0] : key;
+  const text = constant?.kind === "constant" ? constant.syntax.sval?.sval : undefined;
+  return text && PLAIN_KEY.test(text)
+    ? `."${text}"`
+    : refuse({ kind: "mismatch", what: "the key", expected: "a plain word" });
+}
+
+/** `document ->> key`, where the document is a jsonb column or is reached from one by `->`. */
+export function documentText(
+  document: Scalar,
+  key: Scalar,
+  scope: { locale: Locale; column(column: PlanColumn): Expr },
+): Expr {
+  let [source, path] = [document, stepTo(key)];
+  for (
+    let [outer, step] = argsOf(source, "operator", "->");
+    outer && step;
+    [outer, step] = argsOf(source, "operator", "->")
+  )
+    [source, path] = [outer, stepTo(step) + path];
+  const text =
+    source.kind === "column" && source.origin?.stored?.declared === "jsonb" && storedText(source, scope.column);
+  return text
+    ? call("jsonText", [text, textLiteral(path, TEXT)], { type: defaultText(scope.locale) })
+    : refuse({ kind: "verbatim" });
+}
