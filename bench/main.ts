@@ -21,6 +21,7 @@ import { stalledReader } from "./measures/stalled-reader.ts";
 import { copiedWrites, reclaimedWrites } from "./measures/writes.ts";
 import { WIDE } from "./wide/index.ts";
 import { flights } from "./workloads/flights.ts";
+import { reports } from "./workloads/reports.ts";
 import { star } from "./workloads/star.ts";
 import { tpch } from "./workloads/tpch.ts";
 
@@ -30,6 +31,7 @@ const MEASURES: Readonly<Record<string, Measure>> = {
   "changed-3m": changedRows(3_000_000, 10),
   "changed-20m": changedRows(20_000_000, 20),
   flights: queries(flights),
+  reports: queries(reports),
   tpch: queries(tpch),
   tpcds: tpcdsQueries,
   everyday,
