@@ -10,5 +10,7 @@ export function isPlainFilter(value: Scalar): boolean {
   if (value.kind === "column" || value.kind === "constant") return true;
   if (UNPLAIN_TYPES.includes(value.type?.name ?? "")) return false;
   if (value.kind !== "call") return value.kind === "parameter";
+  // postgres_fdw keeps an operator whose text result takes no collation from a column.
+  if (value.name === "->>") return false;
   return (PLAIN_FORMS.includes(value.form) || value.name.endsWith("NULL")) && value.args.every(isPlainFilter);
 }

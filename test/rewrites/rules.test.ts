@@ -179,7 +179,7 @@ describe("join pushdown and data movement", () => {
   test("a dimension moves when that leaves fewer rows to come back", async () => {
     const { applied, rowsSent } = await check(star);
     expect(applied).toContain("data movement of shop.days");
-    expect(rowsSent).toBeLessThanOrEqual(3 * 34);
+    expect(rowsSent).toBeLessThan(100);
     expect(
       (await check("SELECT d.year, count(*) FROM sales s JOIN days d USING (day) GROUP BY 1")).applied.join(),
     ).not.toMatch(/movement/);
@@ -257,7 +257,7 @@ describe("limits and branches", () => {
     "SELECT id, (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 1) FROM items i",
     "SELECT i.id, s.id FROM items i, LATERAL (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 3) s",
   ])("the first rows of each outer row take one request: %s", async (sql) => {
-    expect((await check(sql, { requests: 1 })).rowsSent).toBeLessThan(100);
+    expect((await check(sql, { requests: 1 })).rowsSent).toBeLessThanOrEqual(3 * 34);
   });
 
   test("a top-N by a quotient fails on a division by zero, wherever that row would sort", () =>
