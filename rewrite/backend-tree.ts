@@ -15,6 +15,8 @@ export interface Facts {
   readonly type: SqlType;
   readonly range?: Range | undefined;
   readonly ascii?: boolean | undefined;
+  /** The value is read above the grouping whose key it is, where its parts cannot be read by themselves. */
+  readonly isGroupKey?: boolean;
 }
 
 export interface ColumnRef extends Facts {
@@ -254,4 +256,6 @@ export const descendantsOf = (expr: Expr): Expr[] => [expr, ...childrenOf(expr).
 
 /** Equal for expressions that are the same. */
 export const keyOf = (expr: Expr): string =>
-  JSON.stringify(expr, (_, value) => (typeof value === "bigint" ? String(value) : value));
+  JSON.stringify(expr, (name, value) =>
+    name === "isGroupKey" ? undefined : typeof value === "bigint" ? String(value) : value,
+  );

@@ -27,7 +27,8 @@ const shifted = (value: Expr, places: number): Expr =>
 /** `places` are enough to leave no fraction. */
 function asInteger(value: Expr, places: number): Expr {
   // A decimal that was made by shifting an integer is shifted back from that, which keeps it narrow.
-  const [integer, unit] = value.kind === "call" && value.operation === "multiply" ? value.args : [];
+  const isProduct = value.kind === "call" && value.operation === "multiply" && !value.isGroupKey;
+  const [integer, unit] = isProduct ? value.args : [];
   if (integer && unit && ordinalOf(unit) === 1n && scaleOfType(unit.type) > 0)
     return asInteger(integer, places - scaleOfType(unit.type));
   const whole = shifted(value, places);

@@ -2,7 +2,7 @@
 // In `$1 = '' OR id = $1::int` the first test decides that for all rows, so the cast takes a copy of the test. Where the
 // rows decide, a value that could fail is deferred, and the expression around it stays in PostgreSQL.
 import { allOf, argsOf, call, isCall, NULL, operator, test } from "../plan/build.ts";
-import { columnsIn, keyOf } from "../plan/columns.ts";
+import { columnsIn, keyOf, outerColumnsOf, overlap } from "../plan/columns.ts";
 import { isFallible, isPartial } from "../plan/may-fail.ts";
 import type { Call, Join, OuterJoin, Plan, Query, Scalar, Subquery } from "../plan/nodes.ts";
 import {
@@ -31,6 +31,8 @@ interface Reach {
   /** Tests that are the same for every row, and that must all be true. */
   readonly tests: readonly Scalar[];
   readonly guard: Guard;
+  /** A CASE or COALESCE chooses the rows that reach it. */
+  readonly isChosen?: boolean | undefined;
 }
 
 /** A value that costs next to nothing to work out again. PostgreSQL's planner may work it out, to fold or to estimate. */
@@ -38,6 +40,11 @@ const isFixed = (value: Scalar): boolean => isValue(value) && !holdsSubquery(val
 
 const holdsLatePartial = anywhere((part) => isScalar(part) && isPartial(part) && !isFixed(part));
 const holdsLateFallible = anywhere((part) => isScalar(part) && isFallible(part) && !isFixed(part));
+
+const hasFallibleTie = (input: Plan): boolean => {
+  const outer = outerColumnsOf(input);
+  return anywhere((part) => part.kind === "call" && isFallible(part) && overlap(columnsIn(part), outer))(input);
+};
 
 /** Programs begin a WHERE clause with `true` or `1 = 1`, which guards nothing. */
 function isFiller(condition: Scalar): boolean {
@@ -154,12 +161,15 @@ class ValueGuard {
     );
     const isGuarded = reach.guard === "rows" || reach.tests.length > 0;
     const { input, outputs } = subquery.query;
-    return isGuarded && !isRow(subquery) && [input, ...outputs].some(holdsPartial) ? deferred(guarded) : guarded;
+    // As a join, it would work out its ties for the rows that were not chosen too, where they may overflow.
+    const isDoubtful = [input, ...outputs].some(holdsPartial) || (reach.isChosen && hasFallibleTie(input));
+    return isGuarded && !isRow(subquery) && isDoubtful ? deferred(guarded) : guarded;
   }
 
   /** How an expression is reached once a test has gone its way. */
-  private past({ tests, guard }: Reach, tested: Scalar, outcome: Scalar): Reach {
-    return isFixed(tested) ? { tests: [...tests, outcome], guard } : { tests, guard: "rows" };
+  private past(reach: Reach, tested: Scalar, outcome: Scalar, isChoice = true): Reach {
+    const next: Reach = { ...reach, isChosen: reach.isChosen || isChoice };
+    return isFixed(tested) ? { ...next, tests: [...reach.tests, outcome] } : { ...next, guard: "rows" };
   }
 
   /** `goesOn` is what a term must be for the next one to be reached. */
@@ -167,7 +177,8 @@ class ValueGuard {
     let reach = given;
     return mapOperands(junction, (term) => {
       const guarded = this.scalar(term, reach);
-      if (junction.form !== "and" || !isFiller(term)) reach = this.past(reach, term, test(goesOn, term));
+      if (junction.form !== "and" || !isFiller(term))
+        reach = this.past(reach, term, test(goesOn, term), junction.form === "choice");
       return guarded;
     });
   }

@@ -1,6 +1,6 @@
 // Turns `LATERAL (… ORDER BY … LIMIT n)`, and a subquery for one first row, into a join with the first rows of each key.
 // As written, each outer row would take a request or a scan.
-import { integerOf, join } from "../plan/build.ts";
+import { integerOf, isCall, join } from "../plan/build.ts";
 import { type Columns, columnsIn, columnsOf, isSubset, outerColumnsOf, readsOnly, unionOf } from "../plan/columns.ts";
 import type { Aggregate, Plan, Project, Query, Scalar } from "../plan/nodes.ts";
 import {
@@ -57,6 +57,7 @@ export const hasFirstOfEach = (plan: Plan): boolean =>
 function withSubqueriesJoined(plan: Project | Aggregate): Plan {
   let { input } = plan;
   const replaced = (value: Scalar): Scalar => {
+    if (isCall(value, "deferred")) return value;
     if (value.kind !== "subquery") return holdsSubquery(value) ? mapOperands(value, replaced) : value;
     const [output, another] = value.form === "scalar" ? value.query.outputs : [];
     const first = output && !another && !mayFail(output) && firstOfEach(value.query.input, columnsOf(plan.input), 1);

@@ -1,6 +1,6 @@
 // Each reader accepts just the signatures that it is exact for: the builders refuse any other argument type.
 
-import { CALENDAR_UNITS, type CalendarField, type Expr, type Rounding } from "../backend-tree.ts";
+import { CALENDAR_UNITS, type CalendarField, descendantsOf, type Expr, type Rounding } from "../backend-tree.ts";
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
 import {
   addMicros,
@@ -178,7 +178,8 @@ function readTrim(args: Arguments, ...sides: ("trimStart" | "trimEnd")[]): Expr 
 
 function readScale(args: Arguments): Expr {
   const value = toDecimal(args.value(0));
-  return nullWhere(isNull(value), printedScale(value));
+  const keys = descendantsOf(value).filter(({ isGroupKey }) => isGroupKey);
+  return nullWhere(isNull(value), printedScale(value, keys));
 }
 
 /** The cast to a length that no value reaches, by which a hybrid view reads a VARCHAR. */

@@ -123,8 +123,9 @@ export class Printer {
           )
         : `${name}(${each(args).join(", ")})`;
     const order = orderBy.flatMap((key) => this.sortKeys(this.expression(key.expr), key));
+    const partition = partitionBy.flatMap((key) => dialect.sortKey(this.expression(key), key.type));
     const clauses = [
-      partitionBy.length > 0 && `PARTITION BY ${each(partitionBy).join(", ")}`,
+      partition.length > 0 && `PARTITION BY ${partition.join(", ")}`,
       order.length > 0 && `ORDER BY ${order.join(", ")}`,
       frame,
     ];

@@ -64,6 +64,21 @@ const QUERIES = {
     "SELECT span::text, count(*) FROM split GROUP BY span, span::text",
     "SELECT DISTINCT ON (rate) rate FROM split ORDER BY rate, scale(rate) DESC",
   ],
+  "a window's partition that holds 0 and -0": [
+    "SELECT DISTINCT ON (weight) weight, id FROM split ORDER BY weight, id",
+    "SELECT weight, row_number() OVER (PARTITION BY weight ORDER BY id) FROM cold",
+    "SELECT f.* FROM local l, LATERAL (SELECT id, weight FROM split WHERE weight = l.weight ORDER BY id LIMIT 3) f",
+  ],
+  "a function of a group's key": [
+    "SELECT round(extract(epoch FROM seen)), count(*) FROM cold GROUP BY extract(epoch FROM seen) ORDER BY 1 LIMIT 3",
+    "SELECT floor(digit * 0.1), count(*) FROM cold GROUP BY digit * 0.1 ORDER BY 1, 2 LIMIT 3",
+    "SELECT scale(digit / 2.0), count(*) FROM cold GROUP BY digit / 2.0 ORDER BY 1, 2 LIMIT 9",
+    "SELECT scale(rate), count(*) FROM cold WHERE id % 3 = 1 GROUP BY rate ORDER BY 1, 2 LIMIT 3",
+  ],
+  "a subquery whose tie overflows in rows that do not reach it": [
+    "SELECT CASE WHEN id < 3 THEN (SELECT id FROM split WHERE digit = l.id + 2147483644 ORDER BY id LIMIT 1) END FROM local l",
+    "SELECT coalesce(nullif(id > 2, false), EXISTS (SELECT FROM split WHERE digit = l.id + 2147483644)) FROM local l",
+  ],
   "a pattern, a unit or a zone that is in error only in rows that a join leaves out": [
     "SELECT count(*) FILTER (WHERE 'xy' LIKE CASE WHEN s.id > 900 THEN 'x\\' ELSE '%' END) FROM split s JOIN local l ON l.id + 0 = s.id",
     "SELECT max(date_part(CASE WHEN s.id > 900 THEN 'none' ELSE 'year' END, date '2020-01-01')) FROM split s JOIN local l ON l.id + 0 = s.id",

@@ -217,7 +217,8 @@ export class Translator {
     const groupBy = keys
       .map(({ value }) => ofRows.value(value))
       .map((key) => ((isRegrouped || partialOf) && key.type.kind === "verbatim" ? key : groupable(key)));
-    for (const [index, { column }] of keys.entries()) scope.define(column, () => required(groupBy[index]));
+    for (const [index, { column }] of keys.entries())
+      scope.define(column, () => ({ ...required(groupBy[index]), isGroupKey: true }));
     for (const measure of measures) {
       const blanked = measure.positions?.map((position) => required(groupBy[position]));
       scope.define(measure.column, () => {
