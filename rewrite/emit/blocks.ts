@@ -1,5 +1,5 @@
 // Gathers the plan's nodes into SELECTs, each with as many of them as its clauses can hold. Both writers start from these.
-import { columnFor, filter, integer, join, measure, operator } from "../plan/build.ts";
+import { columnFor, filter, integer, isCall, join, measure, operator } from "../plan/build.ts";
 import {
   type Columns,
   columnsIn,
@@ -99,11 +99,17 @@ function itemOf(plan: Plan, needed: Columns): { item: FromItem; conditions: read
   }
 }
 
-/** Grouping sets blank a key wherever its expression appears, so each key must be a column of its own. */
-function withColumnKeys(aggregate: Aggregate): Aggregate {
+/**
+ * Grouping sets blank a key wherever its expression appears, so each key must be a column of its own. So must an AND or
+ * an OR that is among the `operands` of other expressions, since a parser would merge it with one around it.
+ */
+function withColumnKeys(aggregate: Aggregate, operands: Columns): Aggregate {
   const values = aggregate.keys.map(({ value }) => value);
-  if (!aggregate.sets || new Set(values.filter(({ kind }) => kind === "column")).size === values.length)
-    return aggregate;
+  const mayBlank = aggregate.sets && new Set(values.filter(({ kind }) => kind === "column")).size < values.length;
+  const mayMerge = aggregate.keys.some(
+    ({ column, value }) => (isCall(value, "and") || isCall(value, "or")) && operands.has(column),
+  );
+  if (!mayBlank && !mayMerge) return aggregate;
   const keys = aggregate.keys.map(({ column, value }) => ({ column, value: columnFor(value) }));
   const definitions = keys.map(({ value }, index) => ({ column: value, value: values[index] as Scalar }));
   return { ...aggregate, keys, input: { kind: "project", input: aggregate.input, definitions } };
@@ -167,7 +173,8 @@ export function blockOf({ input, outputs }: Query, outputsMayFail: boolean): Blo
   const [groups, conditions] =
     rest.kind === "join" && rest.inputs.length === 1 ? [rest.inputs[0], rest.conditions] : [rest, []];
   const fits = !window && groups?.kind === "aggregate" && !isUsedInSubquery(groups, [...above, ...conditions]);
-  const aggregate = take(fits && withColumnKeys(groups));
+  const operands = columnsInAll([...above.filter(({ kind }) => kind !== "column"), ...conditions]);
+  const aggregate = take(fits && withColumnKeys(groups, operands));
   const having = aggregate ? conditions : [];
 
   const source = rest.kind === "join" ? rest : ({ ...join([], []), inputs: [rest] } as Join);

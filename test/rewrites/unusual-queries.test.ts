@@ -74,6 +74,8 @@ const QUERIES = {
     "SELECT floor(digit * 0.1), count(*) FROM cold GROUP BY digit * 0.1 ORDER BY 1, 2 LIMIT 3",
     "SELECT scale(digit / 2.0), count(*) FROM cold GROUP BY digit / 2.0 ORDER BY 1, 2 LIMIT 9",
     "SELECT scale(rate), count(*) FROM cold WHERE id % 3 = 1 GROUP BY rate ORDER BY 1, 2 LIMIT 3",
+    "SELECT k AND even, count(*) FROM (SELECT id > 3 AND shop = 2 k, even FROM cold) t GROUP BY k, even ORDER BY 1, 2 LIMIT 9",
+    "SELECT k OR count(*) > 500 FROM (SELECT name ~ 'z' OR shop = 2 k FROM split) t GROUP BY k",
   ],
   "a subquery whose tie overflows in rows that do not reach it": [
     "SELECT CASE WHEN id < 3 THEN (SELECT id FROM split WHERE digit = l.id + 2147483644 ORDER BY id LIMIT 1) END FROM local l",
