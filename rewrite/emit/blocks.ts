@@ -8,6 +8,7 @@ import {
   definedBy,
   givenBy,
   isSubset,
+  keyOf,
   outerColumnsOf,
   overlap,
   unionOf,
@@ -145,8 +146,14 @@ export function numbered(plan: Plan): Plan {
     over: { partition: plan.distinctOn, order: plan.keys, units: "ROWS", edges },
   });
   const rows: Plan = { kind: "window", input: plan.input, measures: [number] };
+  // PostgreSQL also sorts by the DISTINCT ON keys that ORDER BY leaves out, which decides the rows that a limit keeps.
+  const unsorted =
+    plan.limit || plan.offset
+      ? plan.distinctOn.filter((key) => !plan.keys.some(({ value }) => keyOf(value) === keyOf(key)))
+      : [];
   return {
     ...plan,
+    keys: [...plan.keys, ...unsorted.map((value) => ({ value, descending: false, nullsFirst: false }))],
     distinctOn: undefined,
     each: undefined,
     input: filter(rows, [operator("<=", number.column, integer(plan.each ?? 1))]),
