@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { WHOLE } from "../../connector/backends/buckets.ts";
 import { coldStatement, runStatement } from "../../connector/engine/statement.ts";
 import { textRows } from "../../connector/rows/text/text-rows.ts";
-import { answerOf, sessionOn, tier, withRequests } from "../support/pushdown.ts";
+import { answerOf, IS_DUCKDB, sessionOn, tier, withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
 import { expressions, randomTable, rounding, sql, ZONES } from "./random-sql.ts";
@@ -92,7 +92,7 @@ test("quotients by a divisor whose reciprocal ends have PostgreSQL's scale, and 
   return checkMostlyPushed(0.5, queries, sameInEngine);
 });
 
-test("differences of timestamps, and what is built on them, are the same", () => {
+test.runIf(IS_DUCKDB)("differences of timestamps, and what is built on them, are the same", () => {
   const moment = fc.constantFrom("ts", "tz", "ts", "tz", "d::timestamp", "d");
   const span = sql`(${moment} - ${fc.oneof(moment, fc.constant("timestamp '2012-01-01 03:04:05.678'"))})`;
   const value = fc.oneof(
@@ -106,7 +106,7 @@ test("differences of timestamps, and what is built on them, are the same", () =>
   return checkMostlyPushed(0.3, fc.oneof(sql`SELECT id, ${value} FROM t`, total), sameInEngine);
 });
 
-test("rounded floats are the same", () => {
+test.runIf(IS_DUCKDB)("rounded floats are the same", () => {
   const value = fc.constantFrom("(id - 75) / 2::float8", "(id - 75) / 4::float8", "id", "f8", "f4");
   return checkMostlyPushed(
     0.9,

@@ -82,16 +82,14 @@ beforeAll(async () => {
   await site.rows("ANALYZE");
   const gateway = await gatewayCheck(site, service, "plain", "app_h, app");
   await gateway.both("SET IntervalStyle = sql_standard; SET TimeZone = 'Europe/Berlin'");
-  check = (sql, expected) => gateway.check(sql, { doors: "gateway", level: "exact", ...expected });
+  check = (sql, expected) => gateway.check(sql, { onDuckDb: { doors: "gateway", level: "exact", ...expected } });
 });
 afterAll(() => site.close());
 
-test.each(["->> 'a'", "->> 'b c'", "->> '0'", "-> 'a' ->> 'a'"])(
-  "the backend gives PostgreSQL's text for %s",
-  async (path) => {
-    const { backendSql } = await check(`SELECT document ${path}, count(*), sum(id) FROM events GROUP BY 1`);
-    expect(backendSql).toMatch(/GROUP BY \(CASE WHEN json_type/);
-  },
+test.each(["->> 'a'", "->> 'b c'", "->> '0'", "-> 'a' ->> 'a'"])("the backend gives PostgreSQL's text for %s", (path) =>
+  check(`SELECT document ${path}, count(*), sum(id) FROM events GROUP BY 1`, {
+    backendSql: expect.stringMatching(/GROUP BY \(CASE WHEN json_type/),
+  }),
 );
 
 test.each([

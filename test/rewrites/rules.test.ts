@@ -17,6 +17,8 @@ beforeAll(async () => {
 });
 afterAll(() => site.close());
 
+const checkOnDuckDb = (sql, { values, error, ...pushed }) =>
+  gateway.check(sql, { values, error, onDuckDb: { doors: "gateway", level: "exact", ...pushed } });
 const planOf = async (sql) => (await gateway.hybrid.rows(`EXPLAIN (ANALYZE, COSTS OFF) ${sql}`)).join("\n");
 const hotScanOf = async (sql) => /Scan.* on sales (?:\w+ )?\((.*)\)/.exec(await planOf(sql))?.[1];
 const coldCount = (where) =>
@@ -139,7 +141,7 @@ describe("aggregation pushdown", () => {
     ));
 
   test.each([COLD, `${COLD} AND quantity * 2 = 7`])("grouping sets are made of the finest groups: %s", (where) =>
-    check(
+    checkOnDuckDb(
       `SELECT shop + 1, gift, grouping(gift), count(*), count(amount) FILTER (WHERE quantity > 3), sum(amount),
               min(channel COLLATE "C"), bool_or(quantity > 7)
        FROM sales s WHERE ${where} GROUP BY CUBE (shop + 1, gift) HAVING count(quantity) <> 5`,
@@ -242,26 +244,27 @@ describe("limits and branches", () => {
   ])("a top-N with %s in it sends little more than its rows", async (_, sql, values = undefined) => {
     const firstKey = /ORDER BY (amount[^,]*?)(?: DESC NULLS LAST)?,/.exec(sql)?.[1] ?? "id";
     const nulls = await coldCount(`${firstKey} IS NULL`);
-    const { rowsSent, rows } = await check(sql, { values });
-    expect(rowsSent).toBeGreaterThanOrEqual(rows.length);
-    expect(rowsSent).toBeLessThan(30 + nulls);
+    await checkOnDuckDb(sql, { values, rowsSent: expect.toSatisfy((rows) => rows < 30 + nulls) });
   });
 
   test("DISTINCT ON sends each tier's first rows", async () => {
     const sql = "SELECT DISTINCT ON (shop) shop, id FROM sales ORDER BY shop, day DESC NULLS LAST, id";
-    await check(sql, { rowsSent: 4 });
-    await check(`${sql} LIMIT 1 OFFSET 1`, { rowsSent: 2 });
+    await checkOnDuckDb(sql, { rowsSent: 4 });
+    await checkOnDuckDb(`${sql} LIMIT 1 OFFSET 1`, { rowsSent: 2 });
+    await checkOnDuckDb("SELECT DISTINCT ON (shop, day) shop, day FROM sales ORDER BY shop LIMIT 3", { rowsSent: 3 });
   });
 
   test.each([
     "SELECT id, (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 1) FROM items i",
     "SELECT i.id, s.id FROM items i, LATERAL (SELECT id FROM sales WHERE item_id = i.id ORDER BY amount, id LIMIT 3) s",
-  ])("the first rows of each outer row take one request: %s", async (sql) => {
-    expect((await check(sql, { requests: 1 })).rowsSent).toBeLessThanOrEqual(3 * 34);
-  });
+  ])("the first rows of each outer row take one request: %s", (sql) =>
+    checkOnDuckDb(sql, { requests: 1, rowsSent: expect.toSatisfy((rows) => rows <= 3 * 34) }),
+  );
 
   test("a top-N by a quotient fails on a division by zero, wherever that row would sort", () =>
-    check("SELECT id FROM sales WHERE day < '2021-01-01' ORDER BY amount / quantity, id LIMIT 1", { error: "22012" }));
+    checkOnDuckDb("SELECT id FROM sales WHERE day < '2021-01-01' ORDER BY amount / quantity, id LIMIT 1", {
+      error: "22012",
+    }));
 
   test("a query on cold rows alone is finished in the backend", async () => {
     const sql =

@@ -54,7 +54,7 @@ beforeAll(async () => {
 afterAll(() => site.close());
 
 test("a top-N whose later key is collated text sends only the rows that its first key allows", () =>
-  gateway.check("SELECT id FROM split ORDER BY digit DESC, swedish, id LIMIT 5", { rowsSent: 73 }));
+  gateway.check("SELECT id FROM split ORDER BY digit DESC, swedish, id LIMIT 5", { onDuckDb: { rowsSent: 73 } }));
 
 const QUERIES = {
   "a key that tells equal values apart": [

@@ -1,6 +1,9 @@
 import { expect } from "vitest";
 import { keyCondition } from "../../connector/rdbms/postgres/session/request-keys.ts";
 
+/** The backend suite runs these tests on other backends too, which push less. */
+export const IS_DUCKDB = (process.env.OFFLOAD_BACKEND || "duckdb") === "duckdb";
+
 /** A statement's column names, column types and rows as text, or the SQLSTATE that it fails with. */
 export async function answerOf(session, sql, values = undefined) {
   try {
@@ -35,7 +38,7 @@ function levelOf(requests) {
  * views, and the connector did as much as is expected of it. The two sessions differ in their search paths.
  */
 export function pushdownCheck({ service, untouched, hybrid }) {
-  return async (sql, { values = undefined, ...expected } = {}) => {
+  return async (sql, { values = undefined, onDuckDb = {}, ...expected } = {}) => {
     const reference = await answerOf(untouched, sql, values);
     if (!expected.error) expect(reference.message, sql).toBeUndefined();
     const { result, requests } = await withRequests(service, () => answerOf(hybrid, sql, values));
@@ -52,7 +55,7 @@ export function pushdownCheck({ service, untouched, hybrid }) {
       backendSql: requests.map(({ backendSql }) => backendSql).join("\n"),
       handedBack: requests.map(({ handedBack }) => handedBack).join("\n"),
     };
-    expect(actual, sql).toMatchObject(expected);
+    expect(actual, sql).toMatchObject({ ...expected, ...(IS_DUCKDB && onDuckDb) });
     return { ...actual, rows: result.rows, profiles: requests };
   };
 }
