@@ -106,7 +106,11 @@ function isPlainScan({ cold }: Request): boolean {
   return inputs.length === 1 && inputs[0]?.kind === "scan" && conditions.every(isPlainFilter);
 }
 
-const rescansColdRows = anywhere((part) => !isScalar(part) && !standsAlone(part) && readsCold(part));
+/** A sort that keeps the first rows of each key was such a subquery as written. */
+const rescansColdRows = anywhere(
+  (part) =>
+    !isScalar(part) && (!standsAlone(part) || (part.kind === "sort" && part.each !== undefined)) && readsCold(part),
+);
 
 export function place(statement: Query, site: Site): Placement {
   const pruning: Verdict[] = [];
