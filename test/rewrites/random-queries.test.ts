@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { IS_DUCKDB } from "../support/pushdown.ts";
 import { createSite } from "../support/site.ts";
 import * as selects from "./random-selects.ts";
 import { openShops, SEED, trialsOf } from "./shop-layouts.ts";
@@ -30,7 +31,7 @@ const KINDS = [
 
 test.each(KINDS)(
   "random %s give the untouched tables' answers and log no error",
-  { timeout: 60_000 + RUNS * 1000 },
+  { timeout: 60_000 + RUNS * (IS_DUCKDB ? 1000 : 5000) },
   async (_, queries, share, leastRewritten, alsoDirect) => {
     const rewritten = [];
     const property = fc.asyncProperty(trialsOf(queries, LAYOUTS), async (trial) => {
