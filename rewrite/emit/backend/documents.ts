@@ -24,19 +24,20 @@ function stepTo(key: Scalar): string {
     : refuse({ kind: "mismatch", what: "the key", expected: "a plain word" });
 }
 
+/** The value at the start of a chain of `->`, and the path from there. */
+function pathTo(document: Scalar, key: Scalar): { source: Scalar; path: string } {
+  const [outer, step] = argsOf(document, "operator", "->");
+  const { source, path } = outer && step ? pathTo(outer, step) : { source: document, path: "" };
+  return { source, path: path + stepTo(key) };
+}
+
 /** `document ->> key`, where the document is a jsonb column or is reached from one by `->`. */
 export function documentText(
   document: Scalar,
   key: Scalar,
   scope: { locale: Locale; column(column: PlanColumn): Expr },
 ): Expr {
-  let [source, path] = [document, stepTo(key)];
-  for (
-    let [outer, step] = argsOf(source, "operator", "->");
-    outer && step;
-    [outer, step] = argsOf(source, "operator", "->")
-  )
-    [source, path] = [outer, stepTo(step) + path];
+  const { source, path } = pathTo(document, key);
   const text =
     source.kind === "column" && source.origin?.stored?.declared === "jsonb" && storedText(source, scope.column);
   return text
