@@ -216,9 +216,9 @@ export class Translator {
     if (sets && keys.length === 0) unsupported("grouping sets without a key");
     const groupBy = keys
       .map(({ value }) => ofRows.value(value))
-      .map((key) => ((isRegrouped || partialOf) && key.type.kind === "verbatim" ? key : groupable(key)));
-    for (const [index, { column }] of keys.entries())
-      scope.define(column, () => ({ ...required(groupBy[index]), isGroupKey: true }));
+      .map((key) => ((isRegrouped || partialOf) && key.type.kind === "verbatim" ? key : groupable(key)))
+      .map((key): Expr => ({ ...key, isGroupKey: true }));
+    for (const [index, { column }] of keys.entries()) scope.define(column, () => required(groupBy[index]));
     for (const measure of measures) {
       const blanked = measure.positions?.map((position) => required(groupBy[position]));
       scope.define(measure.column, () => {
