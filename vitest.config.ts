@@ -11,10 +11,12 @@ export const SLOW_TESTS = [
   "test/families/keys.test.ts",
   "test/families/shapes.test.ts",
   "test/families/whole-life.test.ts",
+  "test/fold/commands.test.ts",
   "test/life/kill.test.ts",
   "test/load/load.test.ts",
   "test/offload/flights.test.ts",
   "test/operate/kill.test.ts",
+  "test/operate/schema-sync.test.ts",
   "test/report/bottlenecks.test.ts",
 ];
 
