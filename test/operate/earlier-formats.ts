@@ -1,5 +1,5 @@
 // Each folder format-N/ is a database and its home, by way of make-fixture.sh. Release 0.1.0 wrote format 1. The commits
-// 86e682e, a0a5c5f and 4abd310 wrote formats 2, 3 and 4.
+// 86e682e, a0a5c5f, 4abd310 and 2c19c82 wrote formats 2 to 5.
 
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";

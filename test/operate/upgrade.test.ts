@@ -167,49 +167,53 @@ describe.each([1, 2])("the tables of format %i", (format) => {
   });
 });
 
-describe.each([3, 4])("an installation of format %i, with tables that are cut over and pending changes", (format) => {
-  const TABLES = ["sales", "staff", "orders", "lines"];
-  let gateway;
-  const site = useSite(
-    async (site) => {
-      await loadFormat(format, site);
-      await serve(site);
-      gateway = await site.connect(gatewayUrl(site));
-    },
-    { env: { OFFLOAD_FOLD_SECONDS: "0" } },
-  );
-  const same = (session, sql) => expectSame(session, "untouched", "shop", sql);
-  async function expectSameRows() {
-    for (const session of [site, gateway]) for (const table of TABLES) await same(session, `SELECT * FROM @.${table}`);
-  }
-  /** Writes to a reclaimed row by each route, and meets the key of another. */
-  async function expectWritable(id) {
-    await same(site, `UPDATE @.orders SET total = total + 1 WHERE id = ${id} RETURNING *`);
-    for (const key of [11, id + 1, 2])
-      await same(gateway, `UPDATE @.orders SET total = total + 1 WHERE id = ${key} RETURNING *`);
-    await expect(gateway.rows("INSERT INTO shop.staff VALUES (1, 0)")).rejects.toMatchObject({ code: "23505" });
-    await expectSameRows();
-  }
+describe.each([3, 4, 5])(
+  "an installation of format %i, with tables that are cut over and pending changes",
+  (format) => {
+    const TABLES = ["sales", "staff", "orders", "lines"];
+    let gateway;
+    const site = useSite(
+      async (site) => {
+        await loadFormat(format, site);
+        await serve(site);
+        gateway = await site.connect(gatewayUrl(site));
+      },
+      { env: { OFFLOAD_FOLD_SECONDS: "0" } },
+    );
+    const same = (session, sql) => expectSame(session, "untouched", "shop", sql);
+    async function expectSameRows() {
+      for (const session of [site, gateway])
+        for (const table of TABLES) await same(session, `SELECT * FROM @.${table}`);
+    }
+    /** Writes to a reclaimed row by each route, and meets the key of another. */
+    async function expectWritable(id) {
+      await same(site, `UPDATE @.orders SET total = total + 1 WHERE id = ${id} RETURNING *`);
+      for (const key of [11, id + 1, 2])
+        await same(gateway, `UPDATE @.orders SET total = total + 1 WHERE id = ${key} RETURNING *`);
+      await expect(gateway.rows("INSERT INTO shop.staff VALUES (1, 0)")).rejects.toMatchObject({ code: "23505" });
+      await expectSameRows();
+    }
 
-  test("is read and written before the upgrade", async () => {
-    await expectWhole(site);
-    await expectWritable(3);
-    expect(await formatOf(site)).toBe(String(format));
-  });
+    test("is read and written before the upgrade", async () => {
+      await expectWhole(site);
+      await expectWritable(3);
+      expect(await formatOf(site)).toBe(String(format));
+    });
 
-  test("keeps its rows, changes and keys through the upgrade", async () => {
-    await site.tierline("clean", "-x");
-    expect(await site.rows("SELECT DISTINCT format FROM tierline.tables")).toEqual([[String(CATALOG_FORMAT)]]);
-    expect(await sharedObjects(site)).toEqual(await sharedObjects(fresh));
-    await expectWhole(site);
-    await expectWritable(5);
-    await same(gateway, "DELETE FROM @.orders WHERE code = 'o3' RETURNING *");
-    await expectSameRows();
-  });
+    test("keeps its rows, changes and keys through the upgrade", async () => {
+      await site.tierline("clean", "-x");
+      expect(await site.rows("SELECT DISTINCT format FROM tierline.tables")).toEqual([[String(CATALOG_FORMAT)]]);
+      expect(await sharedObjects(site)).toEqual(await sharedObjects(fresh));
+      await expectWhole(site);
+      await expectWritable(5);
+      await same(gateway, "DELETE FROM @.orders WHERE code = 'o3' RETURNING *");
+      await expectSameRows();
+    });
 
-  test("has its changes folded", async () => {
-    await site.tierline("compact", "-t", "shop.orders", "-x");
-    await expectSameRows();
-    await site.validate("shop.orders");
-  });
-});
+    test("has its changes folded", async () => {
+      await site.tierline("compact", "-t", "shop.orders", "-x");
+      await expectSameRows();
+      await site.validate("shop.orders");
+    });
+  },
+);

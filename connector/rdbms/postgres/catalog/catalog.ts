@@ -14,7 +14,7 @@ import { withRenamedTypes } from "../types/renamed.ts";
 const CLAIM_RETRIES = { retries: Infinity, minTimeout: 50, factor: 1, maxRetryTime: 1000 };
 
 /** The format that the last step in set-up/formats.ts reaches. */
-export const CATALOG_FORMAT = 5;
+export const CATALOG_FORMAT = 6;
 
 /** The catalog's tables as format 1 made them. Later formats alter them in set-up/formats.ts. */
 export const CATALOG_TABLES = `

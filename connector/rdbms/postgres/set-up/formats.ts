@@ -101,6 +101,7 @@ export const FORMAT_STEPS: readonly FormatStep[] = [
   },
   { format: 4, statements: [], grants: "" },
   { format: 5, statements: [], grants: "" },
+  { format: 6, statements: [], grants: "" },
 ];
 
 /** The shared functions keep no data, so the step that reaches the newest format replaces them all. */
