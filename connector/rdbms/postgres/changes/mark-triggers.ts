@@ -84,17 +84,18 @@ function marking(table: Table, capture: Capture, row: string, kind: string): str
     INSERT INTO ${marksTable(table)} (${["kind", ...columns].join(", ")}) VALUES (${[kind, ...values].join(", ")});`;
 }
 
-/** PL/pgSQL prepares each expression anew in each transaction, so the usual path has as few as it can. */
+/** PL/pgSQL prepares each expression anew in each transaction, and each statement for each row, so the usual path has one of each. */
 function rowFunction(table: Table, capture: Capture, event: keyof typeof ROW_EVENTS): string {
   const versions = ROW_EVENTS[event];
   const [row] = versions;
   const [columns, values] = [markColumns(capture.identity), identityOf(table, capture, row)];
   const kind = columns.length > 0 ? MARK.written : MARK.unknown;
+  const isNotMoving = `AND (pg_catalog.current_setting('tierline.moving', true) OPERATOR(pg_catalog.<>) '') IS NOT TRUE`;
   const usual = `
-    INSERT INTO ${marksTable(table)} (${["kind", ...columns]}) SELECT ${[kind, ...values]}
-    WHERE ${helper(table, "plain")}(${row}, ${versions.at(-1)})
-      ${event === "update" ? "" : `AND (pg_catalog.current_setting('tierline.moving', true) OPERATOR(pg_catalog.<>) '') IS NOT TRUE`};
-    IF FOUND THEN RETURN ${row}; END IF;`;
+    IF ${helper(table, "plain")}(${row}, ${versions.at(-1)}) ${event === "update" ? "" : isNotMoving} THEN
+      INSERT INTO ${marksTable(table)} (${["kind", ...columns]}) VALUES (${[kind, ...values]});
+      RETURN ${row};
+    END IF;`;
   const each = versions.map(
     (version) => `found_kind := ${kindOf(table, version)};
                   IF found_kind IS NOT NULL THEN ${marking(table, capture, version, "found_kind")} END IF;`,
