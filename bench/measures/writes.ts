@@ -8,9 +8,9 @@ import { type Finding, formatMs, type Measure, median } from "../lab/harness.ts"
 import type { Lab } from "../lab/lab.ts";
 
 const CLIENTS = 4;
-const SECONDS = 2;
-/** Short runs that alternate are less disturbed by the machine than a few long ones. */
-const RUNS_PER_ROUND = 3;
+const SECONDS_PER_ROUND = 12;
+/** A run of TPC-B must be long enough for its new sessions to warm their caches. */
+const TPC_B_LENGTH = "-T2";
 const ACCOUNTS_PER_BRANCH = 100_000;
 
 interface Target {
@@ -26,19 +26,14 @@ const pgbench = async ({ url, schema }: Target, ...args: string[]): Promise<stri
 };
 
 async function rateOf(target: Target, args: readonly string[]): Promise<number> {
-  const output = await pgbench(
-    target,
-    "-n",
-    `-c${CLIENTS}`,
-    `-T${SECONDS}`,
-    "--max-tries=100",
-    ...(target.script ?? []),
-    ...args,
-  );
+  const output = await pgbench(target, "-n", `-c${CLIENTS}`, "--max-tries=100", ...(target.script ?? []), ...args);
   return Number(/tps = ([\d.]+)/.exec(output)?.[1]);
 }
 
-/** The median of the pairs' ratios, as a percentage of the plain tables' throughput. */
+/**
+ * The median of the pairs' ratios, as a percentage of the plain tables' throughput. The disk's speed drifts, so that two runs
+ * on one table differ by 5% however long they are. Many short runs that alternate are therefore more exact than a few long ones.
+ */
 async function share(
   lab: Lab,
   name: string,
@@ -47,7 +42,8 @@ async function share(
   atLeast?: number,
 ): Promise<Finding> {
   const pairs: [number, number][] = [];
-  for (let run = 0; run < lab.rounds * RUNS_PER_ROUND; run++) {
+  const end = performance.now() + lab.rounds * SECONDS_PER_ROUND * 1000;
+  for (let run = 0; run % 2 === 1 || performance.now() < end; run++) {
     const [first, second] = run % 2 ? [ours, plain] : [plain, ours];
     const rates: [number, number] = [await rateOf(first, args), await rateOf(second, args)];
     pairs.push(run % 2 ? rates : [rates[1], rates[0]]);
@@ -55,7 +51,7 @@ async function share(
   const rate = (side: 0 | 1) => Math.round(median(pairs.map((pair) => pair[side]))).toLocaleString("en");
   return {
     name,
-    figures: `${rate(0)} a second; untouched ${rate(1)}`,
+    figures: `${rate(0)} a second; untouched ${rate(1)}; ${pairs.length} pairs of runs`,
     value: 100 * median(pairs.map(([tiered, untouched]) => tiered / untouched)),
     unit: "%",
     target: atLeast === undefined ? undefined : { atLeast },
@@ -98,18 +94,13 @@ export const copiedWrites: Measure = async (lab) => {
   for (const table of ["orders", "pgbench_accounts", "pgbench_branches", "pgbench_tellers", "pgbench_history"])
     await lab.tierline("offload", "-t", `tiered.${table}`, "--writable", "-x");
   await session.query("CHECKPOINT");
-  const insert = "INSERT INTO orders (customer, amount)";
+  const insert = (rows: string) => script(lab, `INSERT INTO orders (customer, amount) ${rows}`);
+  const [one, hundred] = [await insert("VALUES (1, 1)"), await insert("SELECT n, n FROM generate_series(1, 100) n")];
   const targets = both(lab.url);
   return [
-    await share(lab, "TPC-B, all four tables copied", targets, [], 80),
-    await share(lab, "Inserts of one new row", targets, await script(lab, `${insert} VALUES (1, 1)`), 95),
-    await share(
-      lab,
-      "Inserts of 100 new rows",
-      targets,
-      await script(lab, `${insert} SELECT n, n FROM generate_series(1, 100) n`),
-      95,
-    ),
+    await share(lab, "TPC-B, all four tables copied", targets, [TPC_B_LENGTH], 80),
+    await share(lab, "Inserts of one new row", targets, ["-t500", ...one], 95),
+    await share(lab, "Inserts of 100 new rows", targets, ["-t100", ...hundred], 95),
   ];
 };
 
@@ -192,13 +183,19 @@ export const reclaimedWrites: Measure = async (lab) => {
     ["pgbench_accounts", "plain_accounts"].map((name) => script(lab, tpcB(name, firstHot, scale))),
   );
   const throughGateway = (mode: string) =>
-    share(lab, `TPC-B on hot rows, through the gateway, ${mode}`, both(lab.gatewayUrl, hot), ["-M", mode], 80);
+    share(
+      lab,
+      `TPC-B on hot rows, through the gateway, ${mode}`,
+      both(lab.gatewayUrl, hot),
+      [TPC_B_LENGTH, "-M", mode],
+      80,
+    );
   return [
     cutover,
     await throughGateway("simple"),
     await throughGateway("extended"),
     await throughGateway("prepared"),
-    await share(lab, "TPC-B on hot rows, straight to PostgreSQL", both(lab.url, hot), []),
+    await share(lab, "TPC-B on hot rows, straight to PostgreSQL", both(lab.url, hot), [TPC_B_LENGTH]),
     await coldChange(lab, "Changing one cold row, through the gateway", lab.gatewayUrl, 1),
     await coldChange(lab, "Changing one cold row, straight to PostgreSQL", lab.url, 2),
   ];
