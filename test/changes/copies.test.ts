@@ -1,10 +1,13 @@
 // Writable tables on a replica, under logical replication, and in a restored dump.
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { loadSettings } from "../../connector/settings.ts";
 import { startCluster } from "../../offload-cli/demo/cluster.ts";
 import { BEFORE_2012, runProgram, useSite } from "../offload/tiers.ts";
 import { startStandby } from "../operate/standby.ts";
 import { eventually, hold } from "../operate/support.ts";
+import { gatewayUrl } from "../rewrites/gateway.ts";
+import { reservedPort } from "../support/ports.ts";
 import { withRequests } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
@@ -13,7 +16,16 @@ import { createTwins } from "./twin.ts";
 const cluster = await startCluster({ fsync: "off", shared_buffers: "16MB", wal_level: "logical" });
 afterAll(() => cluster.stop());
 let service;
-const site = useSite(async (site) => (service = await serve(site)), { clusterUrl: cluster.url });
+let replica;
+const site = useSite(
+  async (site) => {
+    service = await serve(site);
+    const standby = await startStandby(cluster);
+    site.onClose(standby.stop);
+    replica = { url: standby.urlFor(site.url), ...(await site.connect(standby.urlFor(site.url))) };
+  },
+  { clusterUrl: cluster.url, env: { OFFLOAD_NATIVE_ROWS: "0", OFFLOAD_FOLD_SECONDS: "0" } },
+);
 
 const TABLE = "CREATE TABLE @.t (id serial PRIMARY KEY, day date, code text UNIQUE);";
 const ROWS = "INSERT INTO @.t SELECT i, date '2010-01-01' + i * 14, 'c' || i FROM generate_series(1, 100) i;";
@@ -26,18 +38,26 @@ async function anotherDatabase() {
   return other;
 }
 
+async function replayed() {
+  const written = await site.value("SELECT pg_current_wal_lsn()");
+  await eventually(async () =>
+    expect(await replica.value(`SELECT pg_last_wal_replay_lsn() >= '${written}'`)).toBe("t"),
+  );
+}
+
+/** Starts a second connector, whose gateway leads to the replica. The replica still calls the first one. */
+async function replicaGateway() {
+  const env = { ...site.env, OFFLOAD_RDBMS: replica.url };
+  for (const endpoint of ["HTTP", "FDW", "GATEWAY"]) env[`OFFLOAD_${endpoint}_PORT`] = String(await reservedPort());
+  const second = { ...site, settings: loadSettings(env) };
+  await serve(second);
+  return site.connect(gatewayUrl(second));
+}
+
 test("a replica sees writes and folds in its own snapshots", async () => {
   const { write, read } = await createTwins(site, "standby", TABLE + ROWS);
   await site.offload("standby.t", "--writable");
-  const standby = await startStandby(cluster);
-  site.onClose(standby.stop);
-  const [old, fresh] = [await site.connect(standby.urlFor(site.url)), await site.connect(standby.urlFor(site.url))];
-  const replayed = async () => {
-    const written = await site.value("SELECT pg_current_wal_lsn()");
-    await eventually(async () =>
-      expect(await fresh.value(`SELECT pg_last_wal_replay_lsn() >= '${written}'`)).toBe("t"),
-    );
-  };
+  const old = await site.connect(replica.url);
   await write(WRITES);
   await replayed();
   await old.rows("BEGIN ISOLATION LEVEL REPEATABLE READ");
@@ -46,8 +66,42 @@ test("a replica sees writes and folds in its own snapshots", async () => {
   await write("UPDATE @.t SET code = 'again' WHERE id = 1");
   await site.tierline("compact", "-t", "standby.t", "-x");
   await replayed();
-  for (const session of [old, fresh]) await read(undefined, session);
+  for (const session of [old, replica]) await read(undefined, session);
   await old.rows("COMMIT");
+});
+
+test("a replica builds on no changes that were kept on its primary, whether it lags or not", async () => {
+  const rows = "INSERT INTO @.t SELECT i, date '2010-01-01' + i % 9 FROM generate_series(1, 3000) i; ANALYZE @.t";
+  const { write, read } = await createTwins(site, "kept", TABLE + rows);
+  await site.offload("kept.t", "--writable");
+  await write("UPDATE @.t SET day = day + 1 WHERE id % 25 = 0");
+  await replayed();
+  const sessions = [await site.connect(gatewayUrl(site)), await replicaGateway()];
+  // The connector reads the changes anew once they have cost queries enough.
+  let costMs = 0;
+  const costs = vi.spyOn(service.engine.changeCosts, "msOn").mockImplementation(() => (costMs += 1e7));
+  onTestFinished(() => costs.mockRestore());
+  /** Checks a query against the twin, and gives the number of kept marks that its request built on. */
+  async function keptMarksOf(session) {
+    const sql = "SELECT day, count(*), sum(id) FROM @.t GROUP BY 1";
+    const { requests } = await withRequests(service, () => read(sql, session));
+    expect(requests.map(({ door }) => door)).toEqual(["gateway"]);
+    return Number(/kept by the connector: (\d+)/.exec(JSON.stringify(requests[0].verdicts))?.[1] ?? 0);
+  }
+  async function expectKeptOnPrimary(marks) {
+    await eventually(async () => expect(await keptMarksOf(sessions[0])).toBe(marks));
+    expect(await keptMarksOf(sessions[1])).toBe(0);
+  }
+  await expectKeptOnPrimary(120);
+
+  await replica.rows("SELECT pg_wal_replay_pause()");
+  await eventually(async () => expect(await replica.value("SELECT pg_get_wal_replay_pause_state()")).toBe("paused"));
+  await write("DELETE FROM @.t WHERE id % 50 < 2");
+  await expectKeptOnPrimary(240);
+  expect(await sessions[1].value("SELECT count(*) FROM kept_h.t")).toBe("3000");
+  await replica.rows("SELECT pg_wal_replay_resume()");
+  await replayed();
+  await expectKeptOnPrimary(240);
 });
 
 test("a subscriber marks what its publisher writes", async () => {
