@@ -1,6 +1,14 @@
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { bind, describe as describeMessage, execute, parse, query, SYNC } from "../../connector/wire/requests.ts";
+import {
+  bind,
+  close,
+  describe as describeMessage,
+  execute,
+  parse,
+  query,
+  SYNC,
+} from "../../connector/wire/requests.ts";
 import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { psql, run } from "../gateway/proxy.ts";
 import { openWire } from "../gateway/wire.ts";
@@ -232,7 +240,8 @@ test("a statement by key that runs again gets the table's replies, message for m
   ];
   for (const [index, text] of texts.entries()) {
     const name = `s${index}`;
-    await same(parse(name, text), SYNC);
+    await same(parse(name, text), describeMessage("S", name), SYNC);
+    await same(parse(name, "DELETE FROM orders WHERE id = $1"), SYNC);
     const ways = [
       (id) => [query(`${text.replace("$1", id)};`)],
       (id) => [parse("", text), bind("", "", [id]), describeMessage("P", ""), execute(""), SYNC],
@@ -244,6 +253,9 @@ test("a statement by key that runs again gets the table's replies, message for m
       for (const id of ["51", "52", String(10 + number), "999", "50", "53"]) await same(...way(id));
     await same(query(`DEALLOCATE ${name}`));
     for (const way of ways.slice(3)) await same(...way("9"));
+    await same(describeMessage("S", name), SYNC);
+    await same(parse(name, text), bind("", name, ["9"]), execute(""), close("S", name), SYNC);
+    await same(...ways[3]("9"));
   }
   // A literal keeps the meaning that it had when its statement was prepared.
   const literals = ["status = '02/01/2020'::date::text WHERE id = $1", "total = $1 WHERE placed = '02/03/2020'"];
@@ -391,9 +403,23 @@ test("under the guard, a write to a cold row fails with the remedy, and one to a
   const text = "UPDATE logs SET n = 1 WHERE id = $1";
   expect((await client.query({ name: "log", text, values: [2] })).rowCount).toBe(1);
   await expect(rows(text, [1])).rejects.toMatchObject({ code: "TL001", hint: /--writable/ });
-  for (const queryMode of [undefined, "extended"])
-    for (const comment of ["", "/* again */", "-- again\n"])
-      await expect(client.query({ text: `${comment}EXECUTE log (1)`, queryMode })).rejects.toMatchObject({
-        code: "0A000",
-      });
+});
+
+test("SQL's EXECUTE of a driver's statement is refused where it would miss reclaimed rows, also in a function", async () => {
+  const [, { client }] = await twins.connect();
+  const texts = [
+    "UPDATE orders SET total = total WHERE id = $1",
+    "DELETE FROM orders WHERE customer = $1",
+    "SELECT total FROM orders WHERE id = $1",
+    "INSERT INTO orders SELECT * FROM orders WHERE id > $1 ON CONFLICT (id) DO UPDATE SET total = 0",
+  ];
+  for (const [index, text] of texts.entries()) {
+    const run = () => client.query({ name: `s${index}`, text, values: [999] });
+    await run();
+    const sql = `EXECUTE s${index} (2)`;
+    for (const executing of [sql, `EXPLAIN ANALYZE ${sql}`, `DO $$ BEGIN EXECUTE '${sql}'; END $$`])
+      await expect(client.query(executing), executing).rejects.toThrow("EXECUTE cannot run a statement");
+    await run();
+  }
+  await twins.same(["SELECT * FROM orders"]);
 });

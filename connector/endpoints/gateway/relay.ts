@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { type Drain, ShuttingDown } from "../../requests/drain.ts";
 import { cstring, message } from "../../wire/messages.ts";
 import { HEADER_BYTES } from "../../wire/replies.ts";
-import { query, SYNC } from "../../wire/requests.ts";
+import { query } from "../../wire/requests.ts";
 import { runsOnePortal, sendAttempt } from "./attempt.ts";
 import type { Link } from "./link.ts";
 import type { Watcher } from "./pending-replies.ts";
@@ -12,7 +12,7 @@ import type { Rewriter } from "./rewriter.ts";
 import { splitScript, withoutSemicolon } from "./script.ts";
 import { SimpleQuery } from "./simple-query.ts";
 import { Trace } from "./trace.ts";
-import { type ClientStatement, clientStatement, NOT_EXECUTABLE, TranslatedStatements } from "./translated.ts";
+import { type ClientStatement, clientStatement, TranslatedStatements } from "./translated.ts";
 import type { Translator } from "./translator.ts";
 
 /** A larger Query, Parse or Bind is not rewritten. */
@@ -58,7 +58,7 @@ export class Relay implements Inspector {
 
   needs(type: string, size: number): number {
     const hasStatements = !this.prepared.isEmpty || this.translated?.isEmpty === false;
-    if (!(type === "Q" || type === "P" || ((type === "B" || type === "C") && hasStatements))) return HEADER_BYTES;
+    if (!(type === "Q" || type === "P" || ("BCD".includes(type) && hasStatements))) return HEADER_BYTES;
     return Math.min(size, this.translator?.isActive ? MOST_TRANSLATED_BYTES : MOST_REWRITTEN_BYTES);
   }
 
@@ -72,6 +72,7 @@ export class Relay implements Inspector {
     if (type === "Q" && isWhole) action = this.query(bytes, body, end);
     else if (type === "P") action = this.parse(bytes, body, end, isWhole);
     else if (type === "B") action = this.bind(bytes, body, end, isWhole);
+    else if (type === "D" && isWhole && bytes[body] === STATEMENT) action = this.describe(bytes, body, end);
     else if (type === "C" && body < end && bytes[body] === STATEMENT) {
       const name = statementName(bytes, body + 1, stringEnd(bytes, body + 1, end));
       this.watcher = this.translated?.put(name, undefined);
@@ -87,12 +88,12 @@ export class Relay implements Inspector {
   }
 
   /** Sends `requests` in place of `original`, which ends its chunk, and is inspected again if they find no row. */
-  private attempt(original: Buffer, requests: Buffer, sql: string, parsed?: Watcher): Action {
+  private attempt(original: Buffer, requests: () => Buffer[], sql: string, parsed?: Watcher): Action {
     this.parsed = this.prepared.portalWatcher = undefined;
     const { link } = this;
     return () =>
       new Promise<Buffer>((resolve) =>
-        sendAttempt(link, requests, sql, () => resolve(link.isRepeating ? original : NOTHING), parsed),
+        sendAttempt(link, Buffer.concat(requests()), sql, () => resolve(link.isRepeating ? original : NOTHING), parsed),
       );
   }
 
@@ -101,24 +102,19 @@ export class Relay implements Inspector {
     const text = bytes.toString("utf8", body, end - 1);
     this.watcher = { trace: new Trace(text) };
     translator?.observe(text, link.isIdle);
-    if (this.translated?.isExecutedBy(text))
-      return (): Promise<void> => link.fail(NOT_EXECUTABLE).then(() => link.send(SYNC));
     if (!translator?.mayTranslate(text) && !this.mayRewrite(text)) return undefined;
     if (stringEnd(bytes, body, end) !== end - 1 || !isDecoded(text, bytes, body, end)) return undefined;
     link.forgetCancel();
     const attempt = end === bytes.length && link.mayAttempt && translator?.knownAttempt(withoutSemicolon(text));
-    if (attempt) return this.attempt(bytes.subarray(body - HEADER_BYTES), query(attempt), text);
+    if (attempt) return this.attempt(bytes.subarray(body - HEADER_BYTES), () => [query(attempt)], text);
     return async () => new SimpleQuery(link, text, await splitScript(text)).run(this.rewriter, translator);
   }
 
   /** Tells the rewriter's side of the text that the server is about to get for a statement. */
-  private readonly noted = ({
-    name,
-    sent = "",
-    translation,
-  }: Pick<ClientStatement, "name" | "sent" | "translation">) => {
+  private readonly noted = ({ name, serverName, sent = "", translation }: ClientStatement) => {
+    this.prepared.forget(name);
     const isNoted = translation?.mayRewrite !== false && this.mayRewrite(sent);
-    const watcher = isNoted ? this.prepared.note(name, sent) : void this.prepared.forget(name);
+    const watcher = isNoted ? this.prepared.note(serverName, sent) : undefined;
     this.prepared.closeRetired();
     return watcher;
   };
@@ -134,7 +130,6 @@ export class Relay implements Inspector {
     const givenTypes = () => Buffer.from(bytes.subarray(sqlEnd + 1, end));
     this.parsed = sql;
     translator?.observe(sql, link.isIdle);
-    if (translated?.isExecutedBy(sql)) return () => link.fail(NOT_EXECUTABLE);
     if (translated && sqlEnd < end && translator?.mayTranslate(sql) && isUtf8(bytes.subarray(nameEnd, sqlEnd))) {
       link.forgetCancel();
       const isRun = !name && link.mayAttempt && runsOnePortal(bytes, end) && bytes[end + HEADER_BYTES + 1] === 0;
@@ -142,7 +137,7 @@ export class Relay implements Inspector {
       if (translation?.attempt) {
         const { attempt } = translation;
         const request = message("P", cstring(name), cstring(attempt), givenTypes());
-        const requests = Buffer.concat([request, bytes.subarray(end)]);
+        const requests = () => [request, bytes.subarray(end)];
         const parsed = translated.put(name, { ...clientStatement(name, sql, givenTypes(), attempt), translation });
         return this.attempt(bytes.subarray(body - HEADER_BYTES), requests, sql, parsed);
       }
@@ -161,8 +156,9 @@ export class Relay implements Inspector {
     const nameEnd = nameStart < end ? stringEnd(bytes, nameStart, end) : end;
     if (nameEnd === end) return undefined;
     const name = statementName(bytes, nameStart, nameEnd);
-    const rewritable = () => (isWhole && end - body < MOST_REWRITTEN_BYTES ? prepared.find(name) : undefined);
     const statement = translated?.find(name);
+    const rewritable = () =>
+      isWhole && end - body < MOST_REWRITTEN_BYTES ? prepared.find(statement?.serverName ?? name) : undefined;
     link.forgetCancel();
     if (statement && !this.parsed) translator?.observe(statement.sql, link.isIdle);
     if (!translated || !statement || !(statement.translation || (isWhole && translator?.mayTranslate(statement.sql)))) {
@@ -172,8 +168,10 @@ export class Relay implements Inspector {
     const { sql, sent } = statement;
     const start = body - HEADER_BYTES;
     const isRun = link.mayAttempt && runsOnePortal(bytes, start);
-    if (isRun && sent && translator?.mayTranslate(sql) && sent === translator.known(sql, name !== "")?.attempt)
-      return this.attempt(bytes.subarray(start), bytes.subarray(start), sql);
+    if (isRun && sent && translator?.mayTranslate(sql) && sent === translator.known(sql, name !== "")?.attempt) {
+      const requests = () => [translated.redirect(statement, bytes.subarray(start, end)), bytes.subarray(end)];
+      return this.attempt(bytes.subarray(start), requests, sql);
+    }
     return async (given) => {
       const { request, watcher } = (await translated.beforeBind(statement, given, this.noted)) || {};
       if (!request) return;
@@ -182,6 +180,13 @@ export class Relay implements Inspector {
       prepared.portalWatcher = { ...watcher, trace: new Trace(statement.sql) };
       link.send(request);
     };
+  }
+
+  private describe(bytes: Buffer, body: number, end: number): Action | undefined {
+    const { link, translated } = this;
+    const statement = translated?.find(statementName(bytes, body + 1, stringEnd(bytes, body + 1, end)));
+    if (!translated || !statement || statement.serverName === statement.name) return undefined;
+    return (request) => link.send(translated.redirect(statement, request));
   }
 
   private afterClosing(watcher?: Watcher): Action {

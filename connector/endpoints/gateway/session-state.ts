@@ -29,6 +29,8 @@ export class SessionState {
   unreportedSet = false;
   /** Changes when what was noted of prepared statements can no longer be trusted. */
   epoch = 0;
+  /** Counts the client's statements that have removed prepared ones. */
+  deallocations = 0;
   /** The values of the settings by which literals are read. Each change makes a new object. */
   literalSettings: Readonly<Record<string, string>> = {};
   /** The last statement may have ended the transaction, so that a Sync would have nothing to commit. */
@@ -84,5 +86,6 @@ export class SessionState {
     if (!tag) return;
     if (/^(COMMIT|ROLLBACK|PREPARE TRANSACTION)$/.test(tag)) this.standing = "pipeline";
     else if (tag === "SET" || tag === "RESET") this.unreportedSet = true;
+    else if (/^(DEALLOCATE|DISCARD ALL)/.test(tag)) this.deallocations++;
   }
 }

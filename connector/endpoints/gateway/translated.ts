@@ -19,13 +19,12 @@ const FIRST_SWEEP = 256;
 const PORTAL = "tierline: before";
 const STILL_PREPARED = "SELECT name FROM pg_catalog.pg_prepared_statements WHERE NOT from_sql";
 
-const EXECUTES = /(?:^(?:\s*--.*\n)*|;|\banalyze|\bas|\)|\*\/)\s*execute\s+(?:"((?:[^"]|"")+)"|([^\s(;]+))/i;
-
-export const NOT_EXECUTABLE = errorResponse(
-  "ERROR",
-  "0A000",
-  "EXECUTE cannot run a statement that the protocol prepared for a table that is cut over. Bind it, or use PREPARE.",
-);
+/**
+ * SQL's EXECUTE would run a translated statement without its thaws, and a function can do that unseen. So the server
+ * has this under the client's name. The planner works out a LIMIT, so EXPLAIN fails too.
+ */
+const NOT_EXECUTABLE = `SELECT LIMIT tierline.unavailable(NULL,
+  'EXECUTE cannot run a statement that the protocol prepared for a table that is cut over', 'Bind it, or use PREPARE.')::pg_catalog.int4`;
 
 const TOO_LARGE = errorResponse(
   "ERROR",
@@ -39,21 +38,31 @@ export interface ClientStatement {
   /** The end of the Parse message, which lists the parameters' types. */
   readonly givenTypes: Buffer;
   translation: Translation | null;
-  /** The text that the server has under the statement's name. */
+  /** The server's name for it, which is a hidden one if it must not run by itself. */
+  serverName: string;
+  /** The text that the server has under that name. */
   sent: string | undefined;
   /** The other statements of its translation that the server has, and their names there. */
   readonly hidden: Map<string, string>;
+  /** The session's count of deallocations when the server last had the client's name. */
+  deallocations?: number;
 }
+
+/** Is told the text that the server gets for a statement, and gives a watcher of its own. */
+type Noted = (statement: ClientStatement) => Watcher | undefined;
 
 const nameBytes = (name: string): Buffer => Buffer.from(`${name}\0`, "latin1");
 const describeStatement = (name: string): Buffer => message("D", Buffer.from("S"), nameBytes(name));
 
-/** A named statement is likely to run again, so the server keeps its attempt, which a Bind can then reach unchanged. */
+/** A named statement is likely to run again, so the server keeps its attempt. */
 const textOf = ({ name, sql, translation }: ClientStatement): string =>
   translation?.procedure ? PLACEHOLDER : (name && translation?.attempt) || (translation?.sql ?? sql);
 
+const mayRunAlone = ({ before, attempt, procedure }: Translation): boolean =>
+  !(before.length > 0 || attempt || procedure);
+
 export function clientStatement(name: string, sql: string, givenTypes: Buffer, sent?: string): ClientStatement {
-  return { name, sql, givenTypes, translation: null, sent, hidden: new Map() };
+  return { name, sql, givenTypes, translation: null, serverName: name, sent, hidden: new Map() };
 }
 
 /** The part of a Bind that holds its values, without the names before them or the result's formats after them. */
@@ -95,13 +104,6 @@ export class TranslatedStatements {
     return this.translated.get(name) ?? this.asWritten.get(name);
   }
 
-  /** Whether SQL's EXECUTE in this text names a translated statement, which would run without what comes before it. */
-  isExecutedBy(sql: string): boolean {
-    const [, quoted, plain] = (this.translated.size > 0 && EXECUTES.exec(sql)) || [];
-    const name = quoted?.replaceAll('""', '"') ?? plain?.toLowerCase();
-    return !!name && this.translated.has(Buffer.from(name).toString("latin1"));
-  }
-
   /** Replaces what is known under a name. The watcher that it gives takes that back if the server refuses. */
   put(name: string, statement: ClientStatement | undefined): Watcher {
     const earlier = this.find(name);
@@ -120,42 +122,30 @@ export class TranslatedStatements {
     return this.put(name, clientStatement(name, sql, givenTypes(), sql));
   }
 
-  /** Sends a Parse, translated. `noted` is told the text that the server gets, and gives a watcher of its own. */
-  async parse(
-    name: string,
-    sql: string,
-    givenTypes: Buffer,
-    noted: (statement: ClientStatement) => Watcher | undefined,
-  ) {
+  /** Sends a Parse, translated. */
+  async parse(name: string, sql: string, givenTypes: Buffer, noted: Noted) {
     const statement = clientStatement(name, sql, givenTypes);
     if (this.translated.size >= this.sweepAt) await this.sweep();
     if (!(await this.translate(statement))) return;
-    statement.sent = textOf(statement);
-    const watchers = [this.put(name, statement), noted(statement)];
-    const isEdited = statement.sent !== sql;
-    this.link.send(message("P", nameBytes(name), cstring(statement.sent), givenTypes), {
-      takes: isEdited ? "E" : "",
-      take: (error) => this.link.tell(withoutPosition(error)),
-      end(accepted) {
-        for (const watcher of watchers) watcher?.end?.(accepted);
-      },
-    });
+    this.closeUnused();
+    this.prepare(statement, noted, this.put(name, statement));
     if (name && sql.includes("'")) await this.hideParts(statement);
   }
 
   /** Does all that must come before a Bind. Gives the Bind to send and the watcher for its portal, or false if the statement has failed. */
   async beforeBind(
     statement: ClientStatement,
-    request: Buffer,
-    noted: (statement: ClientStatement) => Watcher | undefined,
+    given: Buffer,
+    noted: Noted,
   ): Promise<{ request: Buffer; watcher?: Watcher } | false> {
     const { link } = this;
-    if (request.length <= request.readUInt32BE(1)) return this.fail(TOO_LARGE);
+    if (given.length <= given.readUInt32BE(1)) return this.fail(TOO_LARGE);
     if (!(await this.translate(statement))) return false;
     if (statement.sent !== textOf(statement)) this.prepareAgain(statement, noted);
     const { translation } = statement;
+    const request = this.redirect(statement, given);
+    this.closeUnused();
     if (!translation) return { request };
-    for (const name of this.unused.splice(0)) link.send(close("S", name), { own: true, takes: "3" });
     const { before, procedure } = translation;
     if (procedure) {
       if (!(await settle(link))) return false;
@@ -172,8 +162,21 @@ export class TranslatedStatements {
     for (const sql of before) this.runBefore(this.hide(statement, sql, types), values);
     if (!isHidden) return { request, watcher };
     // This fails just where binding the client's statement would: it is gone, or its result has changed type.
-    this.sendOwn(describeStatement(statement.name));
+    this.sendOwn(describeStatement(statement.serverName));
     return { request: renamedBind(request, this.hide(statement, translation.sql, types)), watcher };
+  }
+
+  /** Gives a Bind or a Describe of the statement under the server's name for it. The caller must send that next. */
+  redirect(statement: ClientStatement, request: Buffer): Buffer {
+    const { name, serverName } = statement;
+    if (serverName === name) return request;
+    const { deallocations } = this.link.state;
+    // The hidden statement outlives a DEALLOCATE of the client's name, after which this fails as the request would.
+    if (statement.deallocations !== deallocations || this.link.pending.current)
+      this.sendOwn(describeStatement(name), (stands) => {
+        if (stands) statement.deallocations = deallocations;
+      });
+    return typeOf(request) === "B" ? renamedBind(request, serverName) : describeStatement(serverName);
   }
 
   /** Brings the statement's translation up to date. If the session cannot tell, the earlier one stands. */
@@ -194,25 +197,40 @@ export class TranslatedStatements {
     return true;
   }
 
-  private prepareAgain(statement: ClientStatement, noted: (statement: ClientStatement) => Watcher | undefined): void {
-    const { name, givenTypes } = statement;
-    statement.sent = textOf(statement);
-    this.store(name, statement);
+  /** Sends the statement's Parse. It is the gateway's own, unless `clients` follows it for the client. */
+  private prepare(statement: ClientStatement, noted: Noted, clients?: Watcher): void {
+    const { name, sql, givenTypes, translation } = statement;
+    const sent = textOf(statement);
+    const serverName = name && translation && !mayRunAlone(translation) ? this.nextName() : name;
+    Object.assign(statement, { sent, serverName });
+    const watchers = [clients, noted(statement)];
+    const end = (accepted: boolean) => {
+      if (!accepted) this.release(statement);
+      for (const watcher of watchers) watcher?.end?.(accepted);
+    };
+    const take = (reply: Buffer) => void (typeOf(reply) === "E" && this.link.tell(withoutPosition(reply)));
+    let request = message("P", nameBytes(serverName), cstring(sent), givenTypes);
+    if (serverName !== name) {
+      this.link.send(request, { own: true, takes: clients ? "1E" : "1EN", take });
+      request = message("P", nameBytes(name), cstring(NOT_EXECUTABLE), int16(0));
+    }
+    if (clients) this.link.send(request, { takes: sent === sql ? "" : "E", take, end });
+    else this.sendOwn(request, end);
+  }
+
+  private prepareAgain(statement: ClientStatement, noted: Noted): void {
+    this.store(statement.name, statement);
     this.release(statement);
-    const watcher = noted(statement);
-    this.sendOwn(message("C", Buffer.from("S"), nameBytes(name)));
-    this.sendOwn(message("P", nameBytes(name), cstring(statement.sent), givenTypes), (accepted) => {
-      if (!accepted) statement.sent = undefined;
-      watcher?.end?.(accepted);
-    });
+    this.sendOwn(message("C", Buffer.from("S"), nameBytes(statement.name)));
+    this.prepare(statement, noted);
   }
 
   /** The parameters' types as PostgreSQL inferred them, which the statements before must be given. */
-  private async typesOf({ name, sql, givenTypes }: ClientStatement, translation: Translation) {
+  private async typesOf({ serverName, sql, givenTypes }: ClientStatement, translation: Translation) {
     if (!sql.includes("$") && givenTypes.length <= 2) return [];
     const known = this.parameterTypes.get(translation);
     if (known?.given.equals(givenTypes)) return known.types;
-    const answer = await this.link.ask([describeStatement(name)], "E");
+    const answer = await this.link.ask([describeStatement(serverName)], "E");
     if (!answer.complete) return undefined;
     const types = descriptionOf(answer).parameterTypes;
     this.parameterTypes.set(translation, { given: givenTypes, types });
@@ -232,11 +250,15 @@ export class TranslatedStatements {
   private hide({ hidden }: ClientStatement, sql: string, types: readonly number[]): string {
     let name = hidden.get(sql);
     if (!name) {
-      name = `tierline: before ${++this.hiddenCount}`;
+      name = this.nextName();
       hidden.set(sql, name);
       this.sendOwn(parse(name, sql, types), (accepted) => void (accepted || hidden.delete(sql)));
     }
     return name;
+  }
+
+  private nextName(): string {
+    return `tierline: translated ${++this.hiddenCount}`;
   }
 
   /** Nothing waits for the answer. If the statement fails, the server skips the client's Bind, and the client is told. */
@@ -264,9 +286,18 @@ export class TranslatedStatements {
     if (statement) (statement.translation ? this.translated : this.asWritten).set(name, statement);
   }
 
+  /** Gives up the statement's hidden parts. It must be prepared again before it can run. */
   private release(statement: ClientStatement | undefined): void {
-    this.unused.push(...(statement?.hidden.values() ?? []));
-    statement?.hidden.clear();
+    if (!statement) return;
+    const { name, serverName, hidden } = statement;
+    this.unused.push(...hidden.values(), ...(serverName === name ? [] : [serverName]));
+    hidden.clear();
+    Object.assign(statement, { sent: undefined, serverName: name });
+  }
+
+  private closeUnused(): void {
+    for (const name of this.unused.splice(0))
+      this.sendOwn(close("S", name), (closed) => void (closed || this.unused.push(name)));
   }
 
   private async sweep(): Promise<void> {
