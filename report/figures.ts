@@ -1,4 +1,6 @@
-export const formatNumber = (count: number): string => count.toLocaleString("en-US");
+/** Whole numbers are grouped here, because a process's first use of a locale takes over 10 ms. */
+export const formatNumber = (count: number): string =>
+  Number.isSafeInteger(count) ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : count.toLocaleString("en-US");
 
 /** Formats what a backend charges, such as credits, which may be a small fraction. */
 export const formatAmount = (amount: number): string => amount.toLocaleString("en-US", { maximumSignificantDigits: 4 });
