@@ -9,6 +9,7 @@ import { withMonitoredPlans } from "../endpoints/gateway/monitored.ts";
 import { OwnNames } from "../endpoints/gateway/own-name/own-names.ts";
 import { OwnNameTranslator } from "../endpoints/gateway/own-name/translator.ts";
 import { HybridRewriter } from "../endpoints/gateway/rewriting/hybrid-rewriter.ts";
+import { withLocalSubqueries } from "../endpoints/gateway/rewriting/local-values.ts";
 import { Engine } from "../engine/engine.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Log } from "../monitor/log.ts";
@@ -73,7 +74,13 @@ export async function startService(settings: Settings, log: Log = () => {}): Pro
     await listen(fdwEndpoint(engine), settings.fdwPort, "OFFLOAD_FDW_PORT");
     const ownNames = new OwnNames(engine);
     const newTranslator = () => new OwnNameTranslator(ownNames);
-    const gateway = gatewayEndpoint(settings, withMonitoredPlans(rewriter), monitor, engine.drain, newTranslator);
+    const gateway = gatewayEndpoint(
+      settings,
+      withMonitoredPlans(withLocalSubqueries(rewriter)),
+      monitor,
+      engine.drain,
+      newTranslator,
+    );
     await listen(gateway, settings.gatewayPort, "OFFLOAD_GATEWAY_PORT");
   }
   // HTTP comes last, so that /health answers only when every endpoint is open.

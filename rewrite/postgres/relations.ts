@@ -1,7 +1,7 @@
 // Finds the relations that a statement names, and edits its text where it names them.
 import type { Node, RangeVar, ScanToken, WithClause } from "libpg-query";
 import { quoteName } from "../quote.ts";
-import { bodyOf } from "./syntax.ts";
+import { bodyOf, kindOf, type NodeKind } from "./syntax.ts";
 
 export const nameAsWritten = ({ catalogname, schemaname, relname }: RangeVar): string =>
   [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : [quoteName(part)])).join(".");
@@ -39,3 +39,17 @@ export const isComment = ({ text }: ScanToken): boolean => text.startsWith("--")
 /** The name that a token stands for, if it is a name. */
 export const nameOfToken = ({ text }: ScanToken): string =>
   text.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text.replace(/[A-Z]/g, (one) => one.toLowerCase());
+
+const QUERIES: readonly NodeKind[] = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
+
+/** The query or write that a statement runs now. One that it keeps for later, as a view's, does not count. */
+export function runningQuery(statement: Node | undefined): Node | undefined {
+  if (!statement || QUERIES.includes(kindOf(statement))) return statement;
+  const created = bodyOf(statement, "CreateTableAsStmt");
+  const outer =
+    bodyOf(statement, "ExplainStmt") ??
+    bodyOf(statement, "DeclareCursorStmt") ??
+    bodyOf(statement, "CopyStmt") ??
+    (created?.objtype === "OBJECT_TABLE" ? created : undefined);
+  return runningQuery(outer?.query);
+}

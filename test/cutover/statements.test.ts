@@ -313,6 +313,34 @@ test("a condition's subquery finds its reclaimed rows under the session's own se
   expect(last[0].tag).toMatch(/^DELETE 1\d$/);
 });
 
+test.each([
+  "customer = (SELECT best())",
+  "customer = (SELECT strpos((date '2020-01-01' + max(id))::text, '.') FROM customers)",
+  "customer = (SELECT length(current_schema))",
+  "customer = ANY (ARRAY(SELECT value FROM chosen))",
+  "(customer, status) = (SELECT best() + 3, 'new')",
+  "(customer = 1 OR EXISTS (SELECT WHERE current_schema() = 'shop'))",
+])("a statement that is not rewritten works out %s under the session's own settings", async (condition) => {
+  // No hot row meets the first condition, so the scan of the files is the first to need the value.
+  const rows = `FROM orders o WHERE placed < '2020-02-20' AND ${condition}`;
+  const chosen = "WITH chosen AS (SELECT best() AS value)";
+  for (const queryMode of ["simple", "extended"]) {
+    const last = await twins.tried(
+      [
+        "CREATE FUNCTION best() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN min(id) FROM customers; END'",
+        "SET LOCAL DateStyle = German",
+        "SET LOCAL tierline.rewrite = off",
+        `${chosen} SELECT id ${rows}`,
+        `${chosen} UPDATE customers SET name = '' WHERE id IN (SELECT customer ${rows}) RETURNING id`,
+        `${chosen} UPDATE orders SET total = (SELECT count(*) ${rows}) WHERE id = 50 RETURNING total`,
+        `${chosen} DELETE FROM orders WHERE id IN (SELECT id ${rows}) RETURNING id`,
+      ],
+      queryMode,
+    );
+    expect(last[0].rows.length).toBeGreaterThan(3);
+  }
+});
+
 test("a statement by key that the heap cannot answer runs its triggers and volatile functions once", async () => {
   const counting = ["CREATE SEQUENCE runs", "SELECT nextval('runs')"];
   const writes = [3, 50, 999].map((id) => `UPDATE orders SET status = 'seen' WHERE id = ${id}`);

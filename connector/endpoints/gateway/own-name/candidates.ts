@@ -1,6 +1,7 @@
 // The reclaimed rows that a statement may write or lock. They are found by a query of their own, so whatever cannot
 // safely be evaluated twice is left out of it. That finds more rows, which is harmless, and never fewer.
 import type { CommonTableExpr, Node, RangeVar, SelectStmt } from "libpg-query";
+import { withLocalValues } from "../../../../rewrite/postgres/local-values.ts";
 import { columnUnder } from "../../../../rewrite/postgres/regroup.ts";
 import { relationsIn } from "../../../../rewrite/postgres/relations.ts";
 import {
@@ -17,14 +18,11 @@ import {
 import { hotName } from "../../../rdbms/postgres/session/heap.ts";
 import { helperName, SCHEMA } from "../../../rdbms/postgres/session/names.ts";
 import type { Access } from "./accesses.ts";
-import { type Facts, functionName, functionOf } from "./facts.ts";
+import { type Facts, functionName, functionOf, isBuiltInBy } from "./facts.ts";
 
 const SYSTEM_COLUMNS = ["ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"];
 /** These are volatile, but a second call has no effect, and its result selects the same old rows. */
 const HARMLESS = ["gen_random_uuid", "uuid_generate_v4", "uuidv4", "uuidv7", "clock_timestamp"];
-
-/** The types, operators and functions that print a value, and so read DateStyle and the like. */
-const PRINTING = ["text", "varchar", "bpchar", "||", "concat", "concat_ws", "format", "array_to_string"];
 
 export const plainSelect = (clauses: SelectStmt): SelectStmt => ({
   limitOption: "LIMIT_OPTION_DEFAULT",
@@ -82,28 +80,8 @@ export class Rehearser {
   complete(select: SelectStmt): SelectStmt {
     const recursive = this.access.queries.some((clause) => clause.recursive) || undefined;
     const ctes = this.queries.map((CommonTableExpr) => ({ CommonTableExpr }));
-    return this.redirect(ctes.length > 0 ? { ...select, withClause: { ctes, recursive } } : select);
-  }
-
-  /**
-   * postgres_fdw works out a subquery's value under a DateStyle and a search path of its own, if it sends the condition.
-   * So where that may change the value, the condition is put in a COALESCE, which it does not send.
-   */
-  keptLocal(condition: Node): Node {
-    // An IN, or an EXISTS by itself, is joined and never sent.
-    const values = findAll(condition, "SubLink").filter(
-      (link) => link.subLinkType !== "ANY_SUBLINK" && link !== bodyOf(condition, "SubLink"),
-    );
-    const calls = findAll(values, "FuncCall");
-    const names = [
-      ...calls.map(({ funcname }) => funcname),
-      ...findAll(values, "A_Expr").map(({ name }) => name),
-      ...findAll(values, "TypeCast").flatMap(({ arg, typeName }) => (bodyOf(arg, "A_Const") ? [] : [typeName?.names])),
-    ];
-    const readsSettings =
-      names.some((name) => PRINTING.includes(namesOf(name).at(-1) ?? "")) ||
-      calls.some((call) => !functionOf(this.facts, call).isBuiltIn);
-    return readsSettings ? { CoalesceExpr: { args: [condition] } } : condition;
+    const whole = ctes.length > 0 ? { ...select, withClause: { ctes, recursive } } : select;
+    return withLocalValues(this.redirect(whole), isBuiltInBy(this.facts));
   }
 
   private redirect<T>(tree: T): T {
@@ -203,7 +181,7 @@ export function candidatesOf(access: Access, rehearser: Rehearser, more: readonl
       ResTarget: { name: `k${index + 1}`, val: columnNode(alias, column) },
     })),
     fromClause,
-    whereClause: conjunction([...kept, ...more].map((condition) => rehearser.keptLocal(condition))),
+    whereClause: conjunction([...kept, ...more]),
     ...(isLimited && sortClause.length > 0 && { sortClause }),
   });
   const isJoined = fromClause.length > 1 || !("RangeVar" in (fromClause[0] ?? {}));

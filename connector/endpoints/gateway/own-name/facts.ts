@@ -67,3 +67,8 @@ export const functionName = ({ funcname }: FuncCall): string => namesOf(funcname
 /** A function that has not been looked up may do anything. */
 export const functionOf = ({ functions }: Facts, call: FuncCall): FunctionFacts =>
   functions.get(functionName(call)) ?? { isVolatile: true, isBuiltIn: false };
+
+export const isBuiltInBy =
+  ({ functions }: Facts) =>
+  (name: string): boolean =>
+    functions.get(name)?.isBuiltIn ?? false;

@@ -1,10 +1,11 @@
 // The translation of a statement that names a table that is cut over, as tasks for a planning thread.
 
 import type { Node } from "libpg-query";
+import { withLocalValues } from "../../../../rewrite/postgres/local-values.ts";
 import { applyEdits, type Edit, parseStatements, printStatement } from "../../../../rewrite/postgres/parse.ts";
 import { regroup } from "../../../../rewrite/postgres/regroup.ts";
-import { nameAsWritten, relationsIn } from "../../../../rewrite/postgres/relations.ts";
-import { bodyOf, conjunction, findAll, kindOf, type NodeKind, namesOf } from "../../../../rewrite/postgres/syntax.ts";
+import { nameAsWritten, relationsIn, runningQuery } from "../../../../rewrite/postgres/relations.ts";
+import { bodyOf, conjunction, findAll, kindOf, namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName } from "../../../../rewrite/quote.ts";
 import { parsed } from "../../../planning/parsed.ts";
 import type { TableChange } from "../../../rdbms/postgres/migration/table-change.ts";
@@ -13,7 +14,7 @@ import { attemptOf } from "./attempts.ts";
 import { catalogEdits } from "./catalogs.ts";
 import { creationEdits, unplacedName } from "./creation.ts";
 import { heapName, replaceName, replaceRelation } from "./edits.ts";
-import { type Facts, ownTable } from "./facts.ts";
+import { type Facts, isBuiltInBy, ownTable } from "./facts.ts";
 import { withGuard } from "./guards.ts";
 import { lookUpEdits } from "./look-ups.ts";
 import { tableChangeOf } from "./table-changes.ts";
@@ -58,20 +59,6 @@ export function namesUsed(sql: string): NamesUsed | undefined {
     creates: unplacedName(statement, sql) !== undefined,
     isLock: "LockStmt" in statement,
   };
-}
-
-const QUERIES: readonly NodeKind[] = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
-
-/** The query or write that a statement runs now. One that it keeps for later, as a view's, stays on the table's name. */
-function runningQuery(statement: Node | undefined): Node | undefined {
-  if (!statement || QUERIES.includes(kindOf(statement))) return statement;
-  const created = bodyOf(statement, "CreateTableAsStmt");
-  const outer =
-    bodyOf(statement, "ExplainStmt") ??
-    bodyOf(statement, "DeclareCursorStmt") ??
-    bodyOf(statement, "CopyStmt") ??
-    (created?.objtype === "OBJECT_TABLE" ? created : undefined);
-  return runningQuery(outer?.query);
 }
 
 function isOnlyExplained(statement: Node): boolean {
@@ -134,6 +121,7 @@ export function translateStatement({ sql, facts }: { sql: string; facts: Facts }
   const isBulk = ["CopyStmt", "TruncateStmt", "LockStmt"].includes(kindOf(statement));
   const stored = [...accesses.map(({ relation }) => relation), ...(isBulk ? storedRelations(statement) : [])];
   const checks = thaws.map(({ check }) => check);
+  const isQuery = lookUps.length === 0 && accesses.every(({ insert }) => insert);
   const edited = applyEdits(sql, edits);
   return {
     sql: checks.some(Boolean) ? withChecks(edited, statement, accesses, checks) : edited,
@@ -141,8 +129,10 @@ export function translateStatement({ sql, facts }: { sql: string; facts: Facts }
     attempt: masks.length === 0 ? attemptOf(statement, sql, relations, facts) : undefined,
     mayRewrite:
       !change &&
-      masks.length + lookUps.length === 0 &&
-      (query ? read.length > 0 && accesses.every(({ insert }) => insert) : "CopyStmt" in statement),
+      masks.length === 0 &&
+      (query
+        ? read.length > 0 && (isQuery || withLocalValues(query, isBuiltInBy(facts)) !== query)
+        : "CopyStmt" in statement),
     isMasked: masks.length > 0 && accesses.length === 0,
     change,
   };

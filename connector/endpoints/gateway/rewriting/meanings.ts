@@ -25,6 +25,8 @@ interface Answer {
     aggregate: boolean,
     plain: boolean,
     returnsSet: boolean,
+    /** A catalog before format 6 does not tell. */
+    isUserDefined?: boolean,
   ])[];
   readonly shadows: readonly string[];
 }

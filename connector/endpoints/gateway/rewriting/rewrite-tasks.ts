@@ -1,5 +1,5 @@
 // The planning of a rewrite, as tasks for a planning thread.
-import type { Node, SelectStmt } from "libpg-query";
+import type { Node } from "libpg-query";
 import type { Catalog } from "../../../../rewrite/bind/bind.ts";
 import { innerSelect } from "../../../../rewrite/bind/inner-select.ts";
 import { SqlWriter } from "../../../../rewrite/emit/sql-writer.ts";
@@ -7,7 +7,9 @@ import type { Site } from "../../../../rewrite/place/site.ts";
 import { join } from "../../../../rewrite/plan/build.ts";
 import { type Switches, settingsIn } from "../../../../rewrite/plan/switches.ts";
 import type { Table } from "../../../../rewrite/plan/tables.ts";
+import { withLocalValues } from "../../../../rewrite/postgres/local-values.ts";
 import { parseStatements, printStatement, tokensOf } from "../../../../rewrite/postgres/parse.ts";
+import { runningQuery } from "../../../../rewrite/postgres/relations.ts";
 import { bodyOf, findAll, namesOf, required } from "../../../../rewrite/postgres/syntax.ts";
 import { type RewrittenSelect, rewriteSelect } from "../../../../rewrite/statement/rewrite.ts";
 import { declined, refuse } from "../../../../rewrite/verdict.ts";
@@ -15,10 +17,10 @@ import { type LocaleFacts, localeOf } from "../../../engine/locale.ts";
 import { DIALECTS } from "../../../planning/dialects.ts";
 import { parsed } from "../../../planning/parsed.ts";
 import type { BackendName } from "../../../settings.ts";
-import { type Meanings, type Mentions, tableKey, writtenName } from "./meanings.ts";
+import { ADDED_FUNCTIONS, type Meanings, type Mentions, tableKey, writtenName } from "./meanings.ts";
 import { namesBy, traitsBy, viewDefinition } from "./names.ts";
 
-const mentionsIn = (trees: readonly SelectStmt[]): Mentions => ({
+const mentionsIn = (trees: unknown): Mentions => ({
   relations: [...new Set(findAll(trees, "RangeVar").map(writtenName))],
   functions: [...new Set(findAll(trees, "FuncCall").map(({ funcname }) => namesOf(funcname).at(-1) ?? ""))],
 });
@@ -68,6 +70,26 @@ export function comparedLiterals(sql: string): number[] {
 
 export const mentionsInViews = (definitions: readonly string[]): Mentions =>
   mentionsIn(definitions.map(viewDefinition));
+
+/** Absent unless the statement runs now, and has a subquery that may have to be kept from postgres_fdw. */
+export function mentionsIfValuesAreSent(sql: string): Mentions | undefined {
+  const [statement] = parsed(sql);
+  const query = runningQuery(statement);
+  const mayNeedEdit = query && withLocalValues(query, (name) => ADDED_FUNCTIONS.includes(name)) !== query;
+  return mayNeedEdit ? mentionsIn(query) : undefined;
+}
+
+export function keepValuesLocal({
+  sql,
+  userDefined,
+}: {
+  sql: string;
+  userDefined: readonly string[];
+}): string | undefined {
+  const statement = required(parsed(sql)[0]);
+  const edited = withLocalValues(statement, (name) => !userDefined.includes(name));
+  return edited === statement ? undefined : printStatement(edited);
+}
 
 export interface RewriteInput {
   readonly sql: string;

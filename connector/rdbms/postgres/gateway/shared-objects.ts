@@ -89,7 +89,7 @@ export const GATEWAY_FUNCTIONS = `
           WHERE c.oid = wanted)
         FROM unnest(relations) wanted),
       'functions', ARRAY(
-        SELECT json_build_array(proname, bool_or(provolatile = 'v'), bool_or(prokind = 'a'), bool_or(prokind = 'f'), bool_or(proretset))
+        SELECT json_build_array(proname, bool_or(provolatile = 'v'), bool_or(prokind = 'a'), bool_or(prokind = 'f'), bool_or(proretset), max(oid) >= 16384)
         FROM pg_proc WHERE proname = ANY (functions) GROUP BY proname ORDER BY proname),
       -- One of these could be chosen in place of the built-in one, since it takes built-in types alone.
       'shadows', ARRAY(
