@@ -20,7 +20,7 @@ import { isVolatile } from "../plan/properties.ts";
 import { choiceType } from "../plan/result-types.ts";
 import type { Table } from "../plan/tables.ts";
 import { mapMeasure } from "../plan/traverse.ts";
-import { commonType, declaredType, type HostType, isCommon, isCommonName, isExact } from "../plan/types.ts";
+import { commonType, declaredType, type HostType, isCommon, isCommonName, isExact, isTime } from "../plan/types.ts";
 import { typeNameOf } from "../postgres/casts.ts";
 import {
   aliasOf,
@@ -86,13 +86,17 @@ function elementTypeName(array: Scalar): string {
   return stated ?? /^(.*)\[\]$/.exec(array.type?.name ?? "")?.[1] ?? "";
 }
 
-/** The types of a function's columns, where they are exact numbers. */
-function numberTypesOf(call: Scalar): (HostType | undefined)[] {
+/** The types of a function's columns, where they are exact numbers, times or UUIDs. */
+function columnTypesOf(call: Scalar): (HostType | undefined)[] {
   const steps = argsOf(call, "function", "generate_series").map(({ type }) => type);
   if (steps.length > 0 && steps.every((type) => isExact(type) && type?.name !== "int2"))
     return [{ name: required(commonType(steps)).name }];
+  const ends = steps.slice(0, 2);
+  // There is no series of dates, so those are taken as the preferred type of their kind.
+  if (ends.length === 2 && ends.every(isTime))
+    return [{ name: commonType(ends)?.name === "timestamp" ? "timestamp" : "timestamptz" }];
   const elements = argsOf(call, "function", "unnest").map((array) => ({ name: elementTypeName(array) }));
-  return elements.map((type) => (isExact(type) ? type : undefined));
+  return elements.map((type) => (isExact(type) || isTime(type) || type.name === "uuid" ? type : undefined));
 }
 
 /** An array that is sure to hold no rows, each of which `unnest` would give as several columns. */
@@ -296,8 +300,9 @@ class Binder {
     const call = this.scalars().bind(bodyOf(item.functions?.[0], "List")?.items?.[0]);
     if (call.kind === "call" && call.name === "unnest" && !call.args.every(isFlatArray))
       refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
-    const types = numberTypesOf(call);
-    const columns = namesOf(item.alias?.colnames).map((_, at) => newColumn("value", types[at]));
+    const [types, names] = [columnTypesOf(call), namesOf(item.alias?.colnames)];
+    if (item.ordinality) types[names.length - 1] = { name: "int8" };
+    const columns = names.map((_, at) => newColumn("value", types[at]));
     this.offer(aliasOf(item), columns);
     return { kind: "function", call, ordinality: item.ordinality ?? false, columns };
   }

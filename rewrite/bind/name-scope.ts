@@ -14,6 +14,8 @@ interface VisibleRelation {
   /** Set for a table without an alias, which `schema.table.column` may also name. */
   readonly schema?: string | undefined;
   readonly columns: readonly VisibleColumn[];
+  /** Its whole row is never null, and has these columns under these names. */
+  readonly isPlainRow?: boolean;
 }
 
 /** The names that FROM items offer: by relation, and bare, in the order of `*`. */
@@ -57,6 +59,17 @@ export function findColumn(scope: NameScope | undefined, names: readonly string[
     refuse(name === "*" ? { kind: "unsupported", what: "a whole row" } : { kind: "noColumn", name });
   if (qualifiers.length) return (onlyColumn(findRelation(scope, qualifiers).columns, name) ?? unknown()).node;
   return scope ? (onlyColumn(scope.columns, name)?.node ?? findColumn(scope.outer, names)) : unknown();
+}
+
+const hasColumn = (scope: NameScope | undefined, name: string): boolean =>
+  scope !== undefined && (scope.columns.some((column) => column.name === name) || hasColumn(scope.outer, name));
+
+/** The columns of the whole row that `t` or `t.*` stands for, where a row of those can take its place. */
+export function findPlainRow(scope: NameScope, names: readonly string[]): readonly VisibleColumn[] | undefined {
+  const [name = "", ...qualifiers] = names.toReversed();
+  if (name === "*" ? qualifiers.length === 0 : names.length !== 1 || hasColumn(scope, name)) return undefined;
+  const { isPlainRow, columns } = findRelation(scope, name === "*" ? qualifiers : names);
+  return isPlainRow ? columns : undefined;
 }
 
 export const findQuery = (scope: NameScope | undefined, name: string): NamedQuery | undefined =>

@@ -1,9 +1,10 @@
 // Resolves names once, so that all later steps can treat the tree as plain data. In a qualified tree:
 // - every relation has an alias that is unique in the statement, and every column is written `alias.column`;
 // - stars and USING are spelled out, and the columns of a subquery in FROM are named by `outputField`;
+// - a whole row that becomes JSON is a subquery of one row, whose fields have `colnames`;
 // - GROUP BY holds expressions, and ORDER BY holds a position wherever it meant an output column.
 
-import type { JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
+import type { FuncCall, JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
 import { outputField } from "../backend-tree.ts";
 import { Aliases } from "../postgres/aliases.ts";
 import {
@@ -26,6 +27,7 @@ import type { TableName } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import {
   findColumn,
+  findPlainRow,
   findQuery,
   findRelation,
   joinOffers,
@@ -61,6 +63,14 @@ interface FromItem extends Offer {
 
 const renamed = (names: readonly string[], renames: readonly string[]) =>
   names.map((name, index) => renames[index] ?? name);
+
+/** Of a row, these functions use only its fields' names and values, and not its type. */
+const READS_FIELDS = /^(row_to_json|to_jsonb?|jsonb?_agg|count)$/;
+
+const withPlainRows = (item: FromItem, isPlainRow: boolean): FromItem => ({
+  ...item,
+  relations: item.relations.map((relation) => ({ ...relation, isPlainRow })),
+});
 
 class Qualifier {
   private readonly aliases = new Aliases();
@@ -127,11 +137,27 @@ class Qualifier {
   private expression<T>(tree: T, scope: NameScope): T {
     return transform(tree, (node) => {
       if ("ColumnRef" in node) return { ...findColumn(scope, namesOf(node.ColumnRef.fields)) };
+      if ("FuncCall" in node) return this.callOnRow(node.FuncCall, scope);
       // These aggregates are not function calls in the parse tree, so the binder would take them for plain values.
       if ("JsonArrayAgg" in node || "JsonObjectAgg" in node)
         refuse({ kind: "unsupported", what: "an SQL/JSON aggregate" });
       return "SelectStmt" in node ? { SelectStmt: this.select(node.SelectStmt, scope).select } : undefined;
     });
+  }
+
+  private callOnRow(call: FuncCall, scope: NameScope): Node | undefined {
+    const { args: [first, ...others] = [], ...rest } = call;
+    const reference =
+      READS_FIELDS.test(builtInName(call.funcname) ?? "") && !call.agg_distinct && bodyOf(first, "ColumnRef");
+    const columns = reference && findPlainRow(scope, namesOf(reference.fields));
+    if (!columns) return undefined;
+    const fields = {
+      args: columns.map(({ node }) => ({ ...node })),
+      colnames: nameNodes(...columns.map(({ name }) => name)),
+    };
+    const subselect = { SelectStmt: { targetList: [{ ResTarget: { val: { RowExpr: fields } } }] } };
+    const row: Node = { SubLink: { subLinkType: "EXPR_SUBLINK", subselect } };
+    return { FuncCall: { ...this.expression(rest, scope), args: [row, ...this.expression(others, scope)] } };
   }
 
   private groupKey(key: Node, scope: NameScope, targets: readonly VisibleColumn[]): Node {
@@ -169,14 +195,14 @@ class Qualifier {
 
   /** `lateral` sees the items to the left; `plain` does not. */
   private fromItem(item: Node, lateral: NameScope, plain: NameScope): FromItem {
-    if ("RangeVar" in item) return this.namedItem(item.RangeVar, plain);
+    if ("RangeVar" in item) return withPlainRows(this.namedItem(item.RangeVar, plain), !item.RangeVar.alias?.colnames);
     if ("JoinExpr" in item) return this.join(item.JoinExpr, lateral, plain);
     if ("RangeFunction" in item) return this.functionItem(item.RangeFunction, lateral);
     const subquery =
       bodyOf(item, "RangeSubselect") ?? refuse({ kind: "unsupported", what: `a ${kindOf(item)} in FROM` });
     const inner = this.select(required(bodyOf(subquery.subquery, "SelectStmt")), subquery.lateral ? lateral : plain);
     const names = renamed(inner.names, namesOf(subquery.alias?.colnames));
-    return this.derived(subquery.alias?.aliasname ?? "", { ...inner, names }, subquery.lateral);
+    return withPlainRows(this.derived(subquery.alias?.aliasname ?? "", { ...inner, names }, subquery.lateral), true);
   }
 
   private offer(name: string, columns: readonly VisibleColumn[], node: Node, schema?: string): FromItem {
@@ -260,7 +286,10 @@ class Qualifier {
     ];
     if (join.join_using_alias || join.alias?.colnames)
       refuse({ kind: "unsupported", what: "a join that renames its columns" });
-    return join.alias ? this.offer(required(join.alias.aliasname), columns, node) : { ...both, columns, node };
+    if (join.alias) return this.offer(required(join.alias.aliasname), columns, node);
+    const side = (item: FromItem, keeping: string) =>
+      join.jointype === "JOIN_INNER" || join.jointype === keeping ? item : withPlainRows(item, false);
+    return { ...joinOffers([side(left, "JOIN_LEFT"), side(right, "JOIN_RIGHT")]), columns, node };
   }
 }
 

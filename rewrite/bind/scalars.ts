@@ -1,5 +1,5 @@
 // Binds the expressions of a qualified parse tree.
-import type { A_Expr, CaseExpr, FuncCall, Node, SubLink, TypeCast, TypeName } from "libpg-query";
+import type { A_Expr, CaseExpr, FuncCall, Node, RowExpr, SubLink, TypeCast, TypeName } from "libpg-query";
 import { LRUCache } from "lru-cache";
 import {
   allOf,
@@ -140,6 +140,7 @@ export class ScalarBinder {
         type: isKnown ? { name: "text", collate: `"${name}"` } : undefined,
       });
     }
+    if ("RowExpr" in node && node.RowExpr.colnames) return this.namedRow(node.RowExpr);
     // An XML constructor names its elements after the columns in it, and DEFAULT is no expression by itself.
     if ("XmlExpr" in node || "SetToDefault" in node) refuse({ kind: "unsupported", what: `a ${kindOf(node)}` });
     const clock = CLOCK_TYPES.get(bodyOf(node, "SQLValueFunction")?.op ?? "");
@@ -152,6 +153,17 @@ export class ScalarBinder {
 
   private test(kind: string | undefined, operand: Node | undefined): Scalar {
     return test(required(kind).replaceAll("_", " "), this.bind(operand));
+  }
+
+  /** Only a subquery in FROM gives a row whose fields have names. */
+  private namedRow({ args, colnames }: RowExpr): Scalar {
+    const ends = namesOf(colnames).map(
+      (name, at, all) => ` AS ${identifier(name)}${at < all.length - 1 ? ", " : ") fields)"}`,
+    );
+    const pieces = ["(SELECT COALESCE(fields.*) FROM (SELECT ", ...ends];
+    return ends.length > 0
+      ? this.call("native", "", args, { pieces })
+      : refuse({ kind: "unsupported", what: "a row without columns" });
   }
 
   private native(node: Node, more: Partial<Call> = {}): Scalar {

@@ -1,9 +1,9 @@
 // An attempt works a node out on the rows that are still in PostgreSQL. Its result stands if no reclaimed row can meet
 // the node's conditions, or if it has all the rows that a limit keeps and they sort before every reclaimed row.
 import { onlyIf } from "../place/tiers.ts";
-import { allOf, anyOf, filter, integerOf, measure, operator, test } from "../plan/build.ts";
+import { allOf, anyOf, filter, integer, integerOf, measure, operator, test } from "../plan/build.ts";
 import { columnsOf } from "../plan/columns.ts";
-import type { Plan, PlanColumn, Query, Scalar, Scan, Sort, WindowFrame } from "../plan/nodes.ts";
+import type { Aggregate, Plan, PlanColumn, Query, Scalar, Scan, Sort, WindowFrame } from "../plan/nodes.ts";
 import { rejectsNulls } from "../plan/properties.ts";
 import { inputsOf } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
@@ -30,7 +30,8 @@ function isNeverNull(scan: Scan, column: PlanColumn, rows: Plan): boolean {
   return isRejected || column.name === boundaryColumn || (!nullable && facts.bounds[field]?.nulls === 0);
 }
 
-export function leadOf({ input, keys: [key] }: Sort): Lead | undefined {
+export function leadOf({ input, keys: [key], limit }: Sort): Lead | undefined {
+  if (!limit) return undefined;
   const scans = drivingScans(input).filter(reclaimedOf);
   if (!key) return scans[0] && { scan: scans[0], isAhead: [] };
   const { value, descending, nullsFirst } = key;
@@ -39,6 +40,17 @@ export function leadOf({ input, keys: [key] }: Sort): Lead | undefined {
   if (!greatest || (nullsFirst && !isNeverNull(scan, value, input))) return undefined;
   const isGreater = operator(">", value, greatest);
   return { scan, isAhead: [nullsFirst ? anyOf([isGreater, test("IS NULL", value)]) : isGreater] };
+}
+
+/** The greatest value of a column is that of the first row in descending order. */
+export function overLastRow(plan: Plan): Aggregate | undefined {
+  if (plan.kind !== "aggregate" || plan.keys.length > 0 || plan.sets) return undefined;
+  const [value] = plan.measures[0]?.args ?? [];
+  if (!value || !plan.measures.every(({ name, args, filter }) => name === "max" && !filter && args[0] === value))
+    return undefined;
+  const input = filter(plan.input, [test("IS NOT NULL", value)]);
+  const last: Sort = { kind: "sort", input, keys: [{ value, descending: true, nullsFirst: true }], limit: integer(1) };
+  return leadOf(last) && { ...plan, input: last };
 }
 
 export interface Attempt {

@@ -4,12 +4,11 @@ import { hasFirstOfEach } from "../optimize/number-first-rows.ts";
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { firstRows } from "../place/top-n.ts";
-import { filter, integer, integerOf, test } from "../plan/build.ts";
+import { filter, integer, integerOf, operator, test } from "../plan/build.ts";
 import {
   type Columns,
   columnsInAll,
   columnsOf,
-  definedBy,
   givenBy,
   outerColumnsOf,
   overlap,
@@ -18,42 +17,30 @@ import {
   usedBy,
 } from "../plan/columns.ts";
 import { givesSet } from "../plan/may-fail.ts";
-import type { Aggregate, Join, Plan, Query, Scalar, Scan, Sort, Subquery } from "../plan/nodes.ts";
-import { anywhere, holdsDeferred, holdsPartial, isScalar, isVolatile, readsCold } from "../plan/properties.ts";
+import type { Join, Plan, PlanColumn, Query, Scalar, Scan, Sort, Subquery } from "../plan/nodes.ts";
+import { anywhere, isScalar, isVolatile, readsCold } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
-import { inputsOf, mapOperands, mapParts, mapPlans, plansIn } from "../plan/traverse.ts";
+import { everywhere, inputsOf, mapOperands, mapParts, plansIn } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
-import { type Attempt, leadOf, unlessFilled, unlessReached } from "./attempt.ts";
+import { type Attempt, leadOf, overLastRow, unlessFilled, unlessReached } from "./attempt.ts";
+import { reachesIn } from "./kept-scans.ts";
 import { type KeyLookup, keyLookupOf } from "./keys.ts";
 import { canBeLazy, lazyRows, readsRecursion, type WriteCold } from "./lazy-rows.ts";
+import { withEarlyLimit, withLimitedBranches, withPagesFirst } from "./pages.ts";
 import { withLateralPartners } from "./partners.ts";
 import { isReclaimed, keptRows, Reach } from "./reach.ts";
-import { FEW_FOUND_ROWS, isQuickInHeap, missedShare, readsFewRows, rowsTested } from "./sizes.ts";
+import { FEW_FOUND_ROWS, LONGEST_PAGE, missedShare, readsFewRows, rowsTested, USUAL_PAGE } from "./sizes.ts";
+import { isLimit } from "./sources.ts";
 
 /** A subquery that could be joined instead may be expected to send this many requests. */
 const MOST_MISSES = 5;
-/** The rows that a page is taken to have. */
-const USUAL_PAGE = 20;
 
 const giveUp = (): never => refuse({ kind: "staysInDatabase", what: "a part that always reads cold rows" });
 
-const isLimit = (plan: Plan): boolean => plan.kind === "sort" && plan.limit !== undefined;
-
-const allPlans = (input: Plan): Plan[] => plansIn({ input, outputs: [] });
-
-/** The greatest value of a column is that of the first row in descending order. */
-function overLastRow(plan: Plan): Aggregate | undefined {
-  if (plan.kind !== "aggregate" || plan.keys.length > 0 || plan.sets) return undefined;
-  const [value] = plan.measures[0]?.args ?? [];
-  if (!value || !plan.measures.every(({ name, args, filter }) => name === "max" && !filter && args[0] === value))
-    return undefined;
-  const input = filter(plan.input, [test("IS NOT NULL", value)]);
-  const last: Sort = { kind: "sort", input, keys: [{ value, descending: true, nullsFirst: true }], limit: integer(1) };
-  return leadOf(last) && { ...plan, input: last };
-}
-
 const holdsSet = anywhere((part) => isScalar(part) && givesSet(part));
+
+const holdsLimit = anywhere(isLimit);
 
 /** How a node is used. */
 interface Use {
@@ -84,9 +71,22 @@ class HotFirst {
   private plan(plan: Plan, use: Use): Plan {
     if (!readsCold(plan)) return plan;
     if (plan.kind === "scan") return this.copiedRows(plan, use);
+    if (plan.kind === "shared") return giveUp();
     const last = overLastRow(plan);
-    const hasKey = inputChain(plan).some((part) => this.keysOf(part).size > 0);
-    return (!last && !hasKey && this.attempted(plan, use)) || this.inParts(last ?? plan, use);
+    if (last) return this.inParts(last, use);
+    if (!inputChain(plan).some((part) => this.keysOf(part).size > 0))
+      return (
+        this.paged(plan, use) ?? this.attempted(plan, use) ?? this.inParts(this.limited(plan, withLimitedBranches), use)
+      );
+    // Looked up one by one, several tables would each take a request for a reclaimed row.
+    const hasPartners = plansIn({ input: plan, outputs: [] }).filter(isReclaimed).length > 1;
+    return (hasPartners && (this.attempted(plan, use, "whole") ?? this.paged(plan, use))) || this.inParts(plan, use);
+  }
+
+  private limited(plan: Plan, rule: (sort: Sort) => Sort): Plan {
+    const limited =
+      isLimit(plan) && this.site.switches.top_n && !holdsSet(plan) ? attempt(() => rule(plan as Sort)) : plan;
+    return limited instanceof Refusal ? plan : limited;
   }
 
   private copiedRows(scan: Scan, { isPage }: Use): Scan {
@@ -127,7 +127,9 @@ class HotFirst {
   private rerun(plan: Plan, { runs, isPage }: Omit<Use, "needed">, isTest = false): Omit<Use, "needed"> {
     const needsRow = overLastRow(plan) || (!isPage && hasFirstOfEach(plan));
     const oneRowOf = isTest ? plan : needsRow && inputsOf(plan)[0];
-    const share = oneRowOf ? missedShare(oneRowOf) : isPage || isLimit(plan) ? 0 : 1;
+    // The partners of a page's rows are most likely recent too, where their keys can tell that.
+    const isTold = isPage && reachesIn(this.site, plan).size > 0;
+    const share = isTold ? 0 : oneRowOf ? missedShare(oneRowOf) : isPage || isLimit(plan) ? 0 : 1;
     const misses = (isPage ? Math.min(runs, USUAL_PAGE) : runs) * share;
     return readsCold(plan) && misses > MOST_MISSES ? giveUp() : { runs, isPage };
   }
@@ -156,52 +158,64 @@ class HotFirst {
     return { ...plan, inputs, conditions: plan.conditions.filter((one) => !used.includes(one)) };
   }
 
-  /** For each table in the node: a test that is true if its conditions may reach reclaimed rows, where there is one. */
-  private reachesIn(plan: Plan, lead: Scan | undefined): Map<Plan, Scalar> {
-    const plans = allPlans(plan);
-    const inner = unionOf(plans.map(definedBy));
-    const reaches = new Map<Plan, Scalar>();
-    const own = new Set(inputChain(plan));
-    // An inner limit has an attempt of its own, and so has a subquery that stands alone, which runs only once.
-    const limited = new Set(plans.slice(1).filter(isLimit).flatMap(allPlans));
-    for (const reader of plans) {
-      if (reader.kind !== "join" || limited.has(reader) || (!own.has(reader) && standsAlone(reader))) continue;
-      for (const scan of reader.inputs.filter(isReclaimed)) {
-        const reach = new Reach(this.site, scan, inner).test(reader.conditions);
-        const isSafe = reach && (own.has(reader) || !holdsPartial(reach));
-        if (isSafe && (scan === lead || isQuickInHeap(scan, reader))) reaches.set(scan, reach);
-      }
-    }
-    return reaches;
-  }
-
-  /** The node as one attempt, unless that has no chance. */
-  private attempted(plan: Plan, use: Use): Plan | undefined {
+  /** What an attempt and the lazy rows behind it each work out, and what then gives the node's rows from theirs. */
+  private alternativesOf(plan: Plan, use: Use) {
     const sort = plan.kind === "sort" ? plan : undefined;
     const isBounded = sort || (plan.kind === "aggregate" && plan.keys.length === 0);
     if ((use.isJoined && !isBounded) || (sort && (!this.site.switches.top_n || holdsSet(sort)))) return undefined;
     const node = sort ? attempt(() => firstRows(sort)(sort.input)) : plan;
     const columns = givenBy(plan, sort ? unionOf([use.needed, usedBy(sort)]) : use.needed);
     if (node instanceof Refusal || !canBeLazy(node, columns)) return undefined;
-    const lead = sort && leadOf(sort);
-    const reaches = this.reachesIn(node, lead?.scan);
+    const finish = (rows: Plan): Plan =>
+      sort && (sort.keys.length > 0 || sort.offset) ? { ...sort, input: rows } : rows;
+    return { node, columns, finish };
+  }
+
+  /** The node with its pages found first, if it has any that other tables are joined to. */
+  private paged(plan: Plan, use: Use): Plan | undefined {
+    if (!holdsLimit(plan) || !standsAlone(plan) || readsRecursion(plan)) return undefined;
+    const read = (page: Sort, outputs: PlanColumn[]): Query => {
+      const hot = attempt(() => this.query({ input: page, outputs }, { runs: 1 }));
+      if (!(hot instanceof Refusal)) return hot;
+      return canBeLazy(page, outputs) ? lazyRows(page, outputs, this.write) : giveUp();
+    };
+    const alternatives = this.alternativesOf(plan, use);
+    const paged = withPagesFirst(this.site, this.limited(alternatives?.node ?? plan, withEarlyLimit), read, this.write);
+    if (!paged) return undefined;
+    const needed = alternatives ? new Set(alternatives.columns) : use.needed;
+    const hot = this.inParts(paged.plan, { ...use, needed, isPage: true });
+    if (!alternatives) return hot;
+    const { node, columns, finish } = alternatives;
+    // Each row of a page goes through all the partner's rows that a request has fetched, which is too slow for a long one.
+    const reaches = paged.openLimits.map((limit) => test("IS NOT TRUE", operator("<=", limit, integer(LONGEST_PAGE))));
+    return finish(
+      reaches.length > 0 ? unlessReached({ columns, hot, whole: lazyRows(node, columns, this.write), reaches }) : hot,
+    );
+  }
+
+  /** The node as one attempt, unless that has no chance. A whole one leaves no table to attempts within it. */
+  private attempted(plan: Plan, use: Use, extent?: "whole"): Plan | undefined {
+    const { node, columns = [], finish } = this.alternativesOf(plan, use) ?? {};
+    if (!node || !finish) return undefined;
+    const lead = node.kind === "sort" ? leadOf(node) : undefined;
+    const isPage = use.isPage || (lead && readsFewRows(node as Sort, lead.scan));
+    // Within a page, testing all of a partner's keys would take longer than looking up those of the page's rows.
+    const mayTest = (partner: Plan) => extent === "whole" || !(use.isPage || (isPage && partner === lead?.scan));
+    const reaches = reachesIn(this.site, node, lead?.scan, mayTest);
     if (!lead && reaches.size === 0) return undefined;
 
-    const isKept = (scan: Scan) => scan === lead?.scan || reaches.has(scan);
-    const { input: kept } = mapPlans({ input: node, outputs: [] }, (part) =>
-      part.kind === "scan" && isKept(part) ? keptRows(part) : part,
-    );
-    const isPage = use.isPage || (lead && readsFewRows(node as Sort, lead.scan));
+    const isKept = (part: Plan): part is Scan => part === lead?.scan || reaches.has(part);
+    const { input: kept } = everywhere((part) => (isKept(part) ? keptRows(part) : part))({ input: node, outputs: [] });
+    if (extent === "whole" && readsCold(kept)) return undefined;
     const made: Attempt = {
       columns,
       hot: readsCold(kept) ? this.inParts(kept, { runs: use.runs, needed: new Set(columns), isPage }) : kept,
       whole: lazyRows(node, columns, this.write),
       reaches: [...reaches].flatMap(([scan, reach]) => (scan === lead?.scan ? [] : [reach])),
     };
-    const rows = lead
-      ? unlessFilled(made, required((node as Sort).limit), lead, reaches.get(lead.scan))
-      : unlessReached(made);
-    return sort && (sort.keys.length > 0 || sort.offset) ? { ...sort, input: rows } : rows;
+    return finish(
+      lead ? unlessFilled(made, required((node as Sort).limit), lead, reaches.get(lead.scan)) : unlessReached(made),
+    );
   }
 }
 
@@ -211,10 +225,6 @@ const inputChain = (plan: Plan): Plan[] => [
   ...inputsOf(plan).flatMap((input) => (isLimit(input) ? [] : inputChain(input))),
 ];
 
-const isUnsuited = anywhere(
-  (part) => part.kind === "shared" || (isScalar(part) && (isVolatile(part) || holdsDeferred(part))),
-);
-
 const holdsReclaimed = anywhere((part) => !isScalar(part) && isReclaimed(part));
 
 export const readsReclaimed = ({ input, outputs }: Query): boolean => [input, ...outputs].some(holdsReclaimed);
@@ -223,7 +233,7 @@ export const readsReclaimed = ({ input, outputs }: Query): boolean => [input, ..
 export function hotFirst(statement: Query, site: Site, write: WriteCold): Query | undefined {
   const parts = [statement.input, ...statement.outputs];
   // Lazy rows are parsed when they are read. By then a cursor's session may have another time zone or search path.
-  if (site.inBuckets || site.locale.cursorSettings || !site.switches.branch_pruning || parts.some(isUnsuited))
+  if (site.inBuckets || site.locale.cursorSettings || !site.switches.branch_pruning || parts.some(isVolatile))
     return undefined;
   // Each step of a recursion looks up the partners of the last step's rows.
   const use = { runs: 1, isPage: parts.some(readsRecursion) };

@@ -7,7 +7,7 @@ import { BOOL, call, columnFor, newColumn, TRUE } from "../plan/build.ts";
 import { columnsIn, outerColumnsOf, overlap } from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Parameter, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
-import { anywhere, isScalar } from "../plan/properties.ts";
+import { anywhere, isRepeatable, isScalar } from "../plan/properties.ts";
 import { mapParts, substitute } from "../plan/traverse.ts";
 import { isCommon, typeSql } from "../plan/types.ts";
 import { splitAtParameters } from "../postgres/parse.ts";
@@ -25,6 +25,11 @@ export const holdsStandIn = anywhere((part) => part.kind === "parameter" && part
 /** A recursive WITH query is known only within its own statement. */
 export const readsRecursion = anywhere((part) => part.kind === "scan" && part.table.name.schema === "");
 
+/** Lazy rows work a WITH query out anew, which must give what its other readers see. */
+const readsUnrepeatable = anywhere(
+  (part) => part.kind === "shared" && (part.shared.materialized || !isRepeatable(part)),
+);
+
 /** Whether `lazyRows` can give these columns of the plan. */
 export function canBeLazy(plan: Plan, columns: readonly PlanColumn[]): boolean {
   const outer = outerColumnsOf(plan);
@@ -32,6 +37,7 @@ export function canBeLazy(plan: Plan, columns: readonly PlanColumn[]): boolean {
   const mayFailEarly = anywhere((part) => isScalar(part) && isFallible(part) && overlap(columnsIn(part), outer));
   return (
     !readsRecursion(plan) &&
+    !readsUnrepeatable(plan) &&
     columns.every(({ type }) => type) &&
     [...outer].every(({ type }) => isCommon(type) && !type.collate && !type.domain) &&
     (outer.size === 0 || !mayFailEarly(plan))

@@ -7,7 +7,7 @@ import { allOf, anyOf, argsOf, BOOL, call, cast, isCall, isUntyped, native, oper
 import { type Columns, columnsIn, overlap } from "../plan/columns.ts";
 import { givesSet } from "../plan/may-fail.ts";
 import type { Plan, Scalar, Scan } from "../plan/nodes.ts";
-import { holdsSubquery, isRepeatable, MIRRORED, mayBringCollation } from "../plan/properties.ts";
+import { holdsSubquery, isRepeatable, MIRRORED, mayBringCollation, mayFail } from "../plan/properties.ts";
 import { hybridOf, type Reclaimed } from "../plan/tables.ts";
 import { descendantsOf, substitute } from "../plan/traverse.ts";
 import { groupAlike, type HostType, isExact, isInteger, isOrdinal, isText, isTime } from "../plan/types.ts";
@@ -139,7 +139,9 @@ export class Reach {
     if (form === "and") return this.test(args);
     if (form === "or") {
       const tests = args.map((term) => this.testOf(term));
-      return tests.every((one) => one !== undefined) ? anyOf(tests) : undefined;
+      // A term such as `$1 IS NULL`, which makes a condition optional, is its own test.
+      const all = args.map((term, at) => tests[at] ?? (this.isKnown(term) && !mayFail(term) ? term : undefined));
+      return tests.some(Boolean) && all.every((one) => one !== undefined) ? anyOf(all) : undefined;
     }
     const [left, right] = args;
     if (!left || !right) return undefined;

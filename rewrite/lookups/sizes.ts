@@ -3,7 +3,7 @@ import { estimateOfColumn, rowsOf } from "../place/estimates.ts";
 import { filter, integerOf, join } from "../plan/build.ts";
 import { columnsIn, columnsOf, outerColumnsOf, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
-import type { Join, Plan, Query, Scalar, Scan, Sort } from "../plan/nodes.ts";
+import type { Plan, Query, Scalar, Scan, Sort } from "../plan/nodes.ts";
 import { holdsSubquery } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
 import { inputsOf, plansIn } from "../plan/traverse.ts";
@@ -15,9 +15,19 @@ export const FEW_FOUND_ROWS = 20_000;
 /** So many are scanned there about as soon. */
 const FEW_SCANNED_ROWS = 200_000;
 /** For each of so many rows, another table's may be looked up. */
-const LONGEST_PAGE = 1000;
+export const LONGEST_PAGE = 1000;
+/** The rows that a page is taken to have where its size is a parameter. */
+export const USUAL_PAGE = 20;
 /** Counts of distinct values are estimates, so two that differ by less than this factor are taken to be equal. */
 const COUNTING_ERROR = 1.05;
+
+export const pageRows = ({ limit }: Sort): number => integerOf(limit) ?? USUAL_PAGE;
+
+/** The chance that a key has fewer rows than are wanted, where keys have so many on average. */
+function chanceOfFewer(wanted: number, average: number): number {
+  if (wanted === 1) return Math.exp(-average);
+  return average > wanted + 3 * Math.sqrt(wanted) ? 0 : 1;
+}
 
 const rowsFound = (scan: Scan, conditions: readonly Scalar[]): number =>
   rowsOf(
@@ -38,8 +48,8 @@ export function rowsTested(plan: Plan): number {
   );
 }
 
-/** The share of its runs in which a subquery that needs only one row is expected to find no hot one. */
-export function missedShare(rows: Plan): number {
+/** The share of its runs in which a subquery that needs only so many rows is expected to find too few hot ones. */
+export function missedShare(rows: Plan, wanted = 1): number {
   const [scan] = inputsOf(rows).filter(isReclaimed);
   if (rows.kind !== "join" || !scan) return 1;
   const [outer, hot] = [outerColumnsOf(rows), keptRows(scan)];
@@ -50,13 +60,15 @@ export function missedShare(rows: Plan): number {
     if (!asking || !sought) return 0;
     const asked = asking.origin?.facts?.distinct[asking.origin.stored?.field ?? ""] ?? Number.POSITIVE_INFINITY;
     const present = estimateOfColumn(hot, sought).distinct;
-    return Math.max(1 - (present * COUNTING_ERROR) / asked, 0) + Math.exp(-rowsOf(filter(hot, own)) / present);
+    return (
+      Math.max(1 - (present * COUNTING_ERROR) / asked, 0) + chanceOfFewer(wanted, rowsOf(filter(hot, own)) / present)
+    );
   });
   return Math.min(Math.max(0, ...shares), 1);
 }
 
 /** Rows that are copied and not yet reclaimed are in the backend too, which goes through many of them sooner. */
-export function isQuickInHeap(scan: Scan, { conditions }: Join): boolean {
+export function isQuickInHeap(scan: Scan, conditions: readonly Scalar[]): boolean {
   const { facts, writable } = required(hybridOf(scan.table));
   return (
     facts.rows - required(writable).reclaimedRows <= FEW_SCANNED_ROWS || rowsFound(scan, conditions) <= FEW_FOUND_ROWS

@@ -14,7 +14,7 @@ import type { Site } from "../place/site.ts";
 import type { Query } from "../plan/nodes.ts";
 import { anywhere, statesCollation } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
-import { plansIn } from "../plan/traverse.ts";
+import { plansIn, sharedIn } from "../plan/traverse.ts";
 import { identifier } from "../postgres/parse.ts";
 import { applied, refuse, type Verdict } from "../verdict.ts";
 
@@ -51,10 +51,17 @@ function placed(query: Query, site: Site, names?: readonly string[]): RewrittenS
  * are the first that a publish or a migration asks for.
  */
 function lockingViews(queries: readonly Query[]): string {
-  const tables = queries.flatMap(plansIn).flatMap((plan) => (plan.kind === "scan" && hybridOf(plan.table)) || []);
+  const shared = queries.flatMap((query) => [...sharedIn(query)].map((one) => one.query));
+  const tables = [...queries, ...shared]
+    .flatMap(plansIn)
+    .flatMap((plan) => (plan.kind === "scan" && hybridOf(plan.table)) || []);
   const reads = [...new Set(tables.map(({ name }) => `SELECT FROM ${tableSql(name)}`))];
   return `"tierline views" AS (${reads.join(" UNION ALL ")})`;
 }
+
+/** The statement, after more WITH queries than it may have already. */
+const after = (withClause: string, select = ""): string =>
+  select.startsWith("WITH ") ? `${withClause},${select.slice("WITH".length)}` : `${withClause} ${select}`;
 
 /** `around` puts the statement together from the WITH query that locks its views and each part's SQL. */
 function withHotRowsFirst(
@@ -92,14 +99,15 @@ function rewriteRecursion({ name, columns, operator, parts }: Recursion, site: S
   return withHotRowsFirst(
     parts.map((part) => tidied(part, site, [])),
     site,
-    (locks, [first, next, main]) => `WITH RECURSIVE ${locks}, ${header} AS ((${first}) ${operator} (${next})) ${main}`,
+    (locks, [first, next, main]) =>
+      after(`WITH RECURSIVE ${locks}, ${header} AS ((${first}) ${operator} (${next}))`, main),
   );
 }
 
 function rewritePlain(bound: Statement, site: Site): RewrittenSelect {
   const noted: Verdict[] = [];
   const { query, names } = tidied(bound, site, noted);
-  const rewritten = withHotRowsFirst([{ query, names }], site, (locks, [select]) => `WITH ${locks} ${select}`) ?? {
+  const rewritten = withHotRowsFirst([{ query, names }], site, (locks, [select]) => after(`WITH ${locks}`, select)) ?? {
     ...placed(query, site, names),
     isLookup: readsReclaimed(query) && findsFewRows(query),
   };

@@ -64,7 +64,77 @@ const firstRows = (alias, last = "") =>
 const [e, p] = [condition("e"), condition("p")];
 const measure = pick("max(p.at)", "max(p.id)", "max(p.seen)", "min(p.at)", "count(*)");
 
+const tie = pick(
+  "n.event_id = e.id",
+  "n.event_id = e.id",
+  "n.id = e.id - 440",
+  "n.event_id = e.id AND n.id % 3 > 0",
+  "n.id = e.owner_id",
+);
+const page = made((where, rest) => `SELECT e.id, e.owner_id FROM events e WHERE ${where} ${rest}`, e, firstRows("e"));
+const driver = fc.oneof(
+  made((select) => `(${select}) e`, page),
+  made((where) => `(SELECT * FROM events e WHERE ${where}) e`, e),
+  made(
+    (ids) => `(SELECT id, 1 AS owner_id FROM unnest(ARRAY[${ids}]) id) e`,
+    fc.array(id, { minLength: 1, maxLength: 3 }),
+  ),
+);
+
+const withPartners = fc.oneof(
+  made(
+    (rows, how, on) => `SELECT e.id, n.id FROM ${rows} ${how} JOIN notes n ON ${on}`,
+    driver,
+    pick("", "LEFT", "RIGHT", "FULL"),
+    tie,
+  ),
+  made((rows, on) => `SELECT e.id, (SELECT count(*) FROM notes n WHERE ${on}) FROM ${rows}`, driver, tie),
+  made(
+    (rows, not, on) => `SELECT e.id FROM ${rows} WHERE ${not} EXISTS (SELECT FROM notes n WHERE ${on})`,
+    driver,
+    pick("", "NOT"),
+    tie,
+  ),
+  made(
+    (not, rows) => `SELECT n.id FROM notes n WHERE n.event_id ${not} IN (SELECT id FROM ${rows})`,
+    pick("", "", "NOT"),
+    driver,
+  ),
+  made(
+    (rows, on, where) =>
+      `SELECT e.id, n.id, p.id FROM ${rows} LEFT JOIN notes n ON ${on} LEFT JOIN events p ON p.id = n.event_id - 2 AND ${where}`,
+    driver,
+    tie,
+    p,
+  ),
+  made(
+    (rows) =>
+      `SELECT e.id, n.last FROM ${rows} LEFT JOIN (SELECT event_id, max(id) AS last FROM notes GROUP BY 1) n ON n.event_id = e.id`,
+    driver,
+  ),
+  made(
+    (on, where, having, rest) =>
+      `SELECT e.id, count(n.id) FROM events e LEFT JOIN notes n ON ${on} WHERE ${where} GROUP BY e.id, e.at, e.seen ${having} ${rest}`,
+    tie,
+    e,
+    pick("", "", "HAVING count(n.id) > 1"),
+    firstRows("e"),
+  ),
+  made(
+    (where, other, rest) =>
+      `SELECT id FROM (SELECT id, at, seen FROM events e WHERE ${where} UNION ALL SELECT id + 1, at, seen FROM events p WHERE ${other}) e ${rest}`,
+    e,
+    p,
+    firstRows("e"),
+  ),
+  made(
+    (where) => `WITH r AS (SELECT * FROM events e WHERE ${where}) SELECT count(*), (SELECT max(id) FROM r) FROM r`,
+    e,
+  ),
+);
+
 export const lookups = fc.oneof(
+  { arbitrary: withPartners, weight: 8 },
   made((where, rest) => `SELECT e.* FROM events e WHERE ${where} ${rest}`, e, firstRows("e")),
   made((where) => `SELECT e.id, e.kind, e.payload FROM events e WHERE ${where}`, e),
   made((value, where) => `SELECT ${value} FROM events p WHERE ${where}`, measure, p),

@@ -96,3 +96,67 @@ SELECT * FROM notes;
 WITH RECURSIVE walk AS (SELECT id, tags, 0 AS steps FROM events WHERE id IN (1441, 1700)
   UNION ALL SELECT e.id - 1, walk.tags || e.tags, steps + 1 FROM walk LEFT JOIN events e ON e.id = walk.id WHERE steps < 4)
 SELECT * FROM walk;
+
+-- hot: a recent range in descending order, with no limit
+SELECT id FROM events WHERE at > now() - (now() - timestamptz '2024-03-14') ORDER BY at DESC, id;
+
+-- hot: a condition that a value makes optional
+SELECT count(*) FROM events WHERE now() IS NULL OR at > now() - (now() - timestamptz '2024-03-14');
+
+-- cold: the same where that value turns it off
+SELECT count(*) FROM events WHERE now() IS NOT NULL OR at > now() - (now() - timestamptz '2024-03-14');
+
+-- hot: recent rows that have no partner
+SELECT e.id FROM events e LEFT JOIN notes n ON n.event_id = e.id WHERE n.id IS NULL AND e.at > DATE '2024-03-14';
+
+-- hot: the partners of recent rows, by IN
+SELECT body FROM notes WHERE event_id IN (SELECT id FROM events WHERE at > DATE '2024-03-14');
+
+-- hot: the partners of partners
+SELECT p.id FROM events e LEFT JOIN notes n ON n.event_id = e.id LEFT JOIN events p ON p.id = n.event_id - 2 WHERE e.at > DATE '2024-03-14';
+
+-- cold: a recent row whose partner is reclaimed
+SELECT n.body FROM events e JOIN notes n ON n.event_id = e.id - 1000 WHERE e.at > DATE '2024-03-14';
+
+-- hot: a row by its key, with the count of its partners
+SELECT e.id, c.notes FROM events e LEFT JOIN (SELECT event_id, count(*) AS notes FROM notes GROUP BY 1) c ON c.event_id = e.id
+WHERE e.reference = md5('1602')::uuid;
+
+-- hot: keys in an array
+SELECT e.kind FROM unnest('{1700,1500}'::int8[]) WITH ORDINALITY k (id, place) JOIN events e USING (id) ORDER BY place;
+
+-- hot: a series of recent days
+SELECT day, count(e.id) FROM generate_series(DATE '2024-03-10', DATE '2024-03-17', '1 day') day
+LEFT JOIN events e ON e.at >= day AND e.at < day + interval '1 day' GROUP BY day;
+
+-- cold: a series that begins among the reclaimed rows
+SELECT day, count(e.id) FROM generate_series(DATE '2024-02-29', timestamp '2024-03-03', '1 day') day
+LEFT JOIN events e ON e.at >= day AND e.at < day + interval '1 day' GROUP BY day;
+
+-- hot: a WITH query that is read twice
+WITH recent AS (SELECT * FROM events WHERE at > DATE '2024-03-14') SELECT (SELECT count(*) FROM recent), (SELECT sum(amount) FROM recent);
+
+-- hot: a page in a subquery, with its partners
+SELECT e.id, n.body FROM (SELECT id FROM events ORDER BY at DESC, id LIMIT 9) e LEFT JOIN notes n ON n.event_id = e.id;
+
+-- hot: a page of groups by the key
+SELECT e.id, e.kind, count(n.id) FROM events e LEFT JOIN notes n ON n.event_id = e.id GROUP BY e.id ORDER BY e.id DESC LIMIT 9 OFFSET 1;
+
+-- hot: a page with its partners as JSON
+SELECT e.id, (SELECT json_agg(n ORDER BY n.id)::text FROM notes n WHERE n.event_id = e.id) FROM events e ORDER BY e.id DESC LIMIT 9;
+
+-- hot: a page of the rows that have a partner
+SELECT id FROM events e WHERE EXISTS (SELECT FROM notes WHERE event_id = e.id AND body LIKE '%1') ORDER BY id DESC LIMIT 3;
+
+-- hot: the newest rows of a union
+SELECT * FROM (SELECT 'event' AS what, id FROM events UNION ALL SELECT 'again', id FROM events WHERE kind = 'k1') feed ORDER BY id DESC, what LIMIT 5;
+
+-- hot: whole rows as JSON
+SELECT row_to_json(e)::text, to_jsonb(e.*), to_json(fields)::text
+FROM events e, LATERAL (SELECT e.id AS fields_id, 1 AS "a ""b", 2 AS fields_id) fields WHERE at > DATE '2024-03-15';
+
+-- hot: the whole rows of groups
+SELECT json_agg(t)::text, count(t) FROM (SELECT kind, count(*) FROM events WHERE at > DATE '2024-03-14' GROUP BY 1 ORDER BY 1) t;
+
+-- cold: a whole row that an outer join may leave null
+SELECT e.id, to_jsonb(n) FROM events e LEFT JOIN notes n ON n.event_id = e.id WHERE e.at > DATE '2024-03-15';

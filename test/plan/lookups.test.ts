@@ -82,6 +82,25 @@ test("parameters decide at each execution whether reclaimed rows are read", asyn
   await gateway.check("SELECT id FROM events WHERE id = ANY ($1)", { values: [[1500, 9999, null]], requests: 0 });
 });
 
+test("a page's partners take one request for all of its rows, unless the page is long", async () => {
+  const partners = "(SELECT count(*) FROM notes WHERE event_id = e.id)";
+  await gateway.check(`SELECT id, ${partners} FROM events e WHERE id > 99 ORDER BY id LIMIT 30`, { requests: 2 });
+  await gateway.check(
+    "SELECT id, (SELECT id FROM events WHERE owner_id = o.id ORDER BY id LIMIT 1) FROM owners o ORDER BY o.id LIMIT 9",
+    { requests: 1 },
+  );
+  const joined =
+    "SELECT e.id, n.id FROM (SELECT id FROM events ORDER BY id DESC LIMIT $1) e LEFT JOIN notes n ON event_id = e.id";
+  for (const limit of [0, 5, 600, 1500, null]) await gateway.check(joined, { values: [limit] });
+});
+
+test("a reclaimed row and its partners take no more than a request each", async () => {
+  const { requests } = await gateway.check(
+    "SELECT n.body, o.name FROM notes n JOIN events e ON e.id = n.event_id JOIN owners o ON o.id = e.owner_id WHERE n.event_id = 600",
+  );
+  expect(requests).toBeLessThanOrEqual(2);
+});
+
 test("statements that differ in their literals get each its own answer", async () => {
   const kinds = ["k1", "k2", "it''s 100%", "k0", "'' OR true OR ''"];
   for (const [run, kind] of kinds.entries())
