@@ -81,7 +81,7 @@ const driver = fc.oneof(
   ),
 );
 
-const withPartners = fc.oneof(
+export const withPartners = fc.oneof(
   made(
     (rows, how, on) => `SELECT e.id, n.id FROM ${rows} ${how} JOIN notes n ON ${on}`,
     driver,
@@ -134,7 +134,6 @@ const withPartners = fc.oneof(
 );
 
 export const lookups = fc.oneof(
-  { arbitrary: withPartners, weight: 8 },
   made((where, rest) => `SELECT e.* FROM events e WHERE ${where} ${rest}`, e, firstRows("e")),
   made((where) => `SELECT e.id, e.kind, e.payload FROM events e WHERE ${where}`, e),
   made((value, where) => `SELECT ${value} FROM events p WHERE ${where}`, measure, p),

@@ -12,7 +12,7 @@ import { SEED } from "../rewrites/shop-layouts.ts";
 import { answerOf, pushdownCheck, sessionOn } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
-import { lookups } from "./generated-lookups.ts";
+import { lookups, withPartners } from "./generated-lookups.ts";
 
 const RUNS = Number(process.env.RUNS ?? 30);
 const CASES = readFileSync(join(import.meta.dirname, "lookups.sql"), "utf8")
@@ -286,10 +286,13 @@ describe.each([
     for (const [, , sql] of CASES) await gateway.check(sql);
   });
 
-  test("generated lookups give the untouched tables' answers", { timeout: 60_000 + RUNS * 500 }, async () => {
+  test.each([
+    ["lookups", lookups, 0.3],
+    ["joins of few rows", withPartners, 0.1],
+  ])("generated %s give the untouched tables' answers", { timeout: 60_000 + RUNS * 500 }, async (_, queries, least) => {
     const attempted = [];
     const zones = fc.constantFrom("UTC", "America/St_Johns", "Pacific/Kiritimati");
-    const property = fc.asyncProperty(lookups, zones, async (sql, zone) => {
+    const property = fc.asyncProperty(queries, zones, async (sql, zone) => {
       for (const session of [gateway.untouched, gateway.hybrid, direct]) await session.rows(`SET TimeZone = '${zone}'`);
       await gateway.check(sql);
       const { applied, declined } = await decisionsOf(sql);
@@ -298,7 +301,7 @@ describe.each([
       if (!/LATERAL|\(SELECT/.test(sql)) await checkDirectly(sql);
     });
     await fc.assert(property, { seed: SEED, numRuns: RUNS / 2, unbiased: true, endOnFailure: true });
-    expect(attempted.filter(Boolean).length / attempted.length).toBeGreaterThan(0.3);
+    expect(attempted.filter(Boolean).length / attempted.length).toBeGreaterThan(least);
   });
 });
 
