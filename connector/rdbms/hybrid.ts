@@ -109,7 +109,7 @@ export type SessionLockWait = LockWait & { readonly caller: string; readonly age
 
 export interface OwnNameList {
   /** The tables that are cut over. `version` changes whenever the translation of a statement on one might. */
-  readonly tables: readonly { name: string; heapName: string; version: string }[];
+  readonly tables: readonly { name: string; heapName: string; isRepacking: boolean; version: string }[];
   /** The names of the tables that a command is about to cut over, or to give their names back. */
   readonly moving: readonly string[];
   readonly hasHybridSchemas: boolean;

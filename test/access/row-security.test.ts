@@ -225,13 +225,35 @@ test("under the table's own name, a role reads and writes just its own rows", as
   }
 });
 
-test("a write that the policies let reach rows which they hide from a query is refused through the gateway", async () => {
-  const [{ gateway }, owner] = [await readerAs(urlOf(clerk), "sh"), readers.owner.gateway];
-  for (const sql of ["SET app.tenant = 2", "BEGIN; UPDATE orders SET total = 0; ROLLBACK"]) await gateway.rows(sql);
+test("a write that the policies let reach rows which they hide from a query is refused", async () => {
+  const [{ gateway, direct }, owner] = [await readerAs(urlOf(clerk), "sh"), readers.owner.gateway];
+  const tried = async (session, sql) => {
+    await session.rows("BEGIN; SET LOCAL app.tenant = 2");
+    await session.rows(sql).finally(() => session.rows("ROLLBACK"));
+  };
+  const inBlock = (sql) => `DO $$ BEGIN ${sql}; END $$`;
+  for (const session of [gateway, direct]) await tried(session, "UPDATE orders SET total = 0 WHERE false");
   await owner.rows("CREATE POLICY wide ON sh.orders FOR DELETE USING (true)");
-  await expect(gateway.rows("DELETE FROM orders")).rejects.toThrow("the policies for SELECT hide");
-  await gateway.rows("BEGIN; DELETE FROM orders WHERE id < 9; ROLLBACK");
-  await owner.rows("DROP POLICY wide ON sh.orders");
+  await owner.rows("CREATE POLICY wider ON sh.orders FOR UPDATE USING (true)");
+  for (const session of [gateway, direct]) {
+    for (const sql of [
+      "DELETE FROM orders",
+      'delete /* id */ from "sh"."orders" o where 1 = 1 returning 1 -- id',
+      "UPDATE ONLY sh.Orders SET total = 0, \"secret\" = 'id; day'",
+      "UPDATE orders SET (total, secret) = (0, NULL); SELECT id FROM orders",
+      inBlock("DELETE FROM orders WHERE id = 2; EXECUTE 'DELETE FROM orders'"),
+    ])
+      await expect(tried(session, sql), sql).rejects.toThrow("the policies for SELECT hide");
+    for (const sql of [
+      "DELETE FROM orders WHERE id < 9",
+      `UPDATE "orders"\nSET secret = ';', total = 0 WHERE orders."id" = 2`,
+      "UPDATE orders SET total = total + 1 WHERE false",
+      "DELETE FROM orders WHERE false RETURNING *",
+      inBlock("IF false THEN DELETE FROM orders; END IF; DELETE FROM orders WHERE ID = 2"),
+    ])
+      await tried(session, sql);
+  }
+  for (const policy of ["wide", "wider"]) await owner.rows(`DROP POLICY ${policy} ON sh.orders`);
 });
 
 test("a row lock with LIMIT takes the first rows that the policies for UPDATE pass too", async () => {

@@ -5,7 +5,7 @@ import { applyEdits, tokensOf } from "../../../../rewrite/postgres/parse.ts";
 import { isComment } from "../../../../rewrite/postgres/relations.ts";
 import { aliasOf, bodyOf, conjunctsOf, findAll, namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import { heapName, insertAt, replaceRelation } from "./edits.ts";
-import { type Facts, functionOf, type OwnTable, ownTable } from "./facts.ts";
+import { type Facts, functionOf, mayReadHeap, type OwnTable, ownTable } from "./facts.ts";
 import { lockAsWritten, lockViews, meansTable } from "./guards.ts";
 import { pinnedColumns } from "./keys.ts";
 
@@ -25,7 +25,7 @@ export function attemptOf(statement: Node, sql: string, relations: readonly Rang
   const [relation, another] = relations;
   const table = ownTable(facts, relation);
   if (!relation || another || !table?.isWritable || !whereClause || withClause) return undefined;
-  if (select && !(table.isHeapReadable && select.fromClause?.every((item) => "RangeVar" in item))) return undefined;
+  if (select && !(mayReadHeap(table) && select.fromClause?.every((item) => "RangeVar" in item))) return undefined;
   const { single } = pinnedColumns({ relation, table, conditions: conjunctsOf(whereClause) });
   const isByKey = table.primaryKey.length > 0 && table.primaryKey.every((column) => single.has(column));
   const needsOwnName = findAll(statement, "ColumnRef").some(

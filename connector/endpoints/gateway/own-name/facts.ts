@@ -26,6 +26,11 @@ export interface OwnTable extends Owner, KeyedTable {
   readonly isHeapReadable: boolean;
   /** Whether a write that changes no row may still fire a trigger or a rule. */
   readonly actsWithoutRows: boolean;
+  /**
+   * Whether pg_repack is at work on the heap, now or in the caller's snapshot. The heap that it leaves lacks rows in an
+   * older snapshot, which only the view's check can tell.
+   */
+  readonly isRepacking: boolean;
   readonly columns: readonly OwnColumn[];
   /** The columns by which its rows are thawed. */
   readonly identity: readonly string[];
@@ -61,6 +66,9 @@ export function ownTable({ relations }: Facts, relation: RangeVar | undefined): 
   const found = relation && relations.get(nameAsWritten(relation));
   return found?.kind === "own" ? found : undefined;
 }
+
+/** Whether a query may take its answer from the heap alone, if it finds its row there. */
+export const mayReadHeap = (table: OwnTable): boolean => table.isHeapReadable && !table.isRepacking;
 
 export const functionName = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1) ?? "";
 

@@ -30,11 +30,17 @@ export function nameCheck(relation: RangeVar, table: OwnTable): string[] {
   return relation.schemaname ? [] : [`(${meansTable(relation, table)} OR ${isStillIn})`];
 }
 
-/** Has the first of the statements before, or one of its own, lock the views and check the names. */
+/** The view's own check, which fails a snapshot that pg_repack has overtaken. */
+const repackCheck = ({ tableId, isRepacking }: OwnTable): string[] =>
+  isRepacking
+    ? [`(SELECT tierline.visible(version) FROM tierline.hybrid_tables WHERE id = ${quotePostgresText(tableId)})`]
+    : [];
+
+/** Has the first of the statements before, or one of its own, lock the views and make their checks. */
 export function withGuard(before: readonly string[], relations: readonly RangeVar[], facts: Facts): readonly string[] {
   const named = relations.flatMap((relation) => {
     const table = ownTable(facts, relation);
-    return table ? { table, checks: nameCheck(relation, table) } : [];
+    return table ? { table, checks: [...nameCheck(relation, table), ...repackCheck(table)] } : [];
   });
   if (named.length === 0) return before;
   const [first = "SELECT true", ...others] = before;

@@ -6,7 +6,7 @@ import { relationsFrom } from "../../../../rewrite/postgres/relations.ts";
 import { aliasOf, bodyOf, conjunctsOf, findAll, namesOf } from "../../../../rewrite/postgres/syntax.ts";
 import { quoteName, quotePostgresText, quoteTable } from "../../../../rewrite/quote.ts";
 import { heapName, replaceRelation } from "./edits.ts";
-import { type Facts, ownTable } from "./facts.ts";
+import { type Facts, mayReadHeap, ownTable } from "./facts.ts";
 import { lockViews, nameCheck } from "./guards.ts";
 import { pinnedValue } from "./keys.ts";
 
@@ -24,7 +24,7 @@ export function lookUpEdits(statement: Node, bytes: Buffer, relations: readonly 
     // A subquery's whole row has no type, and its columns cannot be qualified by a schema.
     const needsRelation = references.some((names) => names.length > 2 || names.join() === aliasOf(relation));
     const isSuited =
-      key && !more && table.isWritable && table.isHeapReadable && from.includes(relation) && !needsRelation;
+      key && !more && table.isWritable && mayReadHeap(table) && from.includes(relation) && !needsRelation;
     const value = isSuited && pinnedValue({ relation, table, conditions }, key);
     if (!value || findAll(statement, "RangeTableSample").length > 0) return [];
     const inHeap = [`${quoteName(key)} = ${value}`, ...nameCheck(relation, table)].join(" AND ");

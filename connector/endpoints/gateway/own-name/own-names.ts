@@ -43,6 +43,10 @@ export class OwnNames {
     return !!this.list?.moving.length;
   }
 
+  isRepacking(name: string): boolean {
+    return !!this.list?.tables.some((table) => table.isRepacking && table.name === name);
+  }
+
   get isFresh(): boolean {
     return performance.now() < this.freshUntil;
   }

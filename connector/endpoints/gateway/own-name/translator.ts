@@ -146,8 +146,11 @@ export class OwnNameTranslator implements Translator {
           : session.query(describeNames(false), lists))) ?? [];
       if (!row) return undefined;
       const [described = [], volatiles = [], userDefined = []] = row.map((json) => JSON.parse(json ?? "[]"));
-      for (const [index, name] of used.relations.entries())
-        for (const map of [relations, this.relations]) map.set(name, described[index] ?? null);
+      for (const [index, name] of used.relations.entries()) {
+        const found = described[index] ?? null;
+        if (found?.kind === "own") found.isRepacking ||= this.names.isRepacking(found.table.name);
+        for (const map of [relations, this.relations]) map.set(name, found);
+      }
       for (const name of used.functions) {
         const found = { isVolatile: volatiles.includes(name), isBuiltIn: !userDefined.includes(name) };
         for (const map of [functions, this.functions]) map.set(name, found);

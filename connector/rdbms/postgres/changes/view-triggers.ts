@@ -6,6 +6,7 @@ import { coldRowCondition } from "../session/conditions.ts";
 import { helper } from "../session/names.ts";
 import { columnOf, type Table } from "../source/describe.ts";
 import { readOnlyError } from "../source/guard.ts";
+import { blindWriteTrigger } from "./blind-writes.ts";
 import { indexLeaders } from "./identity.ts";
 import { IS } from "./mark-triggers.ts";
 import { holdRows, ofRemovals } from "./objects.ts";
@@ -183,6 +184,7 @@ export async function createWriteFunctions(view: WrittenView): Promise<void> {
   });
   for (const [event, body] of Object.entries(await writes(view)))
     await create(`view_${event}`, plpgsql(body, "written pg_catalog.int8; assignments pg_catalog.text;"));
+  await create("view_blind", blindWriteTrigger(table));
 }
 
 /** Triggers fire in the order of their names, so the row is found before it is written. */
@@ -191,5 +193,8 @@ export const writeTriggers = (owner: Pick<Table, "table" | "tableId">, view: str
     .map(
       ([name = "", events]) => `CREATE OR REPLACE TRIGGER tierline_${name} INSTEAD OF ${events} ON ${view}
         FOR EACH ROW EXECUTE FUNCTION ${helper(owner, `view_${name.replace("write_", "")}`)}()`,
+    )
+    .concat(
+      `CREATE OR REPLACE TRIGGER tierline_write_blind BEFORE UPDATE OR DELETE ON ${view} EXECUTE FUNCTION ${helper(owner, "view_blind")}()`,
     )
     .join(";");

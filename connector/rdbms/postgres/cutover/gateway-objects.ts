@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { OwnNameList } from "../../hybrid.ts";
 import { readFormat } from "../catalog/catalog.ts";
+import { refuseBlindWrite } from "../changes/blind-writes.ts";
 import { FIRST_USER_OID } from "../changes/owner-rights.ts";
 import { SCHEMA_COMMENT } from "../hybrid/hybrid-schema.ts";
 import type { Database } from "../session/database.ts";
@@ -67,6 +68,9 @@ const actsWithoutRows = (heap: string) => `(
   OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (${treeOf(heap)})
                AND tgtype & (8 | 16) <> 0 AND tgtype & 3 <> 1 AND NOT ${IS_OWN_TRIGGER}))`;
 
+const isRepacking = (tree: string) =>
+  `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (${tree}) AND tgname = 'repack_trigger')`;
+
 const functionOf = (name: string, id: string, role: string) =>
   `to_regproc(format('tierline.%I', tierline.helper_name(${name}, ${id}, '${role}')))`;
 
@@ -88,7 +92,7 @@ export const OWN_NAME_FUNCTIONS = `
     IF NOT FOUND THEN RETURN NULL; END IF;
     RETURN json_build_object(
       'kind', 'own', 'oid', relation::oid, 'isOwnName', address[1] = named.schema,
-      'isWritable', named.writable, 'actsWithoutRows', ${actsWithoutRows("named.heap")},
+      'isWritable', named.writable, 'actsWithoutRows', ${actsWithoutRows("named.heap")}, 'isRepacking', ${isRepacking(treeOf("named.heap"))},
       'isHeapReadable', has_table_privilege(named.heap, 'SELECT') AND has_table_privilege(named.view, 'SELECT') IS TRUE AND (
         SELECT count(DISTINCT shape) = 1 FROM (
           SELECT array_agg((attname, atttypid)::text ORDER BY attnum) AS shape FROM pg_attribute
@@ -144,17 +148,12 @@ export const OWN_NAME_FUNCTIONS = `
       HINT = 'Retry the transaction. If a subquery has LIMIT, give it an ORDER BY that leaves no ties.';
   END $$;
 
-  -- A write that reads no column is not under the policies for SELECT, but only those can show it a reclaimed row.
+  -- The gateway's write reaches the heap itself, and only its thaw reads a view.
   CREATE OR REPLACE FUNCTION tierline.check_blind_write(heap regclass, command "char") RETURNS boolean LANGUAGE plpgsql STABLE ${FIXED_PATH} AS $$
   BEGIN
-    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = heap AND tgname = '~tierline_thaw_insert') OR NOT EXISTS (
-      WITH applying AS (SELECT polcmd, polpermissive, pg_get_expr(polqual, polrelid) AS condition FROM pg_policy
-                        WHERE polrelid = heap AND polqual IS NOT NULL AND tierline.policy_applies(heap, polname))
-      SELECT FROM applying one WHERE polcmd = CASE WHEN polpermissive THEN command ELSE 'r' END AND NOT EXISTS (
-        SELECT FROM applying other WHERE other.polpermissive = one.polpermissive AND other.polcmd IN ('*', CASE WHEN one.polpermissive THEN 'r' ELSE command END)
-          AND other.condition IN (one.condition, one.polpermissive::text))) THEN RETURN true; END IF;
-    RAISE insufficient_privilege USING HINT = 'Give it a condition on a column, which limits it to the rows that the role may read.',
-      MESSAGE = format('this write may be meant for reclaimed rows of %s that the policies for SELECT hide', tierline.own_name_of(heap));
+    IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = heap AND tgname = '~tierline_thaw_insert') THEN ${refuseBlindWrite("heap", "command")}
+    END IF;
+    RETURN true;
   END $$;
 
   -- A row lock passes the policies for UPDATE too, which its candidates have not. Null stands for any table.
@@ -238,9 +237,13 @@ export const CREATION_SCHEMA = `
       JOIN pg_catalog.pg_namespace ON nspname = name)
   SELECT name::pg_catalog.text FROM path WHERE NOT hybrid AND (SELECT hybrid FROM path WHERE place = 1) ORDER BY place LIMIT 1`;
 
+// The numbers of a table's files tell of a repack that has come and gone between two readings.
 const CUT_OVER_TABLES = `
-  SELECT name, heap_name AS "heapName", concat(view, ' ', version, ${actsWithoutRows("heap")}) AS version
-  FROM tierline.own_names JOIN tierline.tables USING (id) ORDER BY id`;
+  SELECT name, heap_name AS "heapName", repacking AS "isRepacking", concat(view, ' ', version, ${actsWithoutRows("heap")}, repacking, files) AS version
+  FROM tierline.own_names JOIN tierline.tables USING (id), LATERAL (
+    SELECT ${isRepacking("tree")}, (SELECT sum(relfilenode::int8) FROM pg_class WHERE oid = ANY (tree))
+    FROM (SELECT ${treeOf("heap")} OFFSET 0) trees (tree) OFFSET 0) state (repacking, files)
+  ORDER BY id`;
 
 /** How long a gateway trusts the list that `readOwnNames` gives. */
 export const OWN_NAMES_LIFE_MS = 250;

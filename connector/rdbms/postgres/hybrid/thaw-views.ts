@@ -209,7 +209,7 @@ async function publish(db: Database, manifest: Published): Promise<void> {
   await createWriteFunctions({ table, names: namesOf(manifest.columns), identity, guarded, thawable });
 }
 
-const VIEW_FUNCTIONS = "lock_row|view_(find|insert|update|delete)";
+const VIEW_FUNCTIONS = "lock_row|view_(find|blind|insert|update|delete)";
 
 export const THAW_VIEWS: Attachment = {
   views: async (_, owner) => ROLES.slice(0, 2).map((role) => ({ schema: SCHEMA, name: helperName(owner, role) })),

@@ -8,6 +8,7 @@ import type { ColdRows } from "../../../catalog/manifest.ts";
 import { codeOf, UserError } from "../../../errors.ts";
 import { requireRdbmsUrl } from "../../../settings.ts";
 import type { Shrinker } from "../../reclaim.ts";
+import { OWN_NAMES_LIFE_MS } from "../cutover/gateway-objects.ts";
 import { coldCondition } from "../session/conditions.ts";
 import type { Database } from "../session/database.ts";
 import { FAMILY } from "../session/family.ts";
@@ -116,6 +117,24 @@ async function clearEarlierRepack(db: Database, name: TableName): Promise<void> 
   );
 }
 
+const POLL_MS = 50;
+
+/**
+ * Repacks a segment once every gateway has had time to see pg_repack's trigger, and so checks its clients' snapshots.
+ * pg_repack waits for the transactions that are open when it has made that trigger, so one is kept open until then.
+ */
+async function repackSegment(db: Database, segment: string): Promise<string> {
+  const hasTrigger = `EXISTS (SELECT FROM pg_trigger WHERE tgrelid = $1::regclass AND ${IS_REPACK_TRIGGER})`;
+  const { running } = await db.transaction(async () => {
+    const running = runRepack(db, [...FLAGS, `--table=${segment}`]);
+    const ended = Promise.allSettled([running]);
+    while (!(await db.holds(hasTrigger, [segment]))) if (await Promise.race([ended, sleep(POLL_MS)])) break;
+    await Promise.race([ended, sleep(2 * OWN_NAMES_LIFE_MS)]);
+    return { running };
+  });
+  return running;
+}
+
 export async function shrink(db: Database, name: TableName): Promise<number> {
   const segment = quoteTable(name);
   const read = async () => {
@@ -127,7 +146,7 @@ export async function shrink(db: Database, name: TableName): Promise<number> {
   let output = "";
   let freed: number | undefined;
   const rewrite = async () => {
-    output = await runRepack(db, [...FLAGS, `--table=${segment}`]);
+    output = await repackSegment(db, segment);
     // pg_repack also exits 0 when it has passed over the table, so only a new file shows that it has worked.
     const after = await read();
     if (before && after && after.file !== before.file) freed = Math.max(0, before.bytes - after.bytes);
