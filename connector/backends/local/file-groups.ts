@@ -15,6 +15,12 @@ const WIDEST_ROW_BYTES = 1024;
 /** A native copy has no general compression, so it is larger than its Parquet files. */
 const GROWTH = 2;
 
+/**
+ * The format of the copies. Later ones compress text so that reading one value decodes thousands: 30 scattered rows of
+ * 540,000 took 10.5 ms instead of 2.9, in a copy of the same size.
+ */
+export const STORAGE_VERSION = "v1.2.0";
+
 export interface FileGroup {
   /** The copy's name in the cache. It stands for the copy's content, and starts with its table's `keyPrefix`. */
   readonly key: string;
@@ -50,7 +56,7 @@ function groupOf(tableId: string, columns: readonly Column[], members: FileGroup
   const originals = members.flatMap(({ file, types }) =>
     isStored(file) ? { file: { ...file, patch: undefined }, types } : [],
   );
-  const content = [duckdb.library_version(), columns.map(({ field, type }) => [field, type]), originals];
+  const content = [duckdb.library_version(), STORAGE_VERSION, columns.map(({ field, type }) => [field, type]), originals];
   const digest = createHash("sha256").update(JSON.stringify(content)).digest("hex");
   const originalKey = `${keyPrefix(tableId)}${digest}.duckdb`;
   return {

@@ -7,7 +7,7 @@ import { type Scan, wholeScan } from "../backend.ts";
 import type { Database } from "../duckdb/database.ts";
 import { relation, selectList } from "../duckdb/relation.ts";
 import { nameInFile, storedColumns } from "../duckdb/stored-types.ts";
-import type { FileGroup } from "./file-groups.ts";
+import { type FileGroup, STORAGE_VERSION } from "./file-groups.ts";
 
 /** The position of a row's file in its group. No field has two underscores and then this word. */
 export const POSITION = "file__position";
@@ -34,7 +34,7 @@ export async function writeNativeCopy(
     `(SELECT ${list}, ${position} AS ${POSITION} FROM ${relation(store, wholeScan(tableId, columns, sets))})`;
 
   await database.rows(`SET GLOBAL preserve_insertion_order = true;
-    ATTACH ${quoteText(path)} AS copy (TYPE duckdb, STORAGE_VERSION 'latest'); CREATE TABLE copy.stored AS FROM ${rowsOf([], 0)}`);
+    ATTACH ${quoteText(path)} AS copy (TYPE duckdb, STORAGE_VERSION '${STORAGE_VERSION}'); CREATE TABLE copy.stored AS FROM ${rowsOf([], 0)}`);
   let digest = 0n;
   for (const [position, { file, types }] of members.entries()) {
     const release = await store.getFiles([file].filter(isStored));
