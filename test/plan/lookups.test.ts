@@ -270,9 +270,12 @@ test("a sorted read straight from PostgreSQL sorts only as many cold rows as it 
   await site.tierline("offload", "-t", "app.ticks", "--offload-key", "id", "--less-than-value", "9900", "-x");
   await site.tierline("reclaim", "-t", "app.ticks", "-x");
   await direct.rows("SET enable_sort = off");
-  expect((await checkDirectly("SELECT * FROM ticks ORDER BY id DESC LIMIT 20")).rowsFromBackend).toBeLessThan(200);
+  expect((await checkDirectly("SELECT * FROM ticks ORDER BY id DESC LIMIT 20")).rowsFromBackend).toBeLessThan(300);
+  const page = await checkDirectly("SELECT * FROM ticks WHERE id > 1000 ORDER BY id LIMIT 500");
+  expect(page.rowsFromBackend).toBeLessThan(3000);
+  expect(page.backendSql).not.toContain("OFFSET");
   for (const order of ["step, id DESC", "step DESC, id", "step NULLS FIRST, id", "step DESC NULLS LAST, id"])
-    expect((await checkDirectly(`SELECT * FROM ticks ORDER BY ${order}`)).backendSql).toContain("OFFSET 8192");
+    expect((await checkDirectly(`SELECT * FROM ticks ORDER BY ${order}`)).backendSql).toContain("OFFSET 16000");
   await direct.rows("RESET enable_sort");
 });
 

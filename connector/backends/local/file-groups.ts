@@ -56,7 +56,12 @@ function groupOf(tableId: string, columns: readonly Column[], members: FileGroup
   const originals = members.flatMap(({ file, types }) =>
     isStored(file) ? { file: { ...file, patch: undefined }, types } : [],
   );
-  const content = [duckdb.library_version(), STORAGE_VERSION, columns.map(({ field, type }) => [field, type]), originals];
+  const content = [
+    duckdb.library_version(),
+    STORAGE_VERSION,
+    columns.map(({ field, type }) => [field, type]),
+    originals,
+  ];
   const digest = createHash("sha256").update(JSON.stringify(content)).digest("hex");
   const originalKey = `${keyPrefix(tableId)}${digest}.duckdb`;
   return {

@@ -7,13 +7,15 @@ import { and } from "../../../rewrite/expressions/logic.ts";
 import { literal } from "../../../rewrite/expressions/nodes.ts";
 import { toOrdinal } from "../../../rewrite/values.ts";
 import { attempt, Refusal } from "../../../rewrite/verdict.ts";
+import type { DataFile } from "../../catalog/manifest.ts";
 import type { ColdTable } from "../../engine/cold-tables.ts";
 import { type Parameters, parameterValue } from "./channel.ts";
 import type { Bound } from "./request-tasks.ts";
 
 const ORDINAL_KINDS = ["integer", "date", "timestamp", "timestamptz"];
 
-export function matchesNoFile(table: ColdTable, bounds: readonly Bound[], parameters: Parameters): boolean {
+/** The files in which a row may lie within the bounds. */
+export function filesWithin(table: ColdTable, bounds: readonly Bound[], parameters: Parameters = []): DataFile[] {
   const conditions = bounds.flatMap(({ column: name, operator, value }) => {
     const column = table.columns.find((one) => one.name === name);
     const text = typeof value === "string" ? value : parameterValue(parameters, value);
@@ -23,5 +25,5 @@ export function matchesNoFile(table: ColdTable, bounds: readonly Bound[], parame
     return condition instanceof Refusal ? [] : [condition];
   });
   const mayMatch = fileTest(and(conditions), "t");
-  return conditions.length > 0 && !table.sets.some(({ files }) => files.some(mayMatch));
+  return table.sets.flatMap(({ files }) => files.filter(mayMatch));
 }

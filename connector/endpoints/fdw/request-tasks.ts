@@ -22,18 +22,23 @@ export interface Bound {
 /** A value of one of these types means in a column of another what its text does, if that text can be read there. */
 const EXACT_TYPES = /^(int[248]|date|timestamp|timestamptz)$/;
 
-/** The bounds of a SELECT that gives a row for each row that it finds, if one of them has a parameter. */
-function boundsOf(select: SelectStmt): Bound[] {
-  const bounds = conjunctsOf(select.whereClause).flatMap((condition): Bound[] => {
+function boundsIn(select: SelectStmt): Bound[] {
+  return conjunctsOf(select.whereClause).flatMap((condition): Bound[] => {
     const { kind, name, lexpr, rexpr } = bodyOf(condition, "A_Expr") ?? {};
     const operator = kind === "AEXPR_OP" && COMPARISONS.find((known) => known === builtInName(name));
     const [subject, other] = operator === "=" && bodyOf(rexpr, "ColumnRef") ? [rexpr, lexpr] : [lexpr, rexpr];
     const [column, qualified] = namesOf(bodyOf(subject, "ColumnRef")?.fields);
     const cast = bodyOf(other, "TypeCast");
     const given = cast ? (EXACT_TYPES.test(builtInName(cast.typeName?.names) ?? "") ? cast.arg : undefined) : other;
-    const value = bodyOf(given, "ParamRef")?.number ?? bodyOf(given, "A_Const")?.sval?.sval;
+    const { sval, ival } = bodyOf(given, "A_Const") ?? {};
+    const value = bodyOf(given, "ParamRef")?.number ?? sval?.sval ?? ival?.ival?.toString();
     return operator && column && !qualified && value && !cast?.typeName?.typmods ? [{ column, operator, value }] : [];
   });
+}
+
+/** The bounds of a SELECT that gives a row for each row that it finds, if one of them has a parameter. */
+function boundsOf(select: SelectStmt): Bound[] {
+  const bounds = boundsIn(select);
   const isScan =
     !select.groupClause && targetsOf(select).every(({ val }) => val && ("ColumnRef" in val || "A_Const" in val));
   return isScan && bounds.some(({ value }) => typeof value === "number") ? bounds : [];
@@ -68,6 +73,7 @@ export interface SortedScan {
   readonly key: string;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+  readonly bounds: readonly Bound[];
 }
 
 export function splitSortedScan(sql: string): SortedScan | undefined {
@@ -88,7 +94,7 @@ export function splitSortedScan(sql: string): SortedScan | undefined {
   );
   const descending = direction === "SORTBY_DESC";
   const nullsFirst = nulls === "SORTBY_NULLS_DEFAULT" ? descending : nulls === "SORTBY_NULLS_FIRST";
-  return { list, from, where, order: order.replace(/^ BY/, ""), key, descending, nullsFirst };
+  return { list, from, where, order: order.replace(/^ BY/, ""), key, descending, nullsFirst, bounds: boundsIn(select) };
 }
 
 /** Each parameter comes with a cast, so as a quoted literal it means the same. */

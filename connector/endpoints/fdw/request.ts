@@ -4,7 +4,7 @@ import type { ColdStatement } from "../../engine/statement.ts";
 import { inThread } from "../../planning/pool.ts";
 import type { Admitted } from "./admission.ts";
 import { ChannelScan, type Parameters } from "./channel.ts";
-import { matchesNoFile } from "./empty-scan.ts";
+import { filesWithin } from "./empty-scan.ts";
 import type * as Tasks from "./request-tasks.ts";
 
 export const runTask = inThread<typeof Tasks>();
@@ -46,7 +46,7 @@ export async function readRequest(
   if ("channel" in outline) return { columns, channel: new ChannelScan(outline.channel, parameters) };
   const read = tablesRead(outline.tables, snapshots);
   const [version] = outline.bounds.length > 0 ? read.named.values() : [];
-  if (version && matchesNoFile(await engine.tables.get(version), outline.bounds, parameters))
+  if (version && filesWithin(await engine.tables.get(version), outline.bounds, parameters).length === 0)
     return { columns, isEmpty: true };
   const hasParameters = parameters.length > 0 && template.includes("$");
   const sql = hasParameters ? await runTask("fillRequest", { sql: template, parameters }, { signal }) : template;
