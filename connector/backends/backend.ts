@@ -165,6 +165,8 @@ export interface Backend {
   relation(scan: Scan): string;
   /** Streams with back-pressure. A failure always throws: it never looks like the end of the rows. */
   run(query: BackendQuery, options?: RunOptions): AsyncGenerator<Batch, void>;
+  /** Plans a query that is about to be run, where that saves its run some time. It reads no row. */
+  prepare?(query: BackendQuery, workload: Workload): Promise<void>;
   /** Copies of its files in the cache, which make later queries quicker. None is made or read before `start`. */
   readonly copies?: Copies;
   write(tableId: string, columns: readonly Column[], layout: Layout): Promise<ChunkWriter>;

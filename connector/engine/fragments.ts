@@ -3,6 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import type { FixedRequest } from "../../rewrite/emit/channels.ts";
 import { NO_PERMIT } from "../../rewrite/emit/permits.ts";
 import { MOST_KEY_BITS } from "../../rewrite/postgres/limits.ts";
 import { VERBATIM } from "../../rewrite/types.ts";
@@ -96,6 +97,18 @@ export async function* offerKept(
   const data = new TextEncoder().encode([kept.key, kept.epoch, kept.marks, kept.numbers].join(" "));
   yield { rows: 1, vectors: [{ type: VERBATIM, data, offsets: Uint32Array.of(0, data.length) }] };
 }
+
+/** What `readFragment` is to give for a request, if none of its tables has changes. `versions` are by their tables' ids. */
+export const foreseenFragment = (
+  { select, tableIds, off }: FixedRequest,
+  versions: ReadonlyMap<string, string>,
+  timeZone: string,
+): ColdStatement => ({
+  ...coldStatement(select, timeZone),
+  versions: new Map(tableIds.map((id) => [id, versions.get(id) ?? ""])),
+  changes: new Map(),
+  disabledRules: new Set(off),
+});
 
 export async function readFragment(
   engine: Engine,

@@ -27,6 +27,8 @@ export class PlanCache {
     ttl: LIFE_MS,
   });
 
+  private readonly underWay = new Map<string, Promise<Plan>>();
+
   clear(): void {
     this.plans.clear();
   }
@@ -35,9 +37,12 @@ export class PlanCache {
   async planOf({ sql, ...rest }: { readonly sql: string }, make: () => Promise<Plan>): Promise<Plan> {
     if (sql.length > MOST_ENTRY_CHARACTERS) return make();
     const key = JSON.stringify(rest, plainly) + sql;
-    const known = this.plans.get(key);
+    // Another caller's planning may be canceled, or run out of its own time.
+    const known = this.plans.get(key) ?? (await this.underWay.get(key)?.catch(() => undefined));
     if (known) return known;
-    const plan = await make();
+    const making = make();
+    this.underWay.set(key, making);
+    const plan = await making.finally(() => this.underWay.delete(key));
     this.plans.set(key, plan, { size: key.length + sizeOf(plan) });
     return plan;
   }

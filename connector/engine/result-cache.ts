@@ -60,10 +60,9 @@ export class ResultCache {
     signal: AbortSignal,
     run: () => AsyncIterable<Batch>,
   ): AsyncIterable<Batch> | Iterable<Batch> {
-    const { answers, keys } = this;
+    const { answers } = this;
     if (!answers || recording.skipsResultCache) return run();
-    if (!keys.has(plan)) keys.set(plan, keyOf(plan));
-    const key = keys.get(plan);
+    const key = this.keyFor(plan);
     if (key === undefined) return run();
     const kept = answers.get(key);
     this.counts[kept ? "hits" : "misses"]++;
@@ -71,6 +70,15 @@ export class ResultCache {
     signal.throwIfAborted();
     recording.profile.fromResultCache = true;
     return kept;
+  }
+
+  has(plan: BackendPlan): boolean {
+    return this.answers?.has(this.keyFor(plan) ?? "") ?? false;
+  }
+
+  private keyFor(plan: BackendPlan): string | undefined {
+    if (!this.keys.has(plan)) this.keys.set(plan, keyOf(plan));
+    return this.keys.get(plan);
   }
 
   private async *keeping(

@@ -6,7 +6,13 @@ import { type BackendPlan, FEW_ROWS } from "./backend-plan.ts";
 const SEARCHED_SHARE = 1 / 8;
 
 /** The workloads under which to run a plan, each after the one before it ran out of memory. */
-export function workloadsOf({ keepsRows, filteredRows, pruning, limit, scans }: BackendPlan): readonly Workload[] {
+export function workloadsOf({
+  keepsRows,
+  filteredRows,
+  pruning,
+  limit,
+  scans,
+}: BackendPlan): readonly [Workload, ...Workload[]] {
   const given = Math.min(filteredRows, limit ?? filteredRows);
   const isSearch =
     given <= Math.min(total(pruning, "rowsRead") * SEARCHED_SHARE, FEW_ROWS) ||

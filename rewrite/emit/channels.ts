@@ -21,6 +21,15 @@ export interface Fragment {
   readonly estimatedRows: number;
 }
 
+/** A request into which PostgreSQL writes nothing but its permits. */
+export interface FixedRequest {
+  readonly select: string;
+  /** In the order of their permits. */
+  readonly tableIds: readonly string[];
+  /** The rules that are switched off. */
+  readonly off: readonly string[];
+}
+
 export const collationSql = ({ collate }: HostType): string => (collate ? ` COLLATE ${collate}` : "");
 
 /** A select list that gives each column's text in its type. */

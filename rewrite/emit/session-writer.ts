@@ -1,5 +1,6 @@
 // Writes a placed plan as the statement that the caller's session runs. PostgreSQL writes each request out as the
 // statement runs, with that moment's values, keys and moved rows in it.
+
 import { isCall, TRUE } from "../plan/build.ts";
 import { columnsIn, columnsOf, readsOnly } from "../plan/columns.ts";
 import { givesAtMostOneRow } from "../plan/may-fail.ts";
@@ -14,6 +15,7 @@ import { PARSING_SETTINGS } from "../postgres/operand.ts";
 import { required } from "../postgres/syntax.ts";
 import { quotePostgresText, quoteText } from "../quote.ts";
 import type { Leaf } from "./blocks.ts";
+import type { FixedRequest } from "./channels.ts";
 import { channelRows, type Fragment } from "./channels.ts";
 import { withGroupValues } from "./group-values.ts";
 import { concatenation, fillHoles, hole } from "./holes.ts";
@@ -40,6 +42,7 @@ const FEWEST_JOINED_ROWS = 500;
 export class SessionWriter extends SqlWriter {
   /** Some request measures its parts, and may fall back on `tierline.rows_of`. */
   mayFallBack = false;
+  readonly fixedRequests: FixedRequest[] = [];
   /** The connector offers its kept changes to one connection of postgres_fdw, so only a request on that can use them. */
   protected readonly mayBuildOnKept: boolean = true;
   private readonly inShared = new Set<Plan>();
@@ -184,6 +187,10 @@ export class SessionWriter extends SqlWriter {
     });
     const { permits, withChanges } = permitsOf(writer, this.mayBuildOnKept);
     const off = RULE_NAMES.filter((rule) => !switches[rule]);
+    if (writer.sent.length === 0 && request.preconditions.length === 0) {
+      const tables = [...writer.assumptions.keys()].sort((a, b) => Number(!b.writable) - Number(!a.writable));
+      this.fixedRequests.push({ select, tableIds: tables.map(({ tableId }) => tableId), off });
+    }
     const fixed = quoteText(JSON.stringify({ divided: writer.divided, bitmap: request.bitmap?.bits, off }));
     const header = `jsonb_build_object('tickets', ARRAY[${permits.join(", ")}]::text[], 'timeZone', current_setting('TimeZone')) || ${fixed}::jsonb`;
     const firstLine = [`(${header})::text`, ...withChanges.map(measured)].join(" || chr(9) || ");

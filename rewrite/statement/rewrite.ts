@@ -1,8 +1,9 @@
 // The planner from end to end: bind, optimize, place, emit.
+
 import type { SelectStmt } from "libpg-query";
 import { bind, type Catalog, type Statement } from "../bind/bind.ts";
 import { bindRecursion, type Recursion } from "../bind/recursion.ts";
-import type { Fragment } from "../emit/channels.ts";
+import type { FixedRequest, Fragment } from "../emit/channels.ts";
 import { RouteWriter, SessionWriter } from "../emit/session-writer.ts";
 import { SqlWriter, tableSql } from "../emit/sql-writer.ts";
 import { hotFirst, readsReclaimed } from "../lookups/hot-first.ts";
@@ -26,6 +27,7 @@ export interface RewrittenSelect {
   readonly fragments: readonly Fragment[];
   /** Some request may turn out too large, and then needs `tierline.rows_of`. */
   readonly mayFallBack: boolean;
+  readonly fixedRequests?: readonly FixedRequest[];
   /** It tries the hot rows first, or its conditions leave few rows. Its plan then owes little to its constants. */
   readonly isLookup?: boolean;
 }
@@ -43,7 +45,7 @@ function placed(query: Query, site: Site, names?: readonly string[]): RewrittenS
     ? new RouteWriter(site.switches, fragments)
     : new SessionWriter(site.switches, site.locale.cursorSettings);
   const sql = writer.statement(placement.query, names);
-  return { decisions, sql, fragments, mayFallBack: writer.mayFallBack };
+  return { decisions, sql, fragments, mayFallBack: writer.mayFallBack, fixedRequests: writer.fixedRequests };
 }
 
 /**

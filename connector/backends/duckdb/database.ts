@@ -5,6 +5,7 @@ import type { Environment } from "../../settings.ts";
 import type { Scratch } from "../../storage/object-store.ts";
 import { Attachments } from "./attachments.ts";
 import { type Allowance, divideMemory, MEGABYTE, type MemoryDivision } from "./memory.ts";
+import { PreparedQueries } from "./prepared.ts";
 import { limitReadAhead } from "./read-ahead.ts";
 import { onThread } from "./threads.ts";
 import { readVector } from "./vectors.ts";
@@ -26,6 +27,7 @@ const FAULTY_OPTIMIZERS = [
 /** One in-memory DuckDB and its pool of connections. */
 export class Database {
   readonly attachments = new Attachments((sql) => this.rows(sql));
+  readonly prepared = new PreparedQueries(this);
   private readonly idle: duckdb.Connection[] = [];
   private readonly lent = new Set<duckdb.Connection>();
   private closed = false;

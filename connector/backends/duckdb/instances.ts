@@ -28,6 +28,11 @@ export class Instances {
     return { database, release };
   }
 
+  /** Whether a lease would open no instance. */
+  isReadyFor(workload: Workload): boolean {
+    return workload === "heavy" ? this.idle.length > 0 : this.shared.has(workload);
+  }
+
   async close(): Promise<void> {
     this.closed = true;
     await Promise.all([this.main, ...this.opened].map((database) => database.close()));

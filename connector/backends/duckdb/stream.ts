@@ -103,7 +103,8 @@ export async function* stream(
 ): AsyncGenerator<Batch, void> {
   const started = performance.now();
   const admitted = onThread.activeCount < onThread.concurrency ? undefined : onQueued?.();
-  const connection = await database.borrow();
+  const prepared = profiled ? undefined : database.prepared.take(query.sql);
+  const connection = prepared?.connection ?? (await database.borrow());
   const profiler = profiled ? new Profiler(database, connection) : undefined;
   const rowBytes = longRowBytes(query);
   let interrupts: NodeJS.Timeout | undefined;
@@ -112,7 +113,7 @@ export async function* stream(
     interrupts ??= setInterval(() => duckdb.interrupt(connection), INTERRUPT_EVERY_MS).unref();
   };
   signal?.addEventListener("abort", interrupt);
-  let statement: duckdb.PreparedStatement | undefined;
+  let statement = prepared?.statement;
   let ahead: Promise<duckdb.DataChunk | null> | undefined;
   let ended = false;
   try {
@@ -121,9 +122,9 @@ export async function* stream(
     statement = await onThread(async () => {
       admitted?.();
       await profiler?.start();
-      return duckdb.prepare(connection, BY_PARAMETER);
+      return statement ?? duckdb.prepare(connection, BY_PARAMETER);
     });
-    duckdb.bind_varchar(statement, 1, query.sql);
+    if (!prepared) duckdb.bind_varchar(statement, 1, query.sql);
     const result = await execute(statement);
     const read = batchReader(result, query);
     const fetch = () => onThread(() => duckdb.fetch_chunk(result));
@@ -146,7 +147,7 @@ export async function* stream(
     onStatistics?.({ elapsedMs: performance.now() - started, ...(await profiler?.read()) });
   } catch (error) {
     signal?.throwIfAborted();
-    if (error instanceof Error) error.message = error.message.split(`\n\nLINE 1: ${BY_PARAMETER}`, 1).join("");
+    if (error instanceof Error) error.message = error.message.replace(/\n\nLINE \d+: .*/s, "");
     // The lines after the first advise on DuckDB's own settings, which a user cannot change.
     const [shortage] = /Out of Memory Error: .*/.exec(messageOf(error)) ?? [];
     if (shortage) throw new OutOfMemory(shortage);

@@ -3,6 +3,7 @@ import { messageOf } from "../../errors.ts";
 import type { Batch } from "../../rows/batch.ts";
 import { type Settings, wholeSetting } from "../../settings.ts";
 import { openCache, openStore } from "../../storage/open.ts";
+import type { Workload } from "../backend.ts";
 import { type Backend, type BackendQuery, filesOf, type RunOptions } from "../backend.ts";
 import { Database } from "../duckdb/database.ts";
 import { Instances } from "../duckdb/instances.ts";
@@ -52,6 +53,9 @@ async function* onCopies(
   yield* run(original);
 }
 
+/** The instance for scans has no memory limit, so it would keep every block that it read. */
+const readsCopies = (workload: Workload | undefined): boolean => workload === "small" || workload === "heavy";
+
 export async function openDuckDb(settings: Settings): Promise<Backend> {
   const fewestRows = wholeSetting(settings.environment, "OFFLOAD_NATIVE_ROWS", 100_000, Number.MAX_SAFE_INTEGER);
   const store = openStore(settings);
@@ -70,15 +74,31 @@ export async function openDuckDb(settings: Settings): Promise<Backend> {
     }
   }
 
+  const preparations = new WeakMap<BackendQuery, Promise<unknown>>();
+
+  // DuckDB plans a scan of Parquet files anew when it runs, so only a query on copies gains.
+  async function prepare(query: BackendQuery, workload: Workload): Promise<void> {
+    if (!readsCopies(workload) || !instances.isReadyFor(workload) || !copies.cover(query)) return;
+    const { database: instance, release } = await instances.lease(workload);
+    try {
+      const native = await copies.over(instance, query);
+      if (native && filesOf(native.query).length === 0)
+        await instance.prepared.add(inFullBatches(native.query).sql).finally(native.release);
+      else native?.release();
+    } finally {
+      release();
+    }
+  }
+
   const runner: Runner = {
     store,
     cacheBytes: cache.limitBytes,
     relation: (scan) => relation(store, scan),
     async *run(query, options) {
+      await preparations.get(query);
       const { database: instance, release } = await instances.lease(options?.workload);
       try {
-        // The instance for scans has no memory limit, so it would keep every block that it read.
-        const keepsRows = options?.workload === "small" || options?.workload === "heavy";
+        const keepsRows = readsCopies(options?.workload);
         const native = keepsRows ? await copies.over(instance, query) : undefined;
         const run = (given: BackendQuery) => onFiles(instance, keepsRows ? inFullBatches(given) : given, options);
         yield* native ? onCopies(native, query, run) : run(query);
@@ -96,6 +116,11 @@ export async function openDuckDb(settings: Settings): Promise<Backend> {
     heavyQueries: database.memory.heavyQueries,
     relation: runner.relation,
     run: (query, options) => runWithinCache(runner, query, options),
+    prepare(query, workload) {
+      const prepared = prepare(query, workload);
+      preparations.set(query, Promise.allSettled([prepared]));
+      return prepared;
+    },
     copies,
     drop: (tableId) => cache.remove((key) => key.startsWith(keyPrefix(tableId))),
     write: (tableId, columns, layout) => writeParquet(database, store, { tableId, columns, layout }),

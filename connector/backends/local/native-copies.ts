@@ -74,6 +74,15 @@ export class NativeCopies implements Copies {
     return this.oneAtATime.activeCount + this.oneAtATime.pendingCount;
   }
 
+  /** Whether the query would read only copies, and look nothing up in them first. */
+  cover({ scans = [] }: BackendQuery): boolean {
+    return scans.every((scan) => {
+      const groups = [...this.positionsByGroup(scan).keys()];
+      const hasCopies = groups.every((group) => this.cache.find(group.key) || group.rows < this.fewestRows);
+      return hasCopies && !scan.lookups?.length;
+    });
+  }
+
   /** Undefined where no copy serves the query. Either way, what it reads from Parquet counts towards making one. */
   async over(database: Database, query: BackendQuery): Promise<NativeQuery | undefined> {
     const { pieces, scans = [] } = query;

@@ -9,6 +9,8 @@ import {
 } from "../../../../rewrite/plan/switches.ts";
 import { declined, Refusal, refuse, type Verdict } from "../../../../rewrite/verdict.ts";
 import type { Engine } from "../../../engine/engine.ts";
+import { giveHeadStart } from "../../../engine/head-start.ts";
+import type { ColdStatement } from "../../../engine/statement.ts";
 import { messageOf } from "../../../errors.ts";
 import { Budget, PlanningStopped, planningBudgetMs } from "../../../planning/pool.ts";
 import type { CallerSession, Rewriter, Statement } from "../rewriter.ts";
@@ -26,6 +28,8 @@ export interface Outcome {
   readonly rewritten?: Statement;
   readonly decisions: readonly Verdict[];
   readonly isLookup?: boolean | undefined;
+  /** The requests that the rewrite is expected to send. */
+  readonly foreseen?: readonly ColdStatement[];
 }
 
 /** A longer statement runs as written. */
@@ -82,7 +86,8 @@ export class HybridRewriter implements Rewriter {
     const outcome = await this.outcomeOf(statement, session);
     if (!outcome && connection && isPlainScan(sql)) this.namesakes.add(connection, sql);
     if (!outcome) return undefined;
-    const { rewritten, decisions } = outcome;
+    const { rewritten, decisions, foreseen = [] } = outcome;
+    for (const request of foreseen) giveHeadStart(this.engine, request);
     session.note?.({
       rewrite: { sql: rewritten?.sql, decisions: decisions.map(recordVerdict), elapsedMs: performance.now() - started },
     });
@@ -150,7 +155,7 @@ export class HybridRewriter implements Rewriter {
     if (!original) throw new Error("PostgreSQL does not accept it");
     const { parameterTypes } = original;
     const request = { ...given, sql: statement.sql, parameterTypes, budget: new Budget(this.budgetMs) };
-    const { sql: select, outer, decisions, isLookup } = await planRewrite(this.engine, session, request);
+    const { sql: select, outer, decisions, isLookup, foreseen } = await planRewrite(this.engine, session, request);
     if (select === undefined) return { decisions, isLookup };
 
     const sql = outer ? outer.before + select + outer.after : select;
@@ -158,6 +163,6 @@ export class HybridRewriter implements Rewriter {
     const before = outer ? await columnsOf(outer.written) : JSON.stringify(original.columns);
     if (before === undefined || before !== (await columnsOf(select)))
       refuse({ kind: "mismatch", what: "the rewrite's list of columns", expected: "the statement's" });
-    return { rewritten: { sql, parameterTypes }, decisions, isLookup };
+    return { rewritten: { sql, parameterTypes }, decisions, isLookup, foreseen };
   }
 }

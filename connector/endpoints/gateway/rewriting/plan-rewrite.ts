@@ -1,10 +1,14 @@
 // Runs the planning of a rewrite in a planning thread, and fetches what that needs from the caller's session.
+
 import type { Fragment } from "../../../../rewrite/emit/channels.ts";
 import { fillHoles } from "../../../../rewrite/emit/holes.ts";
 import type { Switches } from "../../../../rewrite/plan/switches.ts";
+import { hybridOf, type Table } from "../../../../rewrite/plan/tables.ts";
 import { refuse, switchedOff } from "../../../../rewrite/verdict.ts";
 import type { Engine } from "../../../engine/engine.ts";
+import { foreseenFragment } from "../../../engine/fragments.ts";
 import { withLocaleFacts } from "../../../engine/locale.ts";
+import type { ColdStatement } from "../../../engine/statement.ts";
 import { type Budget, inThread } from "../../../planning/pool.ts";
 import type { CallerSession, Statement } from "../rewriter.ts";
 import type { Meanings } from "./meanings.ts";
@@ -57,12 +61,13 @@ async function answeringQuestions(
   engine: Engine,
   session: CallerSession,
   request: RewriteRequest,
+  tables: ReadonlyMap<string, Table>,
 ): Promise<Tasks.Rewrite> {
   const { sql, parameterTypes, meanings, switches, budget, route } = request;
   const types = new Map<string, string | undefined>();
   const input = {
     ...{ sql, meanings, switches, types, backend: engine.backend.name, inBuckets: route !== undefined },
-    tables: await describeTables(engine, session, [...meanings.relations.values()], sql),
+    tables,
     parameterTypes: parameterTypes.map((oid) => TYPE_NAMES.get(oid)),
   };
   return withLocaleFacts(engine, meanings.timeZone, async (locale) => {
@@ -81,13 +86,22 @@ export async function planRewrite(
   engine: Engine,
   session: CallerSession,
   request: RewriteRequest,
-): Promise<Tasks.Rewrite> {
-  const { switches, route } = request;
+): Promise<Tasks.Rewrite & { readonly foreseen?: readonly ColdStatement[] }> {
+  const { sql, meanings, switches, route } = request;
   if (!switches.rewrite) refuse(switchedOff("rewrite"));
-  const rewrite = await answeringQuestions(engine, session, request);
-  if (!route || rewrite.sql === undefined) return rewrite;
+  const tables = await describeTables(engine, session, [...meanings.relations.values()], sql);
+  const rewrite = await answeringQuestions(engine, session, request, tables);
+  if (rewrite.sql === undefined) return rewrite;
+  if (!route) {
+    const hybrids = [...tables.values()].flatMap((table) => hybridOf(table) ?? []);
+    const versions = new Map(hybrids.map(({ tableId, facts }) => [tableId, facts.version]));
+    return {
+      ...rewrite,
+      foreseen: rewrite.fixedRequests?.map((one) => foreseenFragment(one, versions, meanings.timeZone)),
+    };
+  }
   const opened: string[] = [];
-  const filled = (sql: string) => fillHoles(sql, (number) => opened[number] ?? "");
+  const filled = (text: string) => fillHoles(text, (number) => opened[number] ?? "");
   for (const fragment of rewrite.fragments)
     opened.push(await route.open({ ...fragment, request: filled(fragment.request) }));
   return { ...rewrite, sql: filled(rewrite.sql) };
