@@ -46,7 +46,7 @@ export type CalendarField = CalendarUnit | "isoYear" | "isoWeekday" | "dayOfYear
 
 export type Rounding = "round" | "trunc" | "floor" | "ceil";
 
-/** Steps in floats, which need not round as the RDBMS does. `divide` gives null for a zero divisor. */
+/** Steps in floats, which need not round as the RDBMS does. `divide` does not fail on a zero divisor. */
 export type Approximation = "add" | "subtract" | "multiply" | "divide" | "root" | "unlessZero";
 
 /** The expressions/ builders state each operation's meaning, and prove that it cannot fail. */
@@ -98,12 +98,20 @@ export type Operation =
   | `extract.${CalendarField}`
   | `truncate.${CalendarUnit}`;
 
+/** The backend's result may differ from the RDBMS's in the rows where `when` is true. */
+interface Doubt {
+  readonly when: Expr;
+  readonly reason: Reason;
+  /** For a condition: short forms of "true or in doubt", and of "true and not in doubt". */
+  readonly hedges?: { readonly wide: Expr; readonly narrow: Expr };
+}
+
 export interface Call extends Facts {
   readonly kind: "call";
   readonly operation: Operation;
   readonly args: readonly Expr[];
-  /** The backend's result may differ from the RDBMS's in the rows where `when` is true. */
-  readonly doubt?: { readonly when: Expr; readonly reason: Reason } | undefined;
+
+  readonly doubt?: Doubt | undefined;
   /** Text that spells a timestamp, starting with these units in order, so that its value bounds the timestamp. */
   readonly spells?: { readonly timestamp: Expr; readonly prefix: RegExp } | undefined;
   /** For a LIKE that the RDBMS checks again: only texts that have all of these as whole words will pass that check. */

@@ -1,4 +1,4 @@
-import { descendantsOf, type Expr } from "../backend-tree.ts";
+import { childrenOf, descendantsOf, type Expr } from "../backend-tree.ts";
 import { derivedConditions } from "../expressions/key-range.ts";
 import { and, isTruth, not, or } from "../expressions/logic.ts";
 import { booleanLiteral } from "../expressions/nodes.ts";
@@ -43,8 +43,9 @@ export function pushFilter(condition: Expr, dialect: Dialect): PushedFilter {
     if (part.kind === "in" && widen && !refusalOf(trusting(part.operand)) && refusalOf(trusting(part))) {
       return and(derivedConditions(part).filter((bound) => !refusalOf(bound)));
     }
-    const doubted = doubtsIn(part);
-    const hedged = widen ? or([trusting(part), doubted]) : and([trusting(part), not(doubted)]);
+    const hedge = part.kind === "call" ? part.doubt?.hedges?.[widen ? "wide" : "narrow"] : undefined;
+    const [trusted, doubted] = [trusting(hedge ?? part), hedge ? or(childrenOf(part).map(doubtsIn)) : doubtsIn(part)];
+    const hedged = widen ? or([trusted, doubted]) : and([trusted, not(doubted)]);
     return refusalOf(hedged) ? booleanLiteral(widen) : hedged;
   }
 

@@ -133,6 +133,8 @@ export const DUCKDB: Dialect = {
     addMicros: ([timestamp, micros]) => `make_timestamp(epoch_us(${timestamp}) + ${micros})`,
     daysBetween: infix("-"),
     epochMicros: named("epoch_us"),
+    // A zero divisor gives no error here, and the row is in doubt whatever the quotient is.
+    "approximate.divide": infix("/"),
     "whole.floor": named("floor"),
     "whole.ceil": named("ceil"),
     "whole.trunc": named("trunc"),

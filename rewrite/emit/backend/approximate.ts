@@ -17,6 +17,8 @@ import { attempt, Refusal, refuse } from "../../verdict.ts";
 
 /** Each step, in a float or in PostgreSQL's division, is wrong by about 1e-16 of its result, and the steps are few. */
 const TOLERANCE = "1e-11";
+/** Over twice the tolerance, as it covers the errors of both sides of a comparison. */
+const MARGIN = "3e-11";
 const LARGEST = 2000;
 /** More factors of up to 38 digits could leave the range of a float. */
 const MOST_FACTORS = 7;
@@ -130,12 +132,28 @@ class Estimator {
   }
 }
 
+/** Values that lie close together have about the same size, so one side's size can stand for both. */
+function marginBetween(a: Estimate, b: Estimate): Expr {
+  const [shorter, longer] = sizeOf(a.value) < sizeOf(b.value) ? [a, b] : [b, a];
+  const reaches = [reachOf(shorter), ...(longer.reach ? [longer.reach] : [])];
+  return step(
+    "multiply",
+    float(MARGIN),
+    reaches.reduce((sum, reach) => step("add", sum, reach)),
+  );
+}
+
 /** Refuses unless both sides are exact numbers that are worked out by steps whose errors are known. */
 export function compareApproximately(operator: Comparison, left: Scalar, right: Scalar, exact: ExactParts): Expr {
   const estimator = new Estimator(exact);
   const [a, b] = [estimator.estimate(left), estimator.estimate(right)];
-  const margin = step("multiply", float(TOLERANCE), step("add", reachOf(a), reachOf(b)));
-  return doubting(holds(operator, a.value, b.value), holds("<=", size(step("subtract", a.value, b.value)), margin));
+  const margin = marginBetween(a, b);
+  const difference = step("subtract", a.value, b.value);
+  const when = holds("<=", size(difference), margin);
+  if (operator === "=" || operator === "<>") return doubting(holds(operator, a.value, b.value), when);
+  const ahead = operator.startsWith(">") ? difference : step("subtract", b.value, a.value);
+  const hedges = { wide: holds(">=", ahead, step("subtract", float("0"), margin)), narrow: holds(">", ahead, margin) };
+  return call(operator, [a.value, b.value], { type: BOOLEAN, doubt: { when, reason: REASON, hedges } });
 }
 
 /** Floats between which the value lies. Refuses as `compareApproximately` does. */
