@@ -30,12 +30,12 @@ export interface ColumnEstimate {
   readonly distinct: number;
   /** How many values lie in its range, whether or not a filter on another column has left any row with them. */
   readonly domain: number;
-  readonly range?: Range | undefined;
+  readonly range: Range | undefined;
   /** Its range for matching a partner's keys, where that is taken to be another. */
-  readonly joinRange?: Range | undefined;
+  readonly joinRange: Range | undefined;
   readonly origin: Origin;
   /** A join filter has left only that column's values. */
-  readonly among?: Scalar | undefined;
+  readonly among: Scalar | undefined;
 }
 
 export type Lookup = (column: PlanColumn) => ColumnEstimate;
@@ -43,7 +43,10 @@ export type Lookup = (column: PlanColumn) => ColumnEstimate;
 export const unknownColumn = (origin: Origin, distinct = Math.min(DEFAULT_DISTINCT, origin.rows)): ColumnEstimate => ({
   distinct,
   domain: distinct,
+  range: undefined,
+  joinRange: undefined,
   origin,
+  among: undefined,
 });
 
 /** A number, or a time in days. */
@@ -88,7 +91,7 @@ export function scannedColumn({ table }: Scan, column: PlanColumn, origin: Origi
   const widest = joinRange ?? range;
   const steps = widest && /^(int|date)/.test(column.type?.name ?? "") ? widest[1] - widest[0] + 1 : undefined;
   const domain = Math.max(Math.min(known ?? steps ?? DEFAULT_DISTINCT, steps ?? Number.POSITIVE_INFINITY), 1);
-  return { distinct: Math.min(domain, origin.rows), domain, range, joinRange, origin };
+  return { distinct: Math.min(domain, origin.rows), domain, range, joinRange, origin, among: undefined };
 }
 
 export function distinctValues(value: Scalar, lookup: Lookup): number {

@@ -26,7 +26,8 @@ const DEFAULT_ROWS = 1000;
 
 interface Estimate {
   readonly rows: number;
-  readonly columns: ReadonlyMap<PlanColumn, ColumnEstimate>;
+  /** Few of a node's columns are ever asked about, so each is worked out only then. Undefined for an outer query's. */
+  readonly column: (column: PlanColumn) => ColumnEstimate | undefined;
 }
 
 const originOf = (rows: number): Origin => ({ rows, all: rows });
@@ -34,23 +35,36 @@ const originOf = (rows: number): Origin => ({ rows, all: rows });
 const OUTER = unknownColumn(originOf(DEFAULT_ROWS));
 
 const lookupIn =
-  ({ columns }: Estimate): Lookup =>
+  (estimate: Estimate): Lookup =>
   (column) =>
-    columns.get(column) ?? OUTER;
+    estimate.column(column) ?? OUTER;
+
+/** These rows, with each column that `given` has changed. */
+const changing = (
+  given: Estimate,
+  rows: number,
+  change: (known: ColumnEstimate, column: PlanColumn) => ColumnEstimate,
+): Estimate => ({
+  rows,
+  column: remembered((column) => {
+    const known = given.column(column);
+    return known && change(known, column);
+  }),
+});
 
 /** How many of so many values are left when each of their rows is kept by chance. */
 const valuesLeft = (values: number, rows: number, share: number): number =>
   Math.max(Math.min(values * (1 - (1 - Math.min(share, 1)) ** Math.max(rows / values, 1)), values), 1);
 
-function thinned({ rows, columns }: Estimate, share: number): Estimate {
-  if (share >= 1) return { rows, columns };
-  const origins = new Map<Origin, Origin>();
-  const kept = [...columns].map(([column, known]) => {
-    const origin = origins.get(known.origin) ?? { ...known.origin, rows: valuesLeft(known.origin.rows, rows, share) };
-    origins.set(known.origin, origin);
-    return [column, { ...known, origin, distinct: valuesLeft(known.distinct, rows, share) }] as const;
-  });
-  return { rows: Math.max(rows * share, 1), columns: new Map(kept) };
+function thinned(given: Estimate, share: number): Estimate {
+  if (share >= 1) return given;
+  const { rows } = given;
+  const originLeft = remembered((origin: Origin) => ({ rows: valuesLeft(origin.rows, rows, share), all: origin.all }));
+  return changing(given, Math.max(rows * share, 1), (known) => ({
+    ...known,
+    origin: originLeft(known.origin),
+    distinct: valuesLeft(known.distinct, rows, share),
+  }));
 }
 
 function keysOf(test: Scalar): { operand: Scalar; keys: Query } | undefined {
@@ -78,12 +92,13 @@ export function shareAmong(column: ColumnEstimate, keys: Query): number {
 
 /** The rows within a join partner's range, which is `share` of the column's. The join must not count that a second time. */
 function withinRange(given: Estimate, range: Scalar, share: number): Estimate {
-  const [column] = columnsIn(range);
-  if (!column) return given;
-  const { rows, columns } = thinned(given, shareInPart(lookupIn(given)(column), share));
-  const known = columns.get(column) ?? OUTER;
-  const domain = Math.max(known.domain * share, known.distinct);
-  return { rows, columns: new Map(columns).set(column, { ...known, domain, range: undefined, joinRange: undefined }) };
+  const [bounded] = columnsIn(range);
+  if (!bounded) return given;
+  const left = thinned(given, shareInPart(lookupIn(given)(bounded), share));
+  return changing(left, left.rows, (known, column) => {
+    const domain = Math.max(known.domain * share, known.distinct);
+    return column === bounded ? { ...known, domain, range: undefined, joinRange: undefined } : known;
+  });
 }
 
 function filtered(given: Estimate, conditions: readonly Scalar[]): Estimate {
@@ -98,22 +113,25 @@ function filtered(given: Estimate, conditions: readonly Scalar[]): Estimate {
     const { operand, keys } = keysOf(test) ?? {};
     return operand?.kind === "column" && keys ? shareAmong(lookup(operand), keys) : 1 / 2;
   });
-  const { rows, columns: left } = thinned(given, share);
-  const columns = new Map(left);
-  for (const condition of conditions) {
-    const { operand = boundOf(condition)?.column, keys } = keysOf(condition) ?? {};
-    const [only, another] = operand ? [operand] : columnsIn(condition);
-    const known = only?.kind === "column" && !another && columns.get(only);
-    if (!known) continue;
-    const own = shareOf([condition], lookup, () => (keys ? shareAmong(lookup(only), keys) : 1));
-    const narrowed = keys
-      ? { ...known, among: keys.outputs[0] }
-      : operand
-        ? bounded(only, known, [condition]).column
-        : known;
-    columns.set(only, { ...narrowed, distinct: Math.max(Math.min(narrowed.distinct, lookup(only).distinct * own), 1) });
-  }
-  return { rows, columns };
+  const left = thinned(given, share);
+  return changing(left, left.rows, (known, column) =>
+    conditions.reduce((sofar, condition) => narrowed(column, sofar, condition, lookup), known),
+  );
+}
+
+/** What is known of a column once its rows meet a condition. `lookup` tells what was known before any of the conditions. */
+function narrowed(column: PlanColumn, known: ColumnEstimate, condition: Scalar, lookup: Lookup): ColumnEstimate {
+  const used = columnsIn(condition);
+  if (!used.has(column)) return known;
+  const { operand = boundOf(condition)?.column, keys } = keysOf(condition) ?? {};
+  if (operand ? operand !== column : used.size > 1) return known;
+  const own = shareOf([condition], lookup, () => (keys ? shareAmong(lookup(column), keys) : 1));
+  const met = keys
+    ? { ...known, among: keys.outputs[0] }
+    : operand
+      ? bounded(column, known, [condition]).column
+      : known;
+  return { ...met, distinct: Math.max(Math.min(met.distinct, lookup(column).distinct * own), 1) };
 }
 
 /** The share of all combinations of rows that meet these equalities. */
@@ -158,26 +176,48 @@ function joined(inputs: readonly Plan[], conditions: readonly Scalar[]): Estimat
   });
   const [only, another] = sides;
   if (only && !another) return filtered(only, rest);
-  const all = { rows: 1, columns: new Map(sides.flatMap(({ columns }) => [...columns])) };
-  const pairs = rest.flatMap((condition) => {
-    const pair = equalColumns(condition);
-    return pair ? [pair] : [];
-  });
+  const pairs = rest.map(equalColumns).filter((pair) => pair !== undefined);
+  const share = joinShare(pairs, lookupIn(beside(1, inputs, sides)));
   const rows = Math.max(
-    sides.reduce((count, side) => count * side.rows, joinShare(pairs, lookupIn(all))),
+    sides.reduce((count, side) => count * side.rows, share),
     1,
   );
-  const columns = new Map(sides.flatMap((side) => [...thinned(side, rows / side.rows).columns]));
+  const matched = beside(
+    rows,
+    inputs,
+    sides.map((side) => thinned(side, rows / side.rows)),
+  );
+  const equalized = new Map<PlanColumn, number>();
   for (const pair of pairs) {
-    const distinct = Math.min(...pair.map((column) => columns.get(column)?.distinct ?? rows));
-    for (const column of pair)
-      if (columns.has(column)) columns.set(column, { ...(columns.get(column) ?? OUTER), distinct });
+    const distinct = Math.min(
+      ...pair.map((column) => equalized.get(column) ?? matched.column(column)?.distinct ?? rows),
+    );
+    for (const column of pair) if (matched.column(column)) equalized.set(column, distinct);
   }
   return filtered(
-    { rows, columns },
+    changing(matched, rows, (known, column) => ({ ...known, distinct: equalized.get(column) ?? known.distinct })),
     rest.filter((condition) => !equalColumns(condition)),
   );
 }
+
+/** The columns of all the inputs, by each one's estimate. */
+const beside = (rows: number, inputs: readonly Plan[], sides: readonly Estimate[]): Estimate => ({
+  rows,
+  column: (column) => sides[inputs.findIndex((input) => columnsOf(input).has(column))]?.column(column),
+});
+
+/** Rows with these columns, each of which is estimated by its position. */
+const ofColumns = (
+  rows: number,
+  columns: readonly PlanColumn[],
+  estimate: (column: PlanColumn, index: number) => ColumnEstimate,
+): Estimate => ({
+  rows,
+  column: remembered((column) => {
+    const index = columns.indexOf(column);
+    return index < 0 ? undefined : estimate(column, index);
+  }),
+});
 
 /** A table with more rows than this is taken to hold facts, whose columns vary by themselves. */
 const MOST_DIMENSION_ROWS = 500_000;
@@ -215,29 +255,26 @@ function grouped({ input, keys, sets, measures }: Aggregate): Estimate {
     0,
   );
   const origin = originOf(rows);
-  const columns = new Map(measures.map(({ column }) => [column, unknownColumn(origin, rows)]));
-  for (const [index, { column }] of keys.entries()) {
-    const known = outputOf({ input, outputs: values }, index);
-    columns.set(column, { ...known, distinct: Math.min(known.distinct, rows) });
-  }
-  return { rows, columns };
+  return ofColumns(
+    rows,
+    [...keys, ...measures].map(({ column }) => column),
+    (_, index) => {
+      if (index >= keys.length) return unknownColumn(origin, rows);
+      const known = outputOf({ input, outputs: values }, index);
+      return { ...known, distinct: Math.min(known.distinct, rows) };
+    },
+  );
 }
 
 function united(columns: readonly PlanColumn[], branches: readonly Query[]): Estimate {
   const rows = branches.reduce((all, { input }) => all + rowsOf(input), 0);
   const [largest] = branches.toSorted((a, b) => rowsOf(b.input) - rowsOf(a.input));
-  return {
-    rows,
-    columns: new Map(columns.map((column, index) => [column, largest ? outputOf(largest, index) : OUTER])),
-  };
+  return ofColumns(rows, columns, (_, index) => (largest ? outputOf(largest, index) : OUTER));
 }
 
 function ofNewColumns(rows: number, columns: Iterable<PlanColumn>, given?: Estimate): Estimate {
   const origin = originOf(rows);
-  return {
-    rows,
-    columns: new Map([...columns].map((column) => [column, given?.columns.get(column) ?? unknownColumn(origin)])),
-  };
+  return ofColumns(rows, [...columns], (column) => given?.column(column) ?? unknownColumn(origin));
 }
 
 const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
@@ -246,10 +283,7 @@ const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
       const { table } = plan;
       const own = table.kind === "other" ? DEFAULT_ROWS : table.facts.rows;
       const origin = originOf(Math.max(own + (table.kind === "hybrid" ? table.hot.facts.rows : 0), 1));
-      return {
-        rows: origin.rows,
-        columns: new Map(plan.columns.map((column) => [column, scannedColumn(plan, column, origin)])),
-      };
+      return ofColumns(origin.rows, plan.columns, (column) => scannedColumn(plan, column, origin));
     }
     case "values":
       return ofNewColumns(plan.rows.length, plan.columns);
@@ -261,7 +295,7 @@ const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
       const [left, right] = [estimateOf(plan.left), estimateOf(plan.right)];
       const matched = joined([plan.left, plan.right], plan.conditions).rows;
       const rows = plan.join === "full" ? Math.max(left.rows + right.rows - matched, matched) : matched;
-      return { rows: Math.max(rows, left.rows), columns: new Map([...left.columns, ...right.columns]) };
+      return beside(Math.max(rows, left.rows), [plan.left, plan.right], [left, right]);
     }
     case "aggregate":
       return grouped(plan);
@@ -280,17 +314,9 @@ const estimateOf: (plan: Plan) => Estimate = remembered((plan): Estimate => {
       return united(plan.columns, plan.operator === "UNION ALL" ? plan.branches : plan.branches.slice(0, 1));
     case "shared": {
       // Two readers of one query each have rows of their own.
-      const { rows, columns } = united(plan.columns, [plan.shared.query]);
-      const origins = new Map([...columns.values()].map(({ origin }) => [origin, { ...origin }]));
-      return {
-        rows,
-        columns: new Map(
-          [...columns].map(([column, known]) => [
-            column,
-            { ...known, origin: origins.get(known.origin) ?? known.origin },
-          ]),
-        ),
-      };
+      const read = united(plan.columns, [plan.shared.query]);
+      const ownOrigin = remembered((origin: Origin) => ({ ...origin }));
+      return changing(read, read.rows, (known) => ({ ...known, origin: ownOrigin(known.origin) }));
     }
     case "request":
       if (plan.bitmap) return ofNewColumns(1, plan.columns);

@@ -1,10 +1,12 @@
 // Turns a part of the plan into what a request holds: cold scans, with PostgreSQL's rows, keys and values sent along.
+
 import { Translator } from "../emit/backend/selects.ts";
 import { BOOL, fenced, filter, isAmong, isCall, join } from "../plan/build.ts";
 import {
   type Columns,
   columnsInAll,
   columnsOf,
+  definedBy,
   givenBy,
   NO_COLUMNS,
   outerColumnsOf,
@@ -44,8 +46,7 @@ const hasUserCollation = anywhere(
 );
 
 /** The columns of the tables and subqueries that a plan joins. */
-export const presentIn = (input: Plan): Columns =>
-  unionOf(plansIn({ input, outputs: [] }).map((plan) => (plan.kind === "join" ? [] : columnsOf(plan))));
+export const presentIn = remembered((input: Plan): Columns => unionOf(plansIn({ input, outputs: [] }).map(definedBy)));
 
 export const hotScanOf = remembered(
   (scan: Scan): Scan => (scan.table.kind === "hybrid" ? { ...scan, table: scan.table.hot } : scan),

@@ -1,5 +1,5 @@
 // Walks over the plan. None of them enters a shared query, or crosses between PostgreSQL and a request, unless it says so.
-import type { Definition, Measure, Plan, PlanColumn, Query, Scalar, SharedQuery, SortKey } from "./nodes.ts";
+import type { Definition, Measure, Plan, PlanColumn, Query, Scalar, SharedQuery, SortKey, Subquery } from "./nodes.ts";
 
 const filled: Map<object, unknown>[] = [];
 
@@ -170,9 +170,23 @@ export function substitute(value: Scalar, values: ReadonlyMap<PlanColumn, Scalar
   return inScalar(value);
 }
 
+const NONE: readonly never[] = [];
+
+const subqueriesOfCall = remembered((value: Scalar): readonly Subquery[] => {
+  const inner = operandsOf(value).reduce(
+    (found: readonly Subquery[], operand) => found.concat(subqueriesIn(operand)),
+    NONE,
+  );
+  return value.kind === "subquery" ? [...inner, value] : inner;
+});
+
+/** An expression's own subqueries, each after those in its operands. */
+const subqueriesIn = (value: Scalar): readonly Subquery[] =>
+  value.kind === "call" || value.kind === "subquery" ? subqueriesOfCall(value) : NONE;
+
 /** The expression with the query of each of its own subqueries mapped. */
 export const mapSubqueries = (value: Scalar, map: (query: Query) => Query): Scalar =>
-  mapOperands(value, (operand) => mapSubqueries(operand, map), map);
+  subqueriesIn(value).length === 0 ? value : mapOperands(value, (operand) => mapSubqueries(operand, map), map);
 
 /** Changes each node of a query and of its subqueries, the innermost first. */
 export function mapPlans(query: Query, change: (plan: Plan) => Plan): Query {
@@ -183,27 +197,21 @@ export function mapPlans(query: Query, change: (plan: Plan) => Plan): Query {
 }
 
 /** An expression and all that is in it, short of its subqueries' queries. */
-export const descendantsOf = (value: Scalar): Scalar[] => [value, ...operandsOf(value).flatMap(descendantsOf)];
+export const descendantsOf: (value: Scalar) => readonly Scalar[] = remembered((value) =>
+  [value].concat(...operandsOf(value).map(descendantsOf)),
+);
 
-/** Every node of a query and of its subqueries. */
-export function plansIn(query: Query): Plan[] {
-  const found: Plan[] = [];
-  const inScalar = (value: Scalar): void => {
-    operandsOf(value).forEach(inScalar);
-    if (value.kind === "subquery") inQuery(value.query);
-  };
-  const inPlan = (plan: Plan): void => {
-    found.push(plan);
-    inputsOf(plan).forEach(inPlan);
-    scalarsOf(plan).forEach(inScalar);
-  };
-  const inQuery = ({ input, outputs }: Query): void => {
-    inPlan(input);
-    outputs.forEach(inScalar);
-  };
-  inQuery(query);
+function addPlansIn(found: Plan[], values: readonly Scalar[]): Plan[] {
+  for (const value of values) for (const { query } of subqueriesIn(value)) found.push(...plansIn(query));
   return found;
 }
+
+const plansWithin: (plan: Plan) => readonly Plan[] = remembered((plan) =>
+  addPlansIn([plan].concat(...inputsOf(plan).map(plansWithin)), scalarsOf(plan)),
+);
+
+/** Every node of a query and of its subqueries. */
+export const plansIn = ({ input, outputs }: Query): Plan[] => addPlansIn([...plansWithin(input)], outputs);
 
 /** The shared queries that a query reads, directly or through others. Each comes after those that it reads. */
 export function sharedIn(query: Query, found = new Set<SharedQuery>()): Set<SharedQuery> {
