@@ -43,6 +43,10 @@ export function floorDivide(dividend: bigint, divisor: bigint): bigint {
   return dividend % divisor < 0n ? quotient - 1n : quotient;
 }
 
+/** The divisor is positive. A half rounds away from zero. */
+export const roundedQuotient = (dividend: bigint, divisor: bigint): bigint =>
+  (dividend * 2n + (dividend < 0n ? -divisor : divisor)) / (divisor * 2n);
+
 export interface Decimal {
   readonly unscaled: bigint;
   readonly scale: number;

@@ -1,5 +1,5 @@
 // Gathers the plan's nodes into SELECTs, each with as many of them as its clauses can hold. Both writers start from these.
-import { columnFor, filter, integer, isCall, join, measure, operator } from "../plan/build.ts";
+import { asJoin, columnFor, filter, integer, isCall, measure, operator } from "../plan/build.ts";
 import {
   type Columns,
   columnsIn,
@@ -184,7 +184,7 @@ export function blockOf({ input, outputs }: Query, outputsMayFail: boolean): Blo
   const aggregate = take(fits && withColumnKeys(groups, operands));
   const having = aggregate ? conditions : [];
 
-  const source = rest.kind === "join" ? rest : ({ ...join([], []), inputs: [rest] } as Join);
+  const source = asJoin(rest);
   const needed = unionOf([columnsInAll([...above, ...source.conditions]), ...source.inputs.map(outerColumnsOf)]);
   const items = source.inputs.map((one) =>
     one.kind === "join" ? { item: derived(one, needed), conditions: [] } : itemOf(one, needed),

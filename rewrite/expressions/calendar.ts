@@ -117,11 +117,10 @@ export function addMonths(operand: Expr, months: number): Expr {
   return call("addMonths", [timestamp, integerLiteral(months)], { type: TIMESTAMP, range: inCommonEra(range) });
 }
 
-export const epochMicros = (operand: Expr): Expr =>
-  call("epochMicros", [toTemporal(operand, TIMESTAMP)], {
-    type: BIGINT,
-    range: calendarRange(toTemporal(operand, TIMESTAMP)),
-  });
+export function epochMicros(operand: Expr): Expr {
+  const timestamp = toTemporal(operand, TIMESTAMP);
+  return call("epochMicros", [timestamp], { type: BIGINT, range: calendarRange(timestamp) });
+}
 
 /** The first date less the second. */
 export function daysBetween(later: Expr, earlier: Expr): Expr {

@@ -1,6 +1,7 @@
 // The divisions of decimals whose result, with the scale that PostgreSQL chooses for it, can be had without dividing rows.
+
 import type { Expr } from "../backend-tree.ts";
-import { type Decimal, formatDecimal, parseDecimal } from "../values.ts";
+import { type Decimal, formatDecimal, parseDecimal, roundedQuotient } from "../values.ts";
 import { arithmetic, signChange } from "./arithmetic.ts";
 import { compare } from "./comparison.ts";
 import { choose } from "./conditional.ts";
@@ -34,9 +35,8 @@ function significantScale(dividend: Decimal, divisor: Decimal): number {
 
 function ofLiterals(a: Decimal, b: Decimal): Expr {
   const scale = Math.max(significantScale(a, b), a.scale, b.scale);
-  const [dividend, divisor] = [magnitude(a.unscaled) * pow10(scale - a.scale + b.scale), magnitude(b.unscaled)];
-  const rounded = (2n * dividend + divisor) / (2n * divisor);
-  return literalOf({ unscaled: a.unscaled < 0n === b.unscaled < 0n ? rounded : -rounded, scale });
+  const rounded = roundedQuotient(a.unscaled * pow10(scale - a.scale + b.scale), magnitude(b.unscaled));
+  return literalOf({ unscaled: b.unscaled < 0n ? -rounded : rounded, scale });
 }
 
 const MOST_RECIPROCAL_DIGITS = 10;

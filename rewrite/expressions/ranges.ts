@@ -44,7 +44,7 @@ export const rangeOf = (facts: Facts): Range =>
   typeRange(facts.type) ??
   refuse({ kind: "mismatch", what: `a ${facts.type.kind}`, expected: "a number or a date" });
 
-export const MOST_PRINTED_SCALE = 100;
+const MOST_PRINTED_SCALE = 100;
 
 /** The narrowest decimal that holds a range. */
 export function decimalFor(range: Range, scale: number, varyingScale = false, widestScale = scale): DecimalType {

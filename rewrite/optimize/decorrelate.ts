@@ -2,6 +2,7 @@
 // for each row, which is slow for cold rows and for others that no index finds.
 import {
   argsOf,
+  asJoin,
   coalesce,
   columnFor,
   filter,
@@ -9,6 +10,7 @@ import {
   integerOf,
   isAmong,
   join,
+  loneScanOf,
   operator,
   test,
 } from "../plan/build.ts";
@@ -25,6 +27,7 @@ import {
   readsCold,
   readsHostRows,
 } from "../plan/properties.ts";
+import { leadsIndex } from "../plan/tables.ts";
 import { everywhere, mapOperands, mapOwnScalars, scalarsOfMeasure, substitute } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import type { RuleContext } from "./context.ts";
@@ -35,14 +38,10 @@ const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) &
 
 /** No index of the one table that the subquery reads can serve its ties. */
 function scansForEachRow({ rows, links }: { rows: Plan; links: readonly Link[] }): boolean {
-  const { inputs, conditions } = rows.kind === "join" ? rows : { inputs: [rows], conditions: [] };
-  const [scan, another] = inputs;
-  if (scan?.kind !== "scan" || scan.table.kind !== "local" || another) return false;
-  const { statistics } = scan.table;
-  const used = columnsInAll([...links.map(({ inner }) => inner), ...conditions]);
-  return (
-    links.every(({ inner }) => inner.kind === "column") && ![...used].some(({ name }) => statistics[name]?.isIndexed)
-  );
+  const table = loneScanOf(rows)?.table;
+  if (table?.kind !== "local") return false;
+  const used = columnsInAll([...links.map(({ inner }) => inner), ...asJoin(rows).conditions]);
+  return links.every(({ inner }) => inner.kind === "column") && ![...used].some(({ name }) => leadsIndex(table, name));
 }
 
 /** A LIMIT that keeps a row makes no difference to EXISTS. */

@@ -1,10 +1,11 @@
 // Reports often count or add up the same tables several times, each time under other conditions. One pass gives all those
 // totals, if each takes its own conditions as a FILTER.
-import { allOf, anyOf, columnFor, join, readShared } from "../plan/build.ts";
+
+import { allOf, anyOf, asJoin, columnFor, join, readShared } from "../plan/build.ts";
 import { columnsOf, keyOf, readsOnly, standsAlone } from "../plan/columns.ts";
 import type { Aggregate, Measure, Plan, PlanColumn, Query, Scalar, Scan, SharedQuery } from "../plan/nodes.ts";
 import { holdsSubquery, isRepeatable, mayFail, readsCold, sumsFloats } from "../plan/properties.ts";
-import { hybridOf } from "../plan/tables.ts";
+import { hybridOf, leadsIndex } from "../plan/tables.ts";
 import { mapMeasure, mapPlans, plansIn, substitute } from "../plan/traverse.ts";
 import { quoteTable } from "../quote.ts";
 import { applied } from "../verdict.ts";
@@ -20,7 +21,7 @@ interface Total {
 
 function totalOf(plan: Plan): Total[] {
   if (plan.kind !== "aggregate" || plan.keys.length > 0 || plan.sets || !readsCold(plan)) return [];
-  const { inputs, conditions } = plan.input.kind === "join" ? plan.input : { inputs: [plan.input], conditions: [] };
+  const { inputs, conditions } = asJoin(plan.input);
   const scans = inputs.flatMap((input) => (input.kind === "scan" ? input : []));
   const isPlain = standsAlone(plan) && isRepeatable(plan) && !holdsSubquery(plan) && !sumsFloats(plan);
   // One total's values are worked out even where no query needs them, and its conditions for the others' rows too.
@@ -29,10 +30,8 @@ function totalOf(plan: Plan): Total[] {
 }
 
 /** A condition on such a column spares its total most of the table, and could not as a part of an OR. */
-const isSought = ({ table }: Scan, { name }: PlanColumn): boolean => {
-  const { boundary, writable } = hybridOf(table) ?? {};
-  return boundary?.column.name === name || writable?.indexed.includes(name) === true;
-};
+const isSought = ({ table }: Scan, { name }: PlanColumn): boolean =>
+  hybridOf(table)?.boundary?.column.name === name || leadsIndex(table, name);
 
 /** Totals are fused if these are equal: their tables, the conditions that join those, and those that find rows. */
 function shapeOf({ scans, conditions }: Total, positions: Map<string, PlanColumn>): string {

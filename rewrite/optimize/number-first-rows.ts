@@ -1,5 +1,6 @@
 // Turns `LATERAL (… ORDER BY … LIMIT n)`, and a subquery for one first row, into a join with the first rows of each key.
 // As written, each outer row would take a request or a scan.
+
 import { integerOf, isCall, join } from "../plan/build.ts";
 import { type Columns, columnsIn, columnsOf, isSubset, outerColumnsOf, readsOnly, unionOf } from "../plan/columns.ts";
 import type { Aggregate, Plan, Project, Query, Scalar } from "../plan/nodes.ts";
@@ -12,7 +13,7 @@ import {
   mayFail,
   readsCold,
 } from "../plan/properties.ts";
-import { hybridOf } from "../plan/tables.ts";
+import { hybridOf, leadsIndex } from "../plan/tables.ts";
 import { everywhere, mapOperands, mapOwnScalars, plansIn } from "../plan/traverse.ts";
 import type { RuleContext } from "./context.ts";
 import { isSorted, untied } from "./ties.ts";
@@ -20,10 +21,8 @@ import { isSorted, untied } from "./ties.ts";
 /** The heap has all rows, and an index that may find the first ones at once. */
 function isIndexedInHeap(input: Plan, values: readonly Scalar[]): boolean {
   return plansIn({ input, outputs: [] }).some((plan) => {
-    const writable = plan.kind === "scan" ? hybridOf(plan.table)?.writable : undefined;
-    const isIndexed = (value: Scalar) =>
-      value.kind === "column" && columnsOf(plan).has(value) && writable?.indexed.includes(value.name);
-    return writable?.reclaimedRows === 0 && values.some(isIndexed);
+    if (plan.kind !== "scan" || hybridOf(plan.table)?.writable?.reclaimedRows !== 0) return false;
+    return plan.columns.some((column) => values.includes(column) && leadsIndex(plan.table, column.name));
   });
 }
 

@@ -1,5 +1,5 @@
 // What the rules that turn subqueries into joins must know: how a subquery is tied to the outer rows.
-import { join } from "../plan/build.ts";
+import { asJoin, join } from "../plan/build.ts";
 import { columnsIn, columnsOf, isSubset, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Plan, Scalar } from "../plan/nodes.ts";
@@ -26,7 +26,7 @@ export function isSorted(plan: Plan): boolean {
 
 /** The rows without their ties to the outer query, if all of those are equalities and no other row can make it fail. */
 export function untied(plan: Plan): { rows: Plan; links: Link[] } | undefined {
-  const { inputs, conditions } = plan.kind === "join" ? plan : { inputs: [plan], conditions: [] };
+  const { inputs, conditions } = asJoin(plan);
   if (!inputs.every(standsAlone) || !isRepeatable(plan) || holdsPartial(plan) || mayFindSeveralRows(plan))
     return undefined;
   const own = columnsOf(plan);

@@ -9,9 +9,9 @@ import { integerLiteral, ordinalLiteral, ordinalOf } from "../expressions/nodes.
 import { pow10, rangeOf } from "../expressions/ranges.ts";
 import type { Reason } from "../reason.ts";
 import { BIGINT, TIMESTAMP } from "../types.ts";
-import { MICROS_PER_DAY } from "../values.ts";
+import { MICROS_PER_DAY, roundedQuotient } from "../values.ts";
 import { refuse } from "../verdict.ts";
-import { decimalOf, roundedQuotient } from "./numbers.ts";
+import { decimalOf } from "./numbers.ts";
 import { unknownSetting, unsupported } from "./refusals.ts";
 import { exactly, rising, type Session, type Value } from "./value.ts";
 

@@ -3,16 +3,12 @@ import { toDecimal, toFloat } from "../expressions/convert.ts";
 import { literal, ordinalLiteral } from "../expressions/nodes.ts";
 import { pow10 } from "../expressions/ranges.ts";
 import { DOUBLE, REAL } from "../types.ts";
-import { type Decimal, formatDecimal, parseDecimal } from "../values.ts";
+import { type Decimal, formatDecimal, parseDecimal, roundedQuotient } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { mismatch, unsupported } from "./refusals.ts";
 import { constantOf, requireConstant, type Value } from "./value.ts";
 
 const abs = (value: bigint): bigint => (value < 0n ? -value : value);
-
-/** Divides, and rounds a half away from zero as Oracle does. */
-export const roundedQuotient = (dividend: bigint, divisor: bigint): bigint =>
-  (dividend * 2n + (dividend < 0n ? -divisor : divisor)) / (divisor * 2n);
 
 /** Rounds a number as Oracle stores it: twenty pairs of digits, paired from the point, with no trailing zero. */
 function asStored({ unscaled, scale }: Decimal): Decimal {

@@ -4,6 +4,7 @@ import { columnsOf, readsOnly } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Join, Plan, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
 import { boundOf } from "../plan/properties.ts";
+import { leadsIndex } from "../plan/tables.ts";
 import { inputsOf, operandsOf, plansIn, remembered, scalarsOf, sharedIn } from "../plan/traverse.ts";
 import { isExact } from "../plan/types.ts";
 import { estimateOfColumn, rowsOf } from "./estimates.ts";
@@ -42,7 +43,7 @@ export const movedRowCost = (columns: readonly PlanColumn[]): number =>
   total(columns.map(({ type }) => (isExact(type) ? MOVED_NUMBER_COST : MOVED_TEXT_COST))) || MOVED_NUMBER_COST;
 
 export const isIndexed = ({ table }: Scan, { name }: PlanColumn): boolean =>
-  table.kind === "local" && table.statistics[name]?.isIndexed === true;
+  table.kind === "local" && leadsIndex(table, name);
 
 /** The partner gives a value for each column of one of the table's unique indexes. */
 function findsOneRow({ table, columns }: Scan, partner: Plan, { conditions }: Join): boolean {

@@ -1,7 +1,8 @@
 // A filtered table in PostgreSQL may be needed for its rows, for its keys and for its bounds, and in several requests.
 // Where finding its rows costs much more than keeping them, they are found once.
+
 import { inOneOrder, signatureOf } from "../emit/signature.ts";
-import { join, readShared } from "../plan/build.ts";
+import { join, loneScanOf, readShared } from "../plan/build.ts";
 import { standsAlone } from "../plan/columns.ts";
 import type { Join, Plan, Query, Request, SharedQuery } from "../plan/nodes.ts";
 import { isRepeatable, readsCold } from "../plan/properties.ts";
@@ -16,8 +17,8 @@ const LARGEST_HOT_SHARE = 1 / 20;
 
 /** Whether it is a filtered table that is found once for all its uses. */
 export const isDimension = remembered((plan: Plan): boolean => {
-  const [scan, another] = plan.kind === "join" ? plan.inputs : [];
-  if (scan?.kind !== "scan" || another || scan.table.kind !== "local") return false;
+  const scan = loneScanOf(plan);
+  if (scan?.table.kind !== "local") return false;
   const share = scan.table.hotRowsOf ? LARGEST_HOT_SHARE : LARGEST_SHARE;
   const pays = rowsOf(scan) >= LEAST_ROWS && rowsOf(plan) <= rowsOf(scan) * share;
   return pays && standsAlone(plan) && isRepeatable(plan) && !readsCold(plan);

@@ -1,11 +1,12 @@
 // A copied table's rows are still in its heap. This decides when a statement should read them there: an application's
 // look-ups then take no request, and need no connector.
+
 import { filter, integerOf } from "../plan/build.ts";
 import { columnsOf, readsOnly } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Plan, PlanColumn, Query, Scalar, Scan } from "../plan/nodes.ts";
 import { anywhere, boundOf, isValue, readsCold } from "../plan/properties.ts";
-import { hybridOf } from "../plan/tables.ts";
+import { hybridOf, leadsIndex } from "../plan/tables.ts";
 import { everywhere, plansIn, sharedIn } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import { costOf } from "./costs.ts";
@@ -24,7 +25,7 @@ const LONGEST_CHAIN = 8;
 const allPlans = (query: Query): Plan[] => [query, ...[...sharedIn(query)].map((one) => one.query)].flatMap(plansIn);
 
 const isIndexed = ({ table }: Scan, value: Scalar | undefined): boolean =>
-  value?.kind === "column" && Boolean(hybridOf(table)?.writable?.indexed.includes(value.name));
+  value?.kind === "column" && table.kind !== "local" && leadsIndex(table, value.name);
 
 /** The column that a condition compares with values, in a way that an index can serve. */
 function soughtColumn(condition: Scalar): Scalar | undefined {

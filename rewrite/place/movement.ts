@@ -1,6 +1,7 @@
 // Sends a relation's rows from PostgreSQL, in the caller's snapshot, to be joined in the backend.
+
 import { MOST_MOVED_BYTES, MOST_MOVED_VALUES } from "../emit/request-size.ts";
-import { call, operator } from "../plan/build.ts";
+import { call, loneScanOf, operator } from "../plan/build.ts";
 import { type Columns, givenBy } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Join, Moved, Plan, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
@@ -19,21 +20,16 @@ import { coldValue } from "./tier-pruning.ts";
 const SEPARATOR_BYTES = 3;
 const ASSUMED_WIDTH = 16;
 
-function firstScan(plan: Plan): Scan | undefined {
-  const [first] = plan.kind === "join" && plan.inputs.length === 1 ? plan.inputs : [plan];
-  return first?.kind === "scan" ? first : undefined;
-}
-
 /** What the report calls a relation's rows. */
 export function labelOf(plan: Plan): string {
-  const table = firstScan(plan)?.table;
+  const table = loneScanOf(plan)?.table;
   if (table?.kind === "local" && table.hotRowsOf) return `the hot rows of ${displayTable(table.hotRowsOf)}`;
   return table ? displayTable(table.name) : "the rows of a subquery";
 }
 
 /** The needed columns of the relation, if they may move. Estimates decide here, and the request measures the actual rows. */
 export function movedColumns({ switches }: Site, relation: Plan, needed: Columns): PlanColumn[] {
-  const [label, table, columns] = [labelOf(relation), firstScan(relation)?.table, givenBy(relation, needed)];
+  const [label, table, columns] = [labelOf(relation), loneScanOf(relation)?.table, givenBy(relation, needed)];
   if (!switches.data_movement) refuse(switchedOff("data_movement"));
   if (!isRepeatable(relation)) refuse({ kind: "unrepeatable", what: label });
   const fixed = columns.find((column) => !isMovable(column));

@@ -1,6 +1,7 @@
 // Decides what runs where. The result reads cold rows only through requests.
+
 import { addJoinFilters, addJoinFiltersIn } from "../optimize/join-filters.ts";
-import { columnFor, join, readShared, scalarSubquery } from "../plan/build.ts";
+import { asJoin, columnFor, join, loneScanOf, readShared, scalarSubquery } from "../plan/build.ts";
 import { columnsInAll, columnsOf, standsAlone } from "../plan/columns.ts";
 import type { Plan, Query, Request, Scalar, SharedQuery } from "../plan/nodes.ts";
 import {
@@ -101,10 +102,8 @@ class EarlyResults {
 }
 
 /** What postgres_fdw would do by itself is left to it, as that keeps the hot table's indexes in joins. */
-function isPlainScan({ cold }: Request): boolean {
-  const { inputs, conditions } = cold.kind === "join" ? cold : { inputs: [cold], conditions: [] };
-  return inputs.length === 1 && inputs[0]?.kind === "scan" && conditions.every(isPlainFilter);
-}
+const isPlainScan = ({ cold }: Request): boolean =>
+  loneScanOf(cold) !== undefined && asJoin(cold).conditions.every(isPlainFilter);
 
 /** A sort that keeps the first rows of each key was such a subquery as written. */
 const rescansColdRows = anywhere(

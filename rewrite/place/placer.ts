@@ -1,6 +1,6 @@
 // Chooses, for each node that reads cold rows, the cheapest of the ways to work it out: whole in the backend, in part in
 // the backend, or in PostgreSQL over its inputs.
-import { join } from "../plan/build.ts";
+import { asJoin, join, loneScanOf } from "../plan/build.ts";
 import {
   type Columns,
   columnsInAll,
@@ -46,10 +46,7 @@ const MOST_RESCANNED_ROWS = 100;
 const holdsRequest = (plan: Plan): boolean => plan.kind === "request" || inputsOf(plan).some(holdsRequest);
 
 /** A scan is never cheaper without its own conditions. */
-function isLoneScan(plan: Plan): boolean {
-  const { inputs, conditions } = plan.kind === "join" ? plan : { inputs: [plan], conditions: [] };
-  return inputs.length === 1 && inputs[0]?.kind === "scan" && !conditions.some(readsCold);
-}
+const isLoneScan = (plan: Plan): boolean => loneScanOf(plan) !== undefined && !asJoin(plan).conditions.some(readsCold);
 
 export class Placer {
   /** What was decided at each node of the placed plan. */

@@ -1,7 +1,7 @@
 // Turns a part of the plan into what a request holds: cold scans, with PostgreSQL's rows, keys and values sent along.
 
 import { Translator } from "../emit/backend/selects.ts";
-import { BOOL, fenced, filter, isAmong, isCall, join } from "../plan/build.ts";
+import { asJoin, BOOL, fenced, filter, isAmong, isCall, join, loneScanOf } from "../plan/build.ts";
 import {
   type Columns,
   columnsInAll,
@@ -125,8 +125,7 @@ export class Sender {
   private plan(plan: Plan, needed: Columns, sending: Sending): Plan {
     const { switches } = this.site;
     if (!readsCold(plan) && standsAlone(plan)) return this.moved(plan, needed, sending);
-    if (plan.kind === "scan") return this.join({ kind: "join", inputs: [plan], conditions: [] }, needed, sending);
-    if (plan.kind === "join") return this.join(plan, needed, sending);
+    if (plan.kind === "scan" || plan.kind === "join") return this.join(asJoin(plan), needed, sending);
     if (plan.kind === "shared") {
       const sent = this.shared(plan.shared);
       if (sent instanceof Refusal) throw sent;
@@ -154,8 +153,8 @@ export class Sender {
 
   /** Rows that a filter on a joined table rules out stay behind. */
   private readonly narrowed = rememberedByColumns((relation, needed): Plan => {
-    const [scan, another] = relation.kind === "join" ? relation.inputs : [relation];
-    if (scan?.kind !== "scan" || another) return relation;
+    const scan = loneScanOf(relation);
+    if (!scan) return relation;
     const moving = { rows: rowsOf(relation), rowCost: movedRowCost(givenBy(relation, needed)) };
     return filter(relation, movedRowConditions(this.site, scan, moving, this.keyRequests));
   });

@@ -5,7 +5,7 @@ import type { Target } from "../emit/backend/expressions.ts";
 import { Translator } from "../emit/backend/selects.ts";
 import { describeScalar } from "../emit/describe.ts";
 import { Scope, SqlWriter } from "../emit/sql-writer.ts";
-import { isCall } from "../plan/build.ts";
+import { asJoin, isCall, loneScanOf } from "../plan/build.ts";
 import type { Scalar } from "../plan/nodes.ts";
 import { isValue } from "../plan/properties.ts";
 import { replaceIn } from "../plan/traverse.ts";
@@ -26,9 +26,8 @@ export class TableFilter {
     const whereClause = parseExpression(text, parseWithinLimits);
     if (findAll(whereClause, "RangeVar").length) refuse({ kind: "notAllowed", what: "reading another table" });
     const { input } = bindCold({ fromClause: [from], whereClause }, { table: () => table });
-    const [scan] = input.kind === "join" ? input.inputs : [input];
-    this.alias = scan?.kind === "scan" ? scan.alias : "";
-    this.conditions = input.kind === "join" ? input.conditions : [];
+    this.alias = loneScanOf(input)?.alias ?? "";
+    this.conditions = asJoin(input).conditions;
   }
 
   /** The parts that read no row and that only the RDBMS can work out, such as `current_date - 7`, each with its SQL. */

@@ -1,6 +1,19 @@
 // Builds the plan's nodes, each with its type.
+
 import type { A_Const } from "libpg-query";
-import type { Call, CallForm, Measure, Plan, PlanColumn, Query, Scalar, SharedQuery, Subquery } from "./nodes.ts";
+import type {
+  Call,
+  CallForm,
+  Join,
+  Measure,
+  Plan,
+  PlanColumn,
+  Query,
+  Scalar,
+  Scan,
+  SharedQuery,
+  Subquery,
+} from "./nodes.ts";
 import { choiceType, functionType, nullIfType, operatorType, UNTYPED } from "./result-types.ts";
 import { type HostType, isText, typeSql } from "./types.ts";
 
@@ -168,6 +181,16 @@ export function filter(input: Plan, conditions: readonly Scalar[]): Plan {
 
 export const join = (inputs: readonly Plan[], conditions: readonly Scalar[]): Plan =>
   inputs.length === 1 && inputs[0] ? filter(inputs[0], conditions) : { kind: "join", inputs, conditions };
+
+/** Any plan is a join of at least itself. */
+export const asJoin = (plan: Plan): Join =>
+  plan.kind === "join" ? plan : { kind: "join", inputs: [plan], conditions: [] };
+
+/** The scan, if the plan is one table with any conditions on it. */
+export function loneScanOf(plan: Plan): Scan | undefined {
+  const [first, another] = asJoin(plan).inputs;
+  return first?.kind === "scan" && !another ? first : undefined;
+}
 
 /** PostgreSQL moves no condition into it, or out of it. */
 export const fenced = (input: Plan): Plan => ({ kind: "sort", input, keys: [], offset: integer(0), settlesTies: true });

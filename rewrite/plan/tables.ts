@@ -121,6 +121,12 @@ export type Table = LocalTable | HybridTable | ColdRows | OtherRelation;
 export const hybridOf = (table: Table): HybridTable | undefined =>
   table.kind === "hybrid" ? table : table.kind === "cold" ? table.of : undefined;
 
+/** The column leads an index of the table or, for a writable offloaded one, of its heap. */
+export const leadsIndex = (table: Table, name: string): boolean =>
+  Boolean(
+    table.kind === "local" ? table.statistics[name]?.isIndexed : hybridOf(table)?.writable?.indexed.includes(name),
+  );
+
 /** PostgreSQL orders its values as the stored bounds are ordered. */
 export const hasEdges = ({ declared }: Pick<Column, "declared">): boolean => isOrdinal(declaredType(declared));
 

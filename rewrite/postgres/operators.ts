@@ -68,7 +68,7 @@ export function readLike(name: string, left: Operand, right: Operand, escapeWith
 
 export const isLikeOperator = (name: string): boolean => /^!?~~\*?$/.test(name);
 
-export function readDivision(left: Operand, right: Operand, locale: Locale): Operand {
+function readDivision(left: Operand, right: Operand, locale: Locale): Operand {
   const sides = operatorOperands(left, right, locale);
   const [dividend, divisor] = sides;
   const isDecimal = sides.every(isExactNumber) && sides.some(({ type }) => type.kind === "decimal");
@@ -76,10 +76,14 @@ export function readDivision(left: Operand, right: Operand, locale: Locale): Ope
   return exactQuotient(dividend, divisor) ?? { kind: "quotient", dividend, divisor };
 }
 
+/** A quoted literal beside an interval is one too. */
+export const asInterval = (operand: Operand): Operand =>
+  operand.kind === "untyped" && operand.text !== null ? parseInterval(operand.text) : operand;
+
 /** The microseconds by which PostgreSQL compares an interval, in which a month has 30 days. */
 function lengthOf(operand: Operand): Expr {
   if (operand.kind === "span") return operand.micros;
-  const interval = operand.kind === "untyped" && operand.text !== null ? parseInterval(operand.text) : operand;
+  const interval = asInterval(operand);
   if (interval.kind !== "interval") refuse({ kind: "verbatim" });
   return literal(
     BIGINT,
@@ -89,6 +93,7 @@ function lengthOf(operand: Operand): Expr {
 
 /** For any operator, also one whose result only some others take. */
 export function readOperation(name: string, left: Operand | undefined, right: Operand, locale: Locale): Operand {
+  if (left && name === "/") return readDivision(left, right, locale);
   const operation = ARITHMETIC.get(name);
   return left && operation ? readArithmetic(operation, left, right, locale) : readOperator(name, left, right, locale);
 }

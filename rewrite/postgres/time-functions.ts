@@ -1,4 +1,5 @@
 // PostgreSQL's functions on dates and times, as the backend's expressions.
+
 import { CALENDAR_UNITS, type CalendarField, type Expr } from "../backend-tree.ts";
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
 import {
@@ -21,7 +22,7 @@ import { refuse } from "../verdict.ts";
 import type { Arguments, Readers } from "./arguments.ts";
 import { convert } from "./casts.ts";
 import { defaultText, operatorOperands } from "./operand.ts";
-import { parseInterval } from "./value-text.ts";
+import { asInterval } from "./operators.ts";
 
 // PostgreSQL's seconds carry their fraction.
 const FIELDS = new Map<string, CalendarField>([
@@ -41,8 +42,7 @@ function readEpoch(value: Expr | Span): Expr {
 
 /** Releases of PostgreSQL differ in where they put a time before the origin. */
 function readBin(args: Arguments): Expr {
-  const first = args.at(0);
-  const stride = first.kind === "untyped" && first.text !== null ? parseInterval(first.text) : first;
+  const stride = asInterval(args.at(0));
   const width =
     stride.kind === "interval" && !stride.months ? BigInt(stride.days) * MICROS_PER_DAY + stride.micros : 0n;
   const [value, origin] = operatorOperands(args.at(1), args.at(2), args.locale);

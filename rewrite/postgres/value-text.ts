@@ -4,13 +4,15 @@ import type { Interval } from "./operand.ts";
 
 const ARRAY_ELEMENT = /\s*(?:"([^"\\]*(?:\\.[^"\\]*)*)"|([^\s"\\,{}]+(?: +[^\s"\\,{}]+)*))\s*(,|\}$)/sy;
 
+const bareElement = (text: string): string | null => (text.length === 4 && text.toUpperCase() === "NULL" ? null : text);
+
 /** One dimension only. */
 export function parseArray(text: string, most = Number.POSITIVE_INFINITY): (string | null)[] {
   if (text === "{}") return [];
   const tooMany = () => refuse({ kind: "pastLimit", what: "the list", most, unit: "values" });
-  if (/^\{[-\d.,]+\}$/.test(text) && !/[{,][,}]/.test(text)) {
-    const numbers = text.slice(1, -1).split(",", Math.min(most + 1, text.length));
-    return numbers.length > most ? tooMany() : numbers;
+  if (/^\{[^\s"\\{}]+\}$/.test(text) && !/[{,][,}]/.test(text)) {
+    const bare = text.slice(1, -1).split(",", Math.min(most + 1, text.length));
+    return bare.length > most ? tooMany() : bare.map(bareElement);
   }
   const elements: (string | null)[] = [];
   ARRAY_ELEMENT.lastIndex = 1;
@@ -18,9 +20,7 @@ export function parseArray(text: string, most = Number.POSITIVE_INFINITY): (stri
   const plain = text.startsWith("{") && !/[^\S\t-\r ]/.test(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/gs, ""));
   for (let match = plain && ARRAY_ELEMENT.exec(text); match; match = ARRAY_ELEMENT.exec(text)) {
     const [, quoted, bare = "", end] = match;
-    elements.push(
-      quoted?.replace(/\\(.)/gs, "$1") ?? (bare.length === 4 && bare.toUpperCase() === "NULL" ? null : bare),
-    );
+    elements.push(quoted?.includes("\\") ? quoted.replace(/\\(.)/gs, "$1") : (quoted ?? bareElement(bare)));
     if (elements.length > most) tooMany();
     if (end === "}") return elements;
   }

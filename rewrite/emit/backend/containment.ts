@@ -1,15 +1,16 @@
 // A jsonb value or an array is stored as its text, on which the backend cannot test containment. But a value that
 // contains another has that one's strings in its text, so the backend can search for those, and PostgreSQL checks the rest.
+
 import type { Expr } from "../../backend-tree.ts";
 import { and, or } from "../../expressions/logic.ts";
 import { TRUE } from "../../expressions/nodes.ts";
 import { hasPiece } from "../../expressions/text.ts";
-import { argsOf, integerOf, isCall } from "../../plan/build.ts";
+import { argsOf, isCall } from "../../plan/build.ts";
 import type { PlanColumn, Scalar } from "../../plan/nodes.ts";
 import { mayBringCollation } from "../../plan/properties.ts";
 import { parseArray } from "../../postgres/value-text.ts";
 import { attempt, Refusal } from "../../verdict.ts";
-import { storedText } from "./documents.ts";
+import { constantText, storedText } from "./documents.ts";
 
 /** A search for more pieces than this would cost more than it saves. */
 const MOST_PIECES = 8;
@@ -40,13 +41,6 @@ function piecesOfJson(text: string): string[] {
   } catch {
     return [];
   }
-}
-
-/** The text of a constant, under casts to these types. */
-function constantText(value: Scalar | undefined, types: RegExp): string | undefined {
-  if (value?.kind === "constant")
-    return value.syntax.sval ? (value.syntax.sval.sval ?? "") : integerOf(value)?.toString();
-  return isCall(value, "cast") && types.test(value.name) ? constantText(value.args[0], types) : undefined;
 }
 
 /** The jsonb column that a value is, or is a part of. */

@@ -1,8 +1,9 @@
 import type { ColumnRef, Expr } from "../../backend-tree.ts";
 import { call } from "../../expressions/nodes.ts";
 import { textLiteral } from "../../expressions/text.ts";
-import { argsOf, isCall } from "../../plan/build.ts";
+import { argsOf, integerOf, isCall } from "../../plan/build.ts";
 import type { PlanColumn, Scalar } from "../../plan/nodes.ts";
+import { isInteger } from "../../plan/types.ts";
 import { defaultText, type Locale } from "../../postgres/operand.ts";
 import { TEXT } from "../../types.ts";
 import { refuse } from "../../verdict.ts";
@@ -13,12 +14,19 @@ export function storedText(column: PlanColumn, read: (column: PlanColumn) => Exp
   return stored?.kind === "column" && stored.type.kind === "verbatim" ? { ...stored, type: TEXT } : undefined;
 }
 
+/** The text of a constant, under casts to these types. */
+export function constantText(value: Scalar | undefined, types: RegExp): string | undefined {
+  if (value?.kind === "constant")
+    return value.syntax.sval ? (value.syntax.sval.sval ?? "") : integerOf(value)?.toString();
+  return isCall(value, "cast") && types.test(value.name) ? constantText(value.args[0], types) : undefined;
+}
+
 /** A path needs no escape for such a key. */
 const PLAIN_KEY = /^[\p{L}\p{N}_ .:/@-]+$/u;
 
 function stepTo(key: Scalar): string {
-  const constant = isCall(key, "cast", "text") ? key.args[0] : key;
-  const text = constant?.kind === "constant" ? constant.syntax.sval?.sval : undefined;
+  // A number is a position in an array.
+  const text = isInteger(key.type) ? undefined : constantText(key, /^text$/);
   return text && PLAIN_KEY.test(text)
     ? `."${text}"`
     : refuse({ kind: "mismatch", what: "the key", expected: "a plain word" });

@@ -17,7 +17,7 @@ import { readFunction } from "../../postgres/functions.ts";
 import { MOST_LISTED } from "../../postgres/limits.ts";
 import { readList } from "../../postgres/lists.ts";
 import { commonOperands, type Locale, type Operand, operatorOperands, resolve } from "../../postgres/operand.ts";
-import { isLikeOperator, readDivision, readLike, readOperation, readOperator } from "../../postgres/operators.ts";
+import { isLikeOperator, readLike, readOperation, readOperator } from "../../postgres/operators.ts";
 import { required } from "../../postgres/syntax.ts";
 import { parseArray } from "../../postgres/value-text.ts";
 import type { Dialect } from "../../print/dialect.ts";
@@ -220,10 +220,9 @@ export class Expressions {
     }
     if (left && right && COMPARISONS.some((known) => known === name)) return this.comparison(name, left, right);
     if (name === "->>") return documentText(required(left), required(right), this.scope);
-    if (name !== "/") return readOperation(name, left && this.operand(left), this.operand(right), this.locale);
-    // The scale of a quotient depends on those of its operands.
-    const untrimmed = new Expressions(this.scope);
-    return readDivision(untrimmed.operand(left), untrimmed.operand(right), this.locale);
+    // The scale of a quotient depends on those of its operands, so they are not trimmed.
+    const { operand } = name === "/" ? new Expressions(this.scope) : this;
+    return readOperation(name, left && operand(left), operand(right), this.locale);
   }
 
   private comparison(name: string, left: Scalar, right: Scalar): Expr {

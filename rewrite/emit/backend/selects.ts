@@ -3,7 +3,7 @@
 import { type ColumnRef, type Expr, type Facts, outputField, type Select, type Source } from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
 import { comparable } from "../../expressions/comparison.ts";
-import { inUnion, unify } from "../../expressions/convert.ts";
+import { inUnion, unifyBranches } from "../../expressions/convert.ts";
 import { and, isTruth } from "../../expressions/logic.ts";
 import { call, integerLiteral, isNullLiteral, ordinalOf } from "../../expressions/nodes.ts";
 import { type Listed, rowsSource, textOf } from "../../expressions/rows.ts";
@@ -100,21 +100,23 @@ const groupable = (key: Expr): Expr =>
 export class Translator {
   private readonly aliases = new Aliases();
   private offered = 0;
-  private isTrial = false;
+
   private readonly shared = new Map<SharedQuery | Select, { name: string; select: Select }>();
 
   constructor(private readonly target: Target) {}
 
   /** With `isRegrouped`, the result's rows are grouped again, so equal values need not fall into one group. */
   statement(query: Query, isRegrouped = false): Select {
-    const select = this.select(query, undefined, { isRegrouped, isTop: true });
+    return this.withShared(this.select(query, undefined, { isRegrouped, use: "sent" }));
+  }
+
+  private withShared(select: Select): Select {
     return this.shared.size > 0 ? { ...select, shared: [...this.shared.values()] } : select;
   }
 
   /** Refuses a query that the backend would not run whole. */
   check(query: Query): void {
-    this.isTrial = true;
-    new Printer(this.target.dialect).select(this.statement(query));
+    new Printer(this.target.dialect).select(this.withShared(this.select(query, undefined, { use: "trial" })));
   }
 
   /** How much of a condition on these plans' columns the backend can apply. */
@@ -161,7 +163,7 @@ export class Translator {
   private select(
     query: Query,
     outer: Pick<Scope, "find"> | undefined,
-    { isRegrouped = false, isTop = false } = {},
+    { isRegrouped = false, use = "inner" }: { isRegrouped?: boolean; use?: "inner" | "trial" | "sent" } = {},
   ): Select {
     const { aggregate, window, project, sort, ...block } = blockOf({ ...query, input: numbered(query.input) }, false);
     if (sort?.withTies) unsupported("WITH TIES");
@@ -187,19 +189,17 @@ export class Translator {
       offset,
     };
     const last = aggregate ? block.having : block.where;
-    if (!isTop || !last.some(isFirstRowsMark) || window || sort) return select;
+    if (use === "inner" || !last.some(isFirstRowsMark) || window || sort) return select;
     const first = attempt(() =>
       firstRowsOf(select, firstRowsIn(query, last, aggregate ? expressions : ofRows), this.target.dialect, this.share),
     );
     // The mark only saves rows, so a request that has been sent is run without it rather than refused.
-    if (first instanceof Refusal && this.isTrial) throw first;
+    if (first instanceof Refusal && use === "trial") throw first;
     return first instanceof Refusal ? select : first;
   }
 
   private readonly share: Share = (select) => {
-    if (padsUnevenly([select])) refuse({ kind: "padding" });
-    const name = `shared__${this.shared.size + 1}`;
-    this.shared.set(select, { name, select });
+    const { name } = this.named(select, select);
     return () => {
       const alias = `t__${++this.offered}`;
       const outputs = select.outputs.map((facts, index) => fieldOf(alias, index, facts));
@@ -262,7 +262,8 @@ export class Translator {
       case "function":
         return this.listedRows(plan, scope);
       case "shared": {
-        const { name, select } = this.sharedSelect(plan.shared);
+        const { shared } = plan;
+        const { name, select } = this.shared.get(shared) ?? this.named(shared, this.select(shared.query, undefined));
         return { kind: "shared", name, alias: this.offer("t", plan.columns, select.outputs, scope) };
       }
       case "moved": {
@@ -284,13 +285,11 @@ export class Translator {
     return { kind: "table", alias, version: table.facts.version };
   }
 
-  private sharedSelect(shared: SharedQuery): { name: string; select: Select } {
-    const known = this.shared.get(shared);
-    if (known) return known;
-    const select = this.select(shared.query, undefined);
+  /** Puts a select among the statement's shared ones. */
+  private named(key: SharedQuery | Select, select: Select): { name: string; select: Select } {
     if (padsUnevenly([select])) refuse({ kind: "padding" });
     const named = { name: `shared__${this.shared.size + 1}`, select };
-    this.shared.set(shared, named);
+    this.shared.set(key, named);
     return named;
   }
 
@@ -307,7 +306,7 @@ export class Translator {
     }
     const unified = first.outputs.map((only, index) =>
       branches.length > 1
-        ? unify(branches.map(({ outputs }) => required(outputs[index])))
+        ? unifyBranches(branches.map(({ outputs }) => required(outputs[index])))
         : { operands: [only], facts: only },
     );
     const converted = branches.map((branch, at) => ({
