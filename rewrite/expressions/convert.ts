@@ -136,6 +136,20 @@ export function unify(operands: readonly Expr[]): { operands: readonly Expr[]; f
   return infinityOf(first) === undefined ? { operands, facts: { type: first } } : ranged(first, operands);
 }
 
+/** The same for a column of a union. A stored decimal's type is kept if it holds all values, to save a cast of each row. */
+export function unifyBranches(outputs: readonly Expr[]): ReturnType<typeof unify> {
+  const { operands, facts } = unify(outputs);
+  const needed = facts.type;
+  const holdsAll = ({ kind, type }: Expr) =>
+    kind === "column" &&
+    type.kind === "decimal" &&
+    needed.kind === "decimal" &&
+    type.precision >= needed.precision &&
+    type.scale === needed.scale &&
+    !needed.varyingScale;
+  return { operands, facts: { ...facts, type: operands.find(holdsAll)?.type ?? needed } };
+}
+
 /** Every branch of a union gives a number in the union's own type, with its scale wherever any branch has one. */
 export const inUnion = (output: Expr, { type }: Facts): Expr =>
   isExactNumber(output) && JSON.stringify(output.type) !== JSON.stringify(type)
