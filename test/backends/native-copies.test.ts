@@ -1,6 +1,7 @@
 import { open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { PreparedQueries } from "../../connector/backends/duckdb/prepared.ts";
 import { startService } from "../../connector/service/service.ts";
 import { answerOf } from "../support/pushdown.ts";
 import { createSite } from "../support/site.ts";
@@ -94,6 +95,25 @@ test("a copy answers in place of its files, also where some of them are pruned",
       await expectSameAnswer(`SELECT day, count(*) FROM t WHERE ${days} GROUP BY 1 ORDER BY 1`);
     expect((await site.run("validate", "-t", "app.t")).code).not.toBe(0);
   });
+});
+
+test("a request whose text the gateway knows is planned before it comes, and an error in it still shows", async () => {
+  const take = vi.spyOn(PreparedQueries.prototype, "take");
+  const overflowing = "SELECT sum(reading * '1e305'::float8) FROM t WHERE day < '2020-05-01' AND reading < 'NaN'";
+  for (const sql of [GROUPED, overflowing]) {
+    const { message: _, ...expected } = await answerOf(untouched, sql);
+    // PostgreSQL may be quicker to send the request than the connector is to plan it.
+    const runsPrepared = async () => {
+      take.mockClear();
+      expect(await answerOf(hybrid, sql)).toMatchObject(expected);
+      expect(
+        take.mock.results.some(({ value }) => value),
+        sql,
+      ).toBe(true);
+    };
+    await vi.waitFor(runsPrepared, { timeout: 30_000 });
+  }
+  take.mockRestore();
 });
 
 test("deleting the cache costs only time", async () => {
