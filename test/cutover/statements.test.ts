@@ -13,6 +13,7 @@ import { postgresProgram } from "../../offload-cli/demo/cluster.ts";
 import { psql, run } from "../gateway/proxy.ts";
 import { openWire } from "../gateway/wire.ts";
 import { gatewayUrl } from "../rewrites/gateway.ts";
+import { withRequests } from "../support/pushdown.ts";
 import { openTwins, reclaimOld } from "./twins.ts";
 
 const ORDER = "INSERT INTO orders (id, number, total) VALUES";
@@ -393,6 +394,17 @@ test("writes to hot rows ask nothing of the backend", async () => {
   expect(requests()).toEqual([]);
   await twins.same(["UPDATE orders SET total = total + 1 WHERE id = 33"]);
   expect(requests()).toHaveLength(1);
+});
+
+test.each([
+  ["id", 1],
+  ["number", 2],
+])("an upsert by %s of many reclaimed rows makes no request for each row", async (key, count) => {
+  const rows = [24, 25, 26, 27, 28, 29, 32].map((id) => `(${id}, 'N${id}', 1)`);
+  await twins.same(["BEGIN"]);
+  const upsert = () => twins.same([`${ORDER} ${rows} ON CONFLICT (${key}) DO UPDATE SET total = 0 RETURNING id`]);
+  const { requests } = await withRequests(twins.service, upsert).finally(() => twins.same(["ROLLBACK"]));
+  expect(requests).toHaveLength(count);
 });
 
 test("no statement fails or is lost while a table is cut over, altered and given its name back", async () => {

@@ -49,6 +49,8 @@ export interface ColdKeys {
   /** Absent where the identity is the whole table. */
   readonly identity: ColdKey | undefined;
   readonly unique: readonly ColdKey[];
+  /** Those of them that hold for every row of the table, unlike that of a partial index or of one partition's own. */
+  readonly whole: readonly ColdKey[];
   /** The keys of partial indexes without their conditions. They constrain nothing, but a search by one can skip the files. */
   readonly searched: readonly ColdKey[];
   readonly links: readonly KeyLink[];
@@ -98,7 +100,8 @@ const operatorName = (operator: string) =>
   `(SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) FROM pg_operator WHERE oid = ${operator})`;
 
 const UNIQUE_INDEXES = `
-  SELECT indnullsnotdistinct AS "matchesNulls", pg_get_expr(indpred, indrelid) AS condition, (
+  SELECT indnullsnotdistinct AS "matchesNulls", pg_get_expr(indpred, indrelid) AS condition,
+    indpred IS NULL AND indisvalid AND indrelid = $1::regclass AS "isWhole", (
     SELECT json_agg(json_build_object(
       'value', pg_get_indexdef(indexrelid, place + 1, false), 'type', ${baseType("coalesce(own.atttypid, part.atttypid)")},
       'collate', ${collateClause("indcollation[place]")},
@@ -109,7 +112,7 @@ const UNIQUE_INDEXES = `
   FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
   WHERE indrelid IN ${FAMILY} AND indisunique AND indisready AND NOT relispartition ORDER BY indexrelid`;
 
-type UniqueIndex = Omit<ColdKey, "number"> & { readonly condition: string | null };
+type UniqueIndex = Omit<ColdKey, "number"> & { readonly condition: string | null; readonly isWhole: boolean };
 
 const EQUALS = "OPERATOR(pg_catalog.=)";
 
@@ -153,12 +156,17 @@ export async function readColdKeys(
   const isStored = async (parts: readonly KeyPart[]) =>
     (await columnsIn(parts.map(({ value }) => value).join(", "))).every((name) => fields.has(name));
   const unique: ColdKey[] = [];
+  const whole: ColdKey[] = [];
   const searched: ColdKey[] = [];
-  for (const { parts, matchesNulls, condition } of await table.db.select<UniqueIndex>(UNIQUE_INDEXES, [table.sql])) {
+  for (const { parts, matchesNulls, condition, isWhole } of await table.db.select<UniqueIndex>(UNIQUE_INDEXES, [
+    table.sql,
+  ])) {
     if (!(await isStored(parts))) continue;
     const narrowed = condition ? [...parts, conditionPart(condition)] : parts;
     const enforced = (await isStored(narrowed)) ? narrowed : parts;
-    unique.push(await keyOf(enforced, fields, matchesNulls));
+    const key = await keyOf(enforced, fields, matchesNulls);
+    unique.push(key);
+    if (isWhole) whole.push(key);
     if (enforced !== parts) searched.push(await keyOf(parts, fields, matchesNulls));
   }
   const links: KeyLink[] = [];
@@ -171,6 +179,7 @@ export async function readColdKeys(
   return {
     identity: identityParts.length > 0 ? await keyOf(identityParts, fields) : undefined,
     unique,
+    whole,
     searched,
     links,
   };

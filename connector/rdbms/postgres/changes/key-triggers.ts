@@ -58,8 +58,11 @@ async function createFindFunction(table: Thawable, key: ColdKey): Promise<void> 
     .join(" AND ");
   const restore = (arrays: readonly string[]) => `${restoreFunction(table)}(${permitOf(table)}, ${arrays})`;
   const arrays = identity.columns.map((name) => `array_agg(${quoteName(name)})`);
-  // The row that a foreign key refers to is the only one with its value.
-  const isOnlyRow = keys.links.some((link) => link.key.number === key.number && link.otherEnd === "child");
+  // No reclaimed row shares a unique value with a source row, such as the one that an upsert has just thawed. A cascade
+  // does not count on that, since it would miss rows once the index was dropped.
+  const ends = keys.links.flatMap((link) => (link.key.number === key.number ? link.otherEnd : []));
+  const isOnlyRow =
+    ends.includes("child") || (ends.length === 0 && keys.whole.some(({ number }) => number === key.number));
   const thaw = `
     PERFORM ${holdRows(table)};
     ${isOnlyRow ? `IF EXISTS (SELECT FROM ${sql} WHERE ${matches}) THEN RETURN; END IF;` : ""}
