@@ -4,8 +4,8 @@ import { onlyIf } from "../place/tiers.ts";
 import { allOf, anyOf, filter, integer, integerOf, measure, operator, test } from "../plan/build.ts";
 import { columnsOf } from "../plan/columns.ts";
 import type { Aggregate, Plan, PlanColumn, Query, Scalar, Scan, Sort, WindowFrame } from "../plan/nodes.ts";
-import { rejectsNulls } from "../plan/properties.ts";
-import { inputsOf } from "../plan/traverse.ts";
+import { holdsPartial, rejectsNulls } from "../plan/properties.ts";
+import { inputsOf, scalarsOf } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
 import { greatestReclaimed, reclaimedOf } from "./reach.ts";
 
@@ -30,16 +30,32 @@ function isNeverNull(scan: Scan, column: PlanColumn, rows: Plan): boolean {
   return isRejected || column.name === boundaryColumn || (!nullable && facts.bounds[field]?.nulls === 0);
 }
 
+/**
+ * The rows that a sort key's values come from, and the key in their terms. Leaving rows out of a grouping changes only
+ * the groups that they belong to, so one of its keys can be followed down.
+ */
+function sortedRows(plan: Plan, key: Scalar): { rows: Plan; value: Scalar } {
+  const [input, another] = inputsOf(plan);
+  if (plan.kind === "aggregate" && !plan.sets) {
+    const value = plan.keys.find(({ column }) => column === key)?.value;
+    return value ? { rows: plan.input, value } : { rows: plan, value: key };
+  }
+  const isAboveGroups = plan.kind === "project" || plan.kind === "join";
+  // A group that lacks some of its rows might make such an expression fail.
+  const below = isAboveGroups && input && !another && !scalarsOf(plan).some(holdsPartial) && sortedRows(input, key);
+  return below && below.value !== key ? below : { rows: plan, value: key };
+}
+
 export function leadOf({ input, keys: [key], limit }: Sort): Lead | undefined {
   if (!limit) return undefined;
-  const scans = drivingScans(input).filter(reclaimedOf);
+  const { rows, value } = key ? sortedRows(input, key.value) : { rows: input, value: undefined };
+  const scans = drivingScans(rows).filter(reclaimedOf);
   if (!key) return scans[0] && { scan: scans[0], isAhead: [] };
-  const { value, descending, nullsFirst } = key;
-  const scan = value.kind === "column" && scans.find((one) => columnsOf(one).has(value));
-  const greatest = scan && descending && greatestReclaimed(scan, value);
-  if (!greatest || (nullsFirst && !isNeverNull(scan, value, input))) return undefined;
-  const isGreater = operator(">", value, greatest);
-  return { scan, isAhead: [nullsFirst ? anyOf([isGreater, test("IS NULL", value)]) : isGreater] };
+  const scan = value?.kind === "column" && scans.find((one) => columnsOf(one).has(value));
+  const greatest = scan && key.descending && greatestReclaimed(scan, value);
+  if (!greatest || (key.nullsFirst && !isNeverNull(scan, value, rows))) return undefined;
+  const isGreater = operator(">", key.value, greatest);
+  return { scan, isAhead: [key.nullsFirst ? anyOf([isGreater, test("IS NULL", key.value)]) : isGreater] };
 }
 
 /** The greatest value of a column is that of the first row in descending order. */

@@ -4,7 +4,7 @@ import { hasFirstOfEach } from "../optimize/number-first-rows.ts";
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { firstRows } from "../place/top-n.ts";
-import { filter, integer, integerOf, operator, test } from "../plan/build.ts";
+import { filter, integer, integerOf } from "../plan/build.ts";
 import {
   type Columns,
   columnsInAll,
@@ -20,7 +20,7 @@ import { givesSet } from "../plan/may-fail.ts";
 import type { Join, Plan, PlanColumn, Query, Scalar, Scan, Sort, Subquery } from "../plan/nodes.ts";
 import { anywhere, isScalar, isVolatile, readsCold } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
-import { everywhere, inputsOf, mapOperands, mapParts, plansIn } from "../plan/traverse.ts";
+import { everywhere, inputsOf, mapOperands, mapParts, plansIn, scalarsOf } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { type Attempt, leadOf, overLastRow, unlessFilled, unlessReached } from "./attempt.ts";
@@ -30,7 +30,7 @@ import { canBeLazy, lazyRows, readsRecursion, type WriteCold } from "./lazy-rows
 import { withEarlyLimit, withLimitedBranches, withPagesFirst } from "./pages.ts";
 import { withLateralPartners } from "./partners.ts";
 import { isReclaimed, keptRows, Reach } from "./reach.ts";
-import { FEW_FOUND_ROWS, LONGEST_PAGE, missedShare, readsFewRows, rowsTested, USUAL_PAGE } from "./sizes.ts";
+import { FEW_FOUND_ROWS, missedShare, readsFewRows, rowsTested, USUAL_PAGE } from "./sizes.ts";
 import { isLimit } from "./sources.ts";
 
 /** A subquery that could be joined instead may be expected to send this many requests. */
@@ -39,8 +39,6 @@ const MOST_MISSES = 5;
 const giveUp = (): never => refuse({ kind: "staysInDatabase", what: "a part that always reads cold rows" });
 
 const holdsSet = anywhere((part) => isScalar(part) && givesSet(part));
-
-const holdsLimit = anywhere(isLimit);
 
 /** How a node is used. */
 interface Use {
@@ -173,7 +171,7 @@ class HotFirst {
 
   /** The node with its pages found first, if it has any that other tables are joined to. */
   private paged(plan: Plan, use: Use): Plan | undefined {
-    if (!holdsLimit(plan) || !standsAlone(plan) || readsRecursion(plan)) return undefined;
+    if (!standsAlone(plan) || readsRecursion(plan)) return undefined;
     const read = (page: Sort, outputs: PlanColumn[]): Query => {
       const hot = attempt(() => this.query({ input: page, outputs }, { runs: 1 }));
       if (!(hot instanceof Refusal)) return hot;
@@ -182,15 +180,16 @@ class HotFirst {
     const alternatives = this.alternativesOf(plan, use);
     const paged = withPagesFirst(this.site, this.limited(alternatives?.node ?? plan, withEarlyLimit), read, this.write);
     if (!paged) return undefined;
+    const reaches = paged.overruns;
+    // Where this node cannot fall back on lazy rows, its input may be able to.
+    const mayWait = inputsOf(plan).length === 1 && !isLimit(plan) && !scalarsOf(plan).some(readsCold);
+    if (!alternatives && reaches.length > 0 && mayWait) return undefined;
     const needed = alternatives ? new Set(alternatives.columns) : use.needed;
     const hot = this.inParts(paged.plan, { ...use, needed, isPage: true });
     if (!alternatives) return hot;
     const { node, columns, finish } = alternatives;
-    // Each row of a page goes through all the partner's rows that a request has fetched, which is too slow for a long one.
-    const reaches = paged.openLimits.map((limit) => test("IS NOT TRUE", operator("<=", limit, integer(LONGEST_PAGE))));
-    return finish(
-      reaches.length > 0 ? unlessReached({ columns, hot, whole: lazyRows(node, columns, this.write), reaches }) : hot,
-    );
+    if (reaches.length === 0) return finish(hot);
+    return finish(unlessReached({ columns, hot, whole: lazyRows(node, columns, this.write), reaches }));
   }
 
   /** The node as one attempt, unless that has no chance. A whole one leaves no table to attempts within it. */

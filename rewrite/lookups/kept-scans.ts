@@ -17,7 +17,7 @@ import type { Plan, Scalar, Scan } from "../plan/nodes.ts";
 import { holdsPartial, isRepeatable, isScalar, readsCold, rejectsNulls } from "../plan/properties.ts";
 import { isReclaimed, keptRows, Reach } from "./reach.ts";
 import { FEW_FOUND_ROWS, isQuickInHeap } from "./sizes.ts";
-import { isLimit, isPortable, type Source, sourcesIn } from "./sources.ts";
+import { isLimit, isPortable, isReadOnce, type Source, sourcesIn } from "./sources.ts";
 
 const without = (all: Columns, some: Columns): Columns => new Set([...all].filter((column) => !some.has(column)));
 
@@ -28,9 +28,14 @@ export const innerColumnsOf = (sources: readonly Source[]): Columns =>
   );
 
 /** The source's conditions that need no other of the `inner` columns than those of these rows. */
-export function conditionsOver({ conditions }: Source, rows: Plan, inner: Columns): Scalar[] {
+function conditionsOver({ conditions }: Source, rows: Plan, inner: Columns): Scalar[] {
   const others = without(inner, columnsOf(rows));
   return conditions.filter((one) => isPortable(one) && !overlap(columnsIn(one), others));
+}
+
+export function countOf(input: Plan): Scalar {
+  const count = measure("count", []);
+  return scalarSubquery({ input: { kind: "aggregate", input, keys: [], measures: [count] }, outputs: [count.column] });
 }
 
 /** A test that is true if one of the partner's rows may join a reclaimed row of the source. */
@@ -41,9 +46,7 @@ export function reachThrough(site: Site, source: Source, partner: Plan, inner: C
   const reach = new Reach(site, source.rows as Scan, without(inner, keys)).test(ties);
   if (!reach || !overlap(columnsIn(reach), keys)) return undefined;
   // For an EXISTS, PostgreSQL would expect to come upon such a row early, and scan the table.
-  const count = measure("count", []);
-  const input: Plan = { kind: "aggregate", input: filter(partner, [reach]), keys: [], measures: [count] };
-  return operator(">", scalarSubquery({ input, outputs: [count.column] }), integer(0));
+  return operator(">", countOf(filter(partner, [reach])), integer(0));
 }
 
 /** A limit has an attempt of its own, and so has a subquery that stands alone, which runs only once. */
@@ -61,8 +64,7 @@ const hasOwnAttempt = ({ within }: Source, top: Plan): boolean =>
 export function reachesIn(site: Site, top: Plan, lead?: Scan, mayTest = (_: Plan) => false): Map<Plan, Scalar> {
   const sources = sourcesIn(top);
   const inner = innerColumnsOf(sources);
-  const isSingle = ({ rows }: Source) => sources.filter((other) => other.rows === rows).length === 1;
-  const usable = sources.filter((source) => isSingle(source) && !hasOwnAttempt(source, top));
+  const usable = sources.filter((source) => isReadOnce(source, sources) && !hasOwnAttempt(source, top));
   const reaches = new Map<Plan, Scalar>();
   /** For each source that can be a partner: a plan over kept rows, that gives all of its rows that matter. */
   const partners = new Map<Plan, Plan>();

@@ -3,21 +3,21 @@
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { firstRows } from "../place/top-n.ts";
-import { call, fenced, filter, integerOf, newColumn, readShared, test } from "../plan/build.ts";
+import { call, fenced, filter, integer, integerOf, newColumn, operator, readShared, test } from "../plan/build.ts";
 import { type Columns, columnsIn, columnsOf, isSubset, readsOnly, standsAlone } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import { givesSet } from "../plan/may-fail.ts";
 import type { Aggregate, Plan, PlanColumn, Query, Scalar, Scan, Sort, SortKey } from "../plan/nodes.ts";
-import { holdsSubquery, isScalar, readsCold } from "../plan/properties.ts";
+import { boundOf, holdsSubquery, isScalar, readsCold } from "../plan/properties.ts";
 import { mapOwnScalars, mapParts, mapQuery, mapSubqueries, scalarsOf, substitute } from "../plan/traverse.ts";
 import { areAlike } from "../plan/types.ts";
 import { required } from "../postgres/syntax.ts";
 import { leadOf, overLastRow } from "./attempt.ts";
-import { conditionsOver, innerColumnsOf, reachThrough } from "./kept-scans.ts";
+import { countOf, innerColumnsOf, reachThrough } from "./kept-scans.ts";
 import { canBeLazy, lazyRows, type WriteCold } from "./lazy-rows.ts";
 import { isReclaimed, keptRows, Reach, reclaimedOf } from "./reach.ts";
 import { FEW_FOUND_ROWS, LONGEST_PAGE, missedShare, pageRows } from "./sizes.ts";
-import { isLimit, type Source, sourcesIn } from "./sources.ts";
+import { isLimit, isPortable, isReadOnce, type Source, sourcesIn } from "./sources.ts";
 
 /** The keys as they read below a node that gives its columns from these values. A constant orders nothing. */
 const restated = (keys: readonly SortKey[], values: ReadonlyMap<PlanColumn, Scalar>): SortKey[] =>
@@ -89,18 +89,26 @@ function rowsTaken({ within }: Source): number | undefined {
   return part.kind === "sort" && leadOf(part) ? pageRows(part) : overLastRow(part) && 1;
 }
 
-/** A table that is joined to a page by one of its columns. */
-interface Partner {
-  readonly source: Source;
-  readonly page: Sort;
-  readonly tie: Scalar;
-  readonly column: PlanColumn;
-  readonly pageColumn: PlanColumn;
-  /** The table's conditions that need no other's rows. */
-  readonly own: readonly Scalar[];
+/** Few rows, which a WITH query keeps so that their keys can be listed. */
+interface Page {
+  /** The source that it stands for. */
+  readonly source: Plan;
+  readonly rows: number;
+  /** Gives the scan of that WITH query, the same one each time. */
+  read(): Plan;
 }
 
-const isPage = (plan: Plan): plan is Sort =>
+function pageOf(source: Plan, rows: number, query: (columns: PlanColumn[]) => Query): Page {
+  const columns = [...columnsOf(source)];
+  let scan: Plan | undefined;
+  return {
+    source,
+    rows,
+    read: () => (scan ??= readShared({ name: "page", query: query(columns), materialized: true }, columns)),
+  };
+}
+
+const isShortLimit = (plan: Plan): plan is Sort =>
   plan.kind === "sort" &&
   isLimit(plan) &&
   !holdsSubquery(required(plan.limit)) &&
@@ -108,44 +116,68 @@ const isPage = (plan: Plan): plan is Sort =>
   standsAlone(plan) &&
   pageRows(plan) <= LONGEST_PAGE;
 
-function partnerOf(site: Site, source: Source, inner: Columns): Partner | undefined {
+/** The conditions on a source that need no other's rows. */
+const ownConditions = ({ rows, conditions }: Source): Scalar[] =>
+  conditions.filter((one) => isPortable(one) && readsOnly(one, columnsOf(rows)));
+
+/** Whether it is the one row of a table in PostgreSQL that has a given key. */
+function isFoundByKey(source: Source): boolean {
+  const given = ownConditions(source).flatMap((one) =>
+    boundOf(one)?.operator === "=" ? (boundOf(one)?.column.name ?? []) : [],
+  );
+  const { rows } = source;
+  const keys = rows.kind === "scan" && rows.table.kind === "local" ? rows.table.uniqueKeys : undefined;
+  return keys?.some((key) => key.every((name) => given.includes(name))) ?? false;
+}
+
+/** A table that is joined to a page by one of its columns. */
+interface Partner {
+  readonly source: Source;
+  readonly page: Page;
+  readonly tie: Scalar;
+  readonly column: PlanColumn;
+  readonly pageColumn: PlanColumn;
+  readonly rows: number;
+}
+
+function partnerOf(site: Site, source: Source, page: Page, inner: Columns): Partner | undefined {
   const { rows: scan, neighbours, conditions } = source;
-  if (!isReclaimed(scan)) return undefined;
-  const own = conditionsOver(source, scan, inner).filter((one) => readsOnly(one, columnsOf(scan)));
-  for (const page of neighbours.filter(isPage)) {
-    for (const tie of conditions) {
-      const [column, pageColumn] = [scan, page].map((side) =>
-        equalColumns(tie)?.find((one) => columnsOf(side).has(one)),
-      );
-      if (!column || !pageColumn || pageColumn.type?.collate || pageColumn.type?.domain) continue;
-      const rows = filter(scan, [...own, tie]);
-      if (rowsOf(rows) * pageRows(page) > FEW_FOUND_ROWS || !canBeLazy(filter(scan, own), scan.columns)) continue;
-      // Where each row of the page is likely to find enough hot rows, it is better not to ask for the others.
-      const taken = reachThrough(site, source, page, inner) ? undefined : rowsTaken(source);
-      if (taken === undefined || missedShare(rows, taken) * pageRows(page) > 1 / 2)
-        return { source, page, tie, column, pageColumn, own };
-    }
+  if (!isReclaimed(scan) || !neighbours.includes(page.source)) return undefined;
+  const own = filter(scan, ownConditions(source));
+  for (const tie of conditions) {
+    const [column, pageColumn] = [scan, page.source].map((side) =>
+      equalColumns(tie)?.find((one) => columnsOf(side).has(one)),
+    );
+    if (!column || !pageColumn || pageColumn.type?.collate || pageColumn.type?.domain) continue;
+    const rows = rowsOf(filter(own, [tie])) * page.rows;
+    if (rows > FEW_FOUND_ROWS || !canBeLazy(own, scan.columns)) continue;
+    // Where each row of the page is likely to find enough hot rows, it is better not to ask for the others.
+    const taken = reachThrough(site, source, page.source, inner) ? undefined : rowsTaken(source);
+    if (taken === undefined || missedShare(filter(own, [tie]), taken) * page.rows > 1 / 2)
+      return { source, page, tie, column, pageColumn, rows };
   }
   return undefined;
 }
 
-/** The table's rows for the page: the kept ones, unless a reclaimed one may be among them. */
-function partnerRows(site: Site, partner: Partner, pageRead: Plan, inner: Columns, write: WriteCold): Plan {
-  const { source, tie, column, pageColumn, own } = partner;
-  const scan = source.rows as Scan;
+/** The table's rows for the whole page, or at least for its present row: the kept ones, unless a reclaimed one may be among them. */
+function partnerRows(site: Site, partner: Partner, extent: "page" | "row", inner: Columns, write: WriteCold): Plan {
+  const { source, page, tie, column, pageColumn } = partner;
+  const [scan, own] = [source.rows as Scan, ownConditions(source)];
   const list = newColumn("keys", { name: `${pageColumn.type?.name}[]` });
   const keys: Scalar = {
     kind: "subquery",
     form: "array",
-    query: { input: pageRead, outputs: [pageColumn] },
+    query: { input: page.read(), outputs: [pageColumn] },
     type: list.type,
   };
   const isListed = (among: Scalar) => call("any", "=", [column, among]);
   const lazy = lazyRows(filter(scan, [...own, isListed(list)]), scan.columns, write);
   // PostgreSQL keeps a function's rows for as long as its arguments stay the same.
   const fetched = mapOwnScalars(lazy.input, (value) => substitute(value, new Map([[list, keys]])));
-  const reach = reachThrough(site, source, pageRead, inner) ?? new Reach(site, scan, inner).test(own);
-  const sought = source.visible.includes(partner.page) ? tie : isListed(keys);
+  // As a page of its own, the table is read outside the query that it came from, so it can name no column of that.
+  const portable = extent === "page" ? { ...source, conditions: [...own, tie] } : source;
+  const reach = reachThrough(site, portable, page.read(), inner) ?? new Reach(site, scan, inner).test(own);
+  const sought = extent === "row" && source.visible.includes(page.source) ? tie : isListed(keys);
   const branches: Query[] = [{ ...lazy, input: filter(fetched, reach ? [reach] : []) }];
   if (reach)
     branches.unshift({
@@ -155,38 +187,64 @@ function partnerRows(site: Site, partner: Partner, pageRead: Plan, inner: Column
   return fenced({ kind: "set", operator: "UNION ALL", columns: scan.columns, branches });
 }
 
-export interface Paged {
-  readonly plan: Plan;
-  /** The limits that are known only when the statement runs. */
-  readonly openLimits: readonly Scalar[];
+/** Each row of a page goes through all the rows that a request has fetched for it, which is too slow for a long page. */
+function mayBeLong({ source, read }: Page): Scalar[] {
+  const limit = source.kind === "sort" ? source.limit : undefined;
+  if (limit ? integerOf(limit) !== undefined : !isReclaimed(source)) return [];
+  return [test("IS NOT TRUE", operator("<=", limit ?? countOf(read()), integer(LONGEST_PAGE)))];
 }
 
-/** The plan with its pages kept in WITH queries, which `read` gives, and their partners read by their keys. */
+export interface Paged {
+  readonly plan: Plan;
+  /** Tests that are true if a page turns out to be too long. */
+  readonly overruns: readonly Scalar[];
+}
+
+/** The plan with its pages kept in WITH queries, and their partners read by their keys. `read` gives a limit's query. */
 export function withPagesFirst(
   site: Site,
   plan: Plan,
-  read: (page: Sort, columns: PlanColumn[]) => Query,
+  read: (limit: Sort, columns: PlanColumn[]) => Query,
   write: WriteCold,
 ): Paged | undefined {
-  const sources = sourcesIn(plan);
-  const inner = innerColumnsOf(sources);
-  const isOwn = ({ within, rows }: Source) =>
-    within.every(({ kind }) => kind !== "shared") && sources.filter((other) => other.rows === rows).length === 1;
-  const partners = sources.filter(isOwn).flatMap((source) => partnerOf(site, source, inner) ?? []);
-  if (partners.length === 0) return undefined;
-  const replaced = new Map<Plan, Plan>();
-  const pages = [...new Set(partners.map(({ page }) => page))];
+  const all = sourcesIn(plan);
+  const inner = innerColumnsOf(all);
+  const sources = all.filter(
+    (source) => isReadOnce(source, all) && source.within.every(({ kind }) => kind !== "shared"),
+  );
+  const pages = sources.flatMap((source) => {
+    const { rows } = source;
+    if (isShortLimit(rows)) return pageOf(rows, pageRows(rows), (columns) => read(rows, columns));
+    return isFoundByKey(source)
+      ? pageOf(rows, 1, (outputs) => ({ input: filter(rows, ownConditions(source)), outputs }))
+      : [];
+  });
+  const partners = new Map<Plan, Partner>();
+  // The loop also comes to the pages that it adds, since a partner's few rows are a page to its own partners.
   for (const page of pages) {
-    const columns = [...columnsOf(page)];
-    const pageRead = readShared({ name: "page", query: read(page, columns), materialized: true }, columns);
-    replaced.set(page, pageRead);
-    for (const partner of partners.filter((one) => one.page === page))
-      replaced.set(partner.source.rows, partnerRows(site, partner, pageRead, inner, write));
+    for (const source of sources.filter(({ rows }) => !partners.has(rows))) {
+      const partner = partnerOf(site, source, page, inner);
+      if (!partner) continue;
+      partners.set(source.rows, partner);
+      if (partner.rows <= LONGEST_PAGE)
+        pages.push(
+          pageOf(source.rows, partner.rows, (outputs) => ({
+            input: partnerRows(site, partner, "page", inner, write),
+            outputs,
+          })),
+        );
+    }
   }
+  const used = new Map([...partners.values()].map(({ page }) => [page.source, page]));
+  // One row's direct partners are found as quickly by the usual rewrite, which can also aggregate them in the backend.
+  if (![...used.keys()].some((source) => isLimit(source) || partners.has(source))) return undefined;
   const inScalar = (value: Scalar): Scalar => mapSubqueries(value, (query) => mapQuery(query, inPlan, inScalar));
-  const inPlan = (part: Plan): Plan => replaced.get(part) ?? mapParts(part, inPlan, inScalar);
-  return {
-    plan: inPlan(plan),
-    openLimits: pages.flatMap(({ limit }) => (integerOf(limit) === undefined ? (limit ?? []) : [])),
+  const inPlan = (part: Plan): Plan => {
+    const partner = partners.get(part);
+    return (
+      used.get(part)?.read() ??
+      (partner ? partnerRows(site, partner, "row", inner, write) : mapParts(part, inPlan, inScalar))
+    );
   };
+  return { plan: inPlan(plan), overruns: [...used.values()].flatMap(mayBeLong) };
 }

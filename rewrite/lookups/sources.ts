@@ -23,6 +23,10 @@ export interface Source extends Surroundings {
 
 export const isLimit = (part: Plan | Scalar): boolean => part.kind === "sort" && part.limit !== undefined;
 
+/** A node that stands in two places may have other conditions in each. */
+export const isReadOnce = ({ rows }: Source, all: readonly Source[]): boolean =>
+  all.filter((other) => other.rows === rows).length === 1;
+
 const failsInSomeRow = anywhere((part) => isScalar(part) && isPartial(part) && columnsIn(part).size > 0);
 
 /** It may be tested in another place too, and for rows that would not have reached it. */

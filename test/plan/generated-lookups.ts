@@ -83,6 +83,20 @@ const driver = fc.oneof(
 
 export const withPartners = fc.oneof(
   made(
+    (where, on, owner) =>
+      `SELECT e.id, n.id FROM owners o LEFT JOIN events e ON e.owner_id = o.id AND ${where} LEFT JOIN notes n ON ${on} WHERE o.id = ${owner}`,
+    e,
+    tie,
+    pick(1, 8, 9),
+  ),
+  made(
+    (where, way, limit) =>
+      `SELECT e.at, count(*) FROM events e WHERE ${where} GROUP BY 1 ORDER BY 1${way} LIMIT ${limit}`,
+    e,
+    direction,
+    pick(1, 5, 181, 182),
+  ),
+  made(
     (rows, how, on) => `SELECT e.id, n.id FROM ${rows} ${how} JOIN notes n ON ${on}`,
     driver,
     pick("", "LEFT", "RIGHT", "FULL"),
@@ -101,10 +115,11 @@ export const withPartners = fc.oneof(
     driver,
   ),
   made(
-    (rows, on, where) =>
-      `SELECT e.id, n.id, p.id FROM ${rows} LEFT JOIN notes n ON ${on} LEFT JOIN events p ON p.id = n.event_id - 2 AND ${where}`,
+    (rows, on, step, where) =>
+      `SELECT e.id, n.id, p.id FROM ${rows} LEFT JOIN notes n ON ${on} LEFT JOIN events p ON p.id = n.event_id${step} AND ${where}`,
     driver,
     tie,
+    pick("", " - 2"),
     p,
   ),
   made(
@@ -113,8 +128,9 @@ export const withPartners = fc.oneof(
     driver,
   ),
   made(
-    (on, where, having, rest) =>
-      `SELECT e.id, count(n.id) FROM events e LEFT JOIN notes n ON ${on} WHERE ${where} GROUP BY e.id, e.at, e.seen ${having} ${rest}`,
+    (how, on, where, having, rest) =>
+      `SELECT e.id, count(n.id) FROM events e ${how} JOIN notes n ON ${on} WHERE ${where} GROUP BY e.id, e.at, e.seen ${having} ${rest}`,
+    pick("", "LEFT"),
     tie,
     e,
     pick("", "", "HAVING count(n.id) > 1"),

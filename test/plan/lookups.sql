@@ -160,3 +160,9 @@ SELECT json_agg(t)::text, count(t) FROM (SELECT kind, count(*) FROM events WHERE
 
 -- cold: a whole row that an outer join may leave null
 SELECT e.id, to_jsonb(n) FROM events e LEFT JOIN notes n ON n.event_id = e.id WHERE e.at > DATE '2024-03-15';
+
+-- hot: the newest groups of an inner join
+SELECT e.id, count(*) FROM events e JOIN notes n ON n.event_id = e.id GROUP BY e.id HAVING count(*) > 1 ORDER BY e.id DESC LIMIT 4;
+
+-- cold: groups that go on among the reclaimed rows
+SELECT DISTINCT at FROM events ORDER BY at DESC LIMIT 200;

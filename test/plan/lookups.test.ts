@@ -24,6 +24,7 @@ const CASES = readFileSync(join(import.meta.dirname, "lookups.sql"), "utf8")
 const tables = (schema) => `
   CREATE SCHEMA ${schema}; SET search_path = ${schema};
   CREATE TABLE owners AS SELECT n AS id, 'owner ' || n AS name FROM generate_series(0, 9) n;
+  ALTER TABLE owners ADD PRIMARY KEY (id);
   CREATE TABLE events (id bigint PRIMARY KEY, owner_id int, at timestamptz, seen timestamp, kind varchar(9) COLLATE "C",
     amount numeric(8,2), reference uuid UNIQUE, payload jsonb, tags text[]);
   INSERT INTO events
@@ -88,6 +89,10 @@ test("a page's partners take one request for all of its rows, unless the page is
   await gateway.check(
     "SELECT id, (SELECT id FROM events WHERE owner_id = o.id ORDER BY id LIMIT 1) FROM owners o ORDER BY o.id LIMIT 9",
     { requests: 1 },
+  );
+  await gateway.check(
+    `SELECT e.id, n.id FROM owners o LEFT JOIN events e ON e.owner_id = o.id LEFT JOIN notes n ON n.event_id = e.id WHERE o.id = 8`,
+    { requests: 2 },
   );
   const joined =
     "SELECT e.id, n.id FROM (SELECT id FROM events ORDER BY id DESC LIMIT $1) e LEFT JOIN notes n ON event_id = e.id";
