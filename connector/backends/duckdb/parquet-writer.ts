@@ -133,7 +133,7 @@ class ParquetWriter implements ChunkWriter {
   }
 
   private async writeStage(stage: Stage): Promise<DataFile[]> {
-    stage.flush();
+    await stage.commit();
     await this.useThreadsFor(stage.rows, stage);
     const groups = await this.clusteredGroups(stage);
     const mostRows = groups.reduce((most, { rows }) => Math.max(most, rows), 0);

@@ -5,6 +5,7 @@ import { newId } from "../../catalog/data-folder.ts";
 import type { Batch, Vector } from "../../rows/batch.ts";
 import type { Database } from "./database.ts";
 import { hasScales, storedColumns } from "./stored-types.ts";
+import { onThread } from "./threads.ts";
 import { STRING_BYTES, writeVector } from "./vectors.ts";
 
 /** The appender's buffer cannot spill, and DuckDB empties it by a count of rows, however wide. So it is flushed by size. */
@@ -48,7 +49,9 @@ export class Stage {
     const columns = storedColumns(stored).map(({ type }, index) => `c${index} ${DUCKDB.typeName(type)}`);
     await database.rows(`CREATE TABLE ${table} (${columns.join(", ")})`);
     const connection = await database.borrow();
-    return new Stage(table, database, connection, duckdb.appender_create(connection, null, table));
+    const stage = new Stage(table, database, connection, duckdb.appender_create(connection, null, table));
+    await stage.begin();
+    return stage;
   }
 
   get isFull(): boolean {
@@ -76,10 +79,10 @@ export class Stage {
     if (this.unflushedBytes >= FLUSH_BYTES) this.flush();
   }
 
-  /** Makes every row visible to queries. */
-  flush(): void {
-    this.unflushedBytes = 0;
-    duckdb.appender_flush_sync(this.appender);
+  /** Makes every row visible to queries. No more may be appended until the stage is emptied. */
+  async commit(): Promise<void> {
+    this.flush();
+    await this.run("COMMIT");
   }
 
   /** Starts afresh. The appender and the chunk stay, since only a garbage collection would free them. */
@@ -87,6 +90,7 @@ export class Stage {
     await this.database.rows(`CREATE OR REPLACE TABLE ${this.table} AS FROM ${this.table} LIMIT 0`);
     this.wideBytes = 0;
     this.rows = 0;
+    await this.begin();
   }
 
   /** Drops the rows, and lets go of the database. */
@@ -96,9 +100,24 @@ export class Stage {
     try {
       duckdb.appender_clear(this.appender);
       duckdb.appender_close_sync(this.appender);
-      await this.database.rows(`DROP TABLE ${this.table}`);
     } finally {
-      this.database.giveBack(this.connection);
+      // Closing the connection rolls back the rows that were not committed.
+      this.database.giveBack(this.connection, false);
     }
+    await this.database.rows(`DROP TABLE ${this.table}`);
+  }
+
+  /** A commit copies its rows once more unless the table is empty, so one transaction takes all of them. */
+  private begin(): Promise<unknown> {
+    return this.run("BEGIN");
+  }
+
+  private run(sql: string): Promise<unknown> {
+    return onThread(() => duckdb.query(this.connection, sql));
+  }
+
+  private flush(): void {
+    this.unflushedBytes = 0;
+    duckdb.appender_flush_sync(this.appender);
   }
 }
