@@ -28,7 +28,7 @@ export function smallIntegers(data: Uint8Array, width: number, from: number, to:
   return values;
 }
 
-/** The absolute value of an integer, which long division turns into digits. */
+/** The absolute value of an integer, which long division turns into digits, and long multiplication builds from them. */
 export class Magnitude {
   negative = false;
   private readonly words = new Uint32Array(4);
@@ -44,6 +44,32 @@ export class Magnitude {
       if (word !== 0) carry = 0;
     }
     this.trim();
+  }
+
+  clear(negative: boolean): void {
+    this.negative = negative;
+    this.used = 0;
+  }
+
+  /** Stores it in 8 or 16 bytes, which must have room for it. */
+  store(data: DataView, row: number, width: number): void {
+    let carry = 1;
+    for (let index = 0; index < width / 4; index++) {
+      const word = index < this.used ? (this.words[index] as number) | 0 : 0;
+      data.setInt32(row * width + index * 4, this.negative ? ~word + carry : word, true);
+      if (word !== 0) carry = 0;
+    }
+  }
+
+  /** Multiplies in place, and adds. A factor and an addend of up to a million keep every step exact in a double. */
+  multiplyAdd(factor: number, addend: number): void {
+    let carry = addend;
+    for (let index = 0; index < this.used; index++) {
+      const part = (this.words[index] as number) * factor + carry;
+      this.words[index] = part;
+      carry = Math.floor(part / WORD);
+    }
+    if (carry > 0) this.words[this.used++] = carry;
   }
 
   get isZero(): boolean {

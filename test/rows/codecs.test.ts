@@ -86,6 +86,13 @@ test.each([
   expect(await site.rows(`SELECT ${names} FROM loaded ORDER BY id`)).toEqual(printed);
 });
 
+test("COPY's text is PostgreSQL's own, wherever in a value a byte needs its escape", async () => {
+  const query = String.raw`SELECT repeat('a', before) || odd || repeat('é', after)
+    FROM unnest(ARRAY['\', E'\t', E'\n', E'\r', ']']) odd, generate_series(0, 9) before, generate_series(0, 4) after`;
+  const ours = await buffer(encodeBatches(COPY_TEXT, columnsOf(TEXT), [batchOf([TEXT], await site.rows(query))]));
+  expect(ours.toString()).toBe((await copyOut(query, "FORMAT text")).toString());
+});
+
 test("a lone end marker in CSV is quoted, as it would end the reading", async () => {
   const bytes = await buffer(encodeBatches(CSV, columnsOf(TEXT), [batchOf([TEXT], [["\\."], [""], [null]])]));
   expect(bytes.toString()).toBe('c0\n"\\."\n""\n\n');
@@ -142,6 +149,9 @@ test.each([
   ["numeric", MONEY, "NaN"],
   ["numeric", MONEY, "-Infinity"],
   ["numeric", { kind: "decimal", precision: 38, scale: 0 }, `-1${"0".repeat(38)}`],
+  ["numeric", { kind: "decimal", precision: 21, scale: 3 }, `1${"0".repeat(18)}.000`],
+  ["numeric", { kind: "decimal", precision: 38, scale: 38 }, `1.${"0".repeat(38)}`],
+  ["numeric", { kind: "decimal", precision: 38, scale: 0 }, `1${"0".repeat(400)}`],
   ["timestamp", TIMESTAMP, "294247-01-10 04:00:54.775807"],
   ["timestamp", TIMESTAMP, "294276-12-31 23:59:59.999999"],
 ])("%s as %j cannot hold %s", async (declared, type, value) => {

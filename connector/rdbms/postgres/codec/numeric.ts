@@ -5,14 +5,7 @@ import { type Decimal, formatDecimal } from "../../../../rewrite/values.ts";
 import { widthOf } from "../../../rows/batch.ts";
 import { viewOf } from "../../../rows/byte-sink.ts";
 import { claimSpace, type ValueForm } from "../../../rows/cells.ts";
-import {
-  LARGE,
-  Magnitude,
-  POWERS_OF_TEN,
-  smallIntegers,
-  storeInteger,
-  storeSafeInteger,
-} from "../../../rows/integers.ts";
+import { LARGE, Magnitude, POWERS_OF_TEN, smallIntegers, storeSafeInteger } from "../../../rows/integers.ts";
 
 const BASE = 10_000;
 const NEGATIVE = 0x4000;
@@ -82,7 +75,8 @@ export const numericCells: ValueForm = ({ type, data, scales }, cells, from, to)
 const shiftOf = (source: DataView, at: number, scale: number): number =>
   (source.getInt16(at + 2) + 1 - source.getUint16(at)) * 4 + scale;
 
-function exactNumeric(source: DataView, at: number, scale: number): Decimal {
+function exactNumeric(source: DataView, at: number): Decimal {
+  const scale = source.getUint16(at + 6);
   let value = 0n;
   for (let index = 0; index < source.getUint16(at); index++) {
     value = value * BigInt(BASE) + BigInt(source.getInt16(at + 8 + index * 2));
@@ -93,7 +87,24 @@ function exactNumeric(source: DataView, at: number, scale: number): Decimal {
 }
 
 export const numericText = (source: DataView, at: number): string =>
-  SPECIALS[source.getUint16(at + 4)] ?? formatDecimal(exactNumeric(source, at, source.getUint16(at + 6)));
+  SPECIALS[source.getUint16(at + 4)] ?? formatDecimal(exactNumeric(source, at));
+
+/** Whether a value that is not zero has no more digits before its point than the type has room for. */
+function fits(source: DataView, at: number, { precision, scale }: DecimalType): boolean {
+  const room = precision - scale - 4 * source.getInt16(at + 2);
+  return room >= 4 || source.getInt16(at + 8) < (POWERS_OF_TEN[room] ?? 0);
+}
+
+/** Sets `magnitude` to the value at this scale. Any places that the last digit has beyond that scale are zeros. */
+function loadMagnitude(source: DataView, at: number, scale: number): void {
+  const shift = shiftOf(source, at, scale);
+  const last = at + 6 + 2 * source.getUint16(at);
+  const surplus = POWERS_OF_TEN[Math.max(-shift, 0)] as number;
+  magnitude.clear(source.getUint16(at + 4) === NEGATIVE);
+  for (let next = at + 8; next < last; next += 2) magnitude.multiplyAdd(BASE, source.getInt16(next));
+  magnitude.multiplyAdd(BASE / surplus, source.getInt16(last) / surplus);
+  for (let left = shift; left > 0; left -= 6) magnitude.multiplyAdd(POWERS_OF_TEN[Math.min(left, 6)] as number, 0);
+}
 
 /** Stores the value at `at` as a row of `data`, or gives false where the type cannot hold it. */
 export type ValueReader = (source: DataView, at: number, data: DataView, row: number) => boolean;
@@ -101,8 +112,7 @@ export type ValueReader = (source: DataView, at: number, data: DataView, row: nu
 export function numericReader(type: DecimalType, scales: Uint8Array | undefined): ValueReader {
   const width = widthOf(type) as number;
   const { scale } = type;
-  const limit = 10n ** BigInt(type.precision);
-  const safeLimit = Math.min(Number(limit), Number.MAX_SAFE_INTEGER);
+  const safeLimit = Math.min(POWERS_OF_TEN[type.precision] ?? Infinity, Number.MAX_SAFE_INTEGER);
   return (source, at, data, row) => {
     const sign = source.getUint16(at + 4);
     const printed = source.getUint16(at + 6);
@@ -114,13 +124,15 @@ export function numericReader(type: DecimalType, scales: Uint8Array | undefined)
     }
     const shift = shiftOf(source, at, scale);
     const power = POWERS_OF_TEN[Math.abs(shift)] ?? Number.NaN;
-    const unscaled = shift < 0 ? value / power : value * power;
+    // Zero has no digits, and so any shift.
+    const unscaled = value === 0 ? 0 : shift < 0 ? value / power : value * power;
     if (value < Number.MAX_SAFE_INTEGER && unscaled < safeLimit) {
       storeSafeInteger(data, row, width, sign === NEGATIVE ? -unscaled : unscaled);
       return true;
     }
-    const exact = exactNumeric(source, at, scale).unscaled;
-    storeInteger(data, row, width, exact);
-    return exact < limit && exact > -limit;
+    if (!fits(source, at, type)) return false;
+    loadMagnitude(source, at, scale);
+    magnitude.store(data, row, width);
+    return true;
   };
 }
