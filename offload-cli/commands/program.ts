@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { codeOf, messageOf } from "../../connector/errors.ts";
 import { checkOsUser } from "../../connector/secret.ts";
@@ -70,8 +71,12 @@ export async function runProgram(args: readonly string[], { env, stdout, stderr 
   }
 }
 
+/** The commands that parse so many statements that it pays to optimize the SQL parser, which takes a quarter of a second. */
+const SERVING = ["serve", "demo"];
+
 /** Runs a command line on this process's streams. A command whose output is lost still runs to its end, so none stops half-way. */
 export async function runAsProcess(args: readonly string[]): Promise<void> {
+  if (!SERVING.includes(args[0] ?? "")) setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   let lost: unknown;
   process.stderr.on("error", () => {});
   process.stdout.on("error", (error) => {

@@ -83,17 +83,18 @@ export async function withJob(
   onClaim?: (rdbms: Rdbms, table: TableName) => Promise<void>,
 ): Promise<void> {
   const rdbms = await openRdbms(settings);
-  let backend: Backend | undefined;
+  // The backend starts while the table is claimed. If both fail, the table's fault is the one to report.
+  const opening = openBackend(settings);
+  const opened = opening.catch(() => undefined);
   try {
     const table = rdbms.names.parseTable(name);
     await claim(rdbms, table);
     await onClaim?.(rdbms, table);
     const folder = new DataFolder(settings);
     const described = await describe({ settings, rdbms, folder }, table);
-    backend = await openBackend(settings);
-    await work({ settings, rdbms, backend, folder, ...described });
+    await work({ settings, rdbms, backend: await opening, folder, ...described });
   } finally {
-    await Promise.all([backend?.close(), rdbms.close()]);
+    await Promise.all([opened.then((backend) => backend?.close()), rdbms.close()]);
   }
 }
 

@@ -5,13 +5,13 @@ import { type Catalog, FORMAT_HEADER } from "../../connector/rdbms/catalog.ts";
 import type { Rdbms } from "../../connector/rdbms/rdbms.ts";
 import type { Settings } from "../../connector/settings.ts";
 import type { Context } from "../context.ts";
-import { callService } from "../service-client.ts";
 import { carryOut, type Step } from "../steps.ts";
 
 export type Upgradable = Pick<Rdbms, "catalog" | "locks">;
 
 /** Fails if a connector of an earlier release is running, as it could not read cold rows after the upgrade. */
 async function checkConnector(settings: Settings, format: number): Promise<void> {
+  const { callService } = await import("../service-client.ts");
   const response = await callService(settings, "GET", "/health").catch(() => undefined);
   response?.resume();
   if (!response || Number(response.headers[FORMAT_HEADER]) >= format) return;

@@ -6,8 +6,7 @@ import { type Options, Parser } from "csv-parse";
 import type { PresentedSource } from "../../catalog/manifest.ts";
 import { UserError } from "../../errors.ts";
 import { readAsUtf8 } from "./decode.ts";
-
-export const DELIMITERS = ["\t", "|", ";", ","];
+import { DELIMITERS } from "./reader.ts";
 
 /** DuckDB's own limit. */
 const MAX_RECORD_BYTES = 2_000_000;

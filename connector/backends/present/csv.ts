@@ -2,8 +2,8 @@ import { stat } from "node:fs/promises";
 import { quoteName, quoteText } from "../../../rewrite/quote.ts";
 import { UserError } from "../../errors.ts";
 import { literalPath } from "../duckdb/relation.ts";
-import { DELIMITERS, type UniformCopy, writeUniformCopy } from "./csv-copy.ts";
-import { columnsIn, type Detected, type Input } from "./reader.ts";
+import type { UniformCopy } from "./csv-copy.ts";
+import { columnsIn, DELIMITERS, type Detected, type Input } from "./reader.ts";
 import { openTemporaryCopy } from "./temporary-copy.ts";
 import { detectText, type TextFile, textFile, UNNAMED } from "./text-columns.ts";
 
@@ -95,6 +95,7 @@ export const CSV = {
   advice: "Check that its lines have as many fields, or give --delimiter, --skip-rows or --encoding",
   open: (input: Input, path: string): Promise<TextFile> =>
     openTemporaryCopy(async (copy) => {
+      const { writeUniformCopy } = await import("./csv-copy.ts");
       const uniform = await writeUniformCopy(input.source, path, copy);
       if ((await stat(copy)).size === 0) throw new UserError(`${path} is empty`, "Give it a header line, or remove it");
       return openCopy({ ...input, ...uniform }, path);

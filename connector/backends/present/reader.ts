@@ -5,6 +5,8 @@ import type { PresentedSource } from "../../catalog/manifest.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { Database } from "../duckdb/database.ts";
 
+export const DELIMITERS = ["\t", "|", ";", ","];
+
 /** How one column of a file gives values of a type. All of it is SQL over the file's rows. */
 export interface Conversion {
   /** The value as the file has it, or NULL. */

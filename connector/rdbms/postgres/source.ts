@@ -22,7 +22,7 @@ import type { Database } from "./session/database.ts";
 import { FAMILY } from "./session/family.ts";
 import { heapOf, isCutOver } from "./session/heap.ts";
 import { isPlaceholder, type Owner } from "./session/names.ts";
-import { install } from "./set-up/install.ts";
+import { installOnce } from "./set-up/install.ts";
 import { checksumSlice, loadTemporary } from "./source/copy.ts";
 import { describeTable } from "./source/describe.ts";
 import { guardFaults, partitionChanges, setGuard } from "./source/guard.ts";
@@ -66,7 +66,7 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     keys: keysOf(table),
     guard: {
       async set(rows) {
-        await install(db);
+        await installOnce(db);
         await unmute(table);
         await db.transaction(() => setGuard(table, rows));
       },
@@ -75,7 +75,7 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     changes: {
       identity: (offloadKey) => chooseIdentity(table, offloadKey),
       async track(rows, identity) {
-        await install(db);
+        await installOnce(db);
         // The event triggers would search the catalog for each partition that gets a trigger.
         await db.transaction(() => db.run(PASS_PROTECTION).then(() => trackRows(table, rows, identity)));
       },
@@ -83,7 +83,7 @@ export async function openSource(db: Database, owner: Owner): Promise<Source> {
     },
     dependants: dependantsOf(table),
     cutover: await cutoverOf(db, owner),
-    migration: await migrationOf(table, () => install(db)),
+    migration: await migrationOf(table, () => installOnce(db)),
     partitions: async () =>
       [...(await readDropped(table)), ...(await readPartitions(table))]
         .filter(({ name }) => !isPlaceholder(table, name))

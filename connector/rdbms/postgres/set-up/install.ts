@@ -8,6 +8,8 @@ import { FORMAT_STEPS, type FormatStep, SHARED_FUNCTIONS } from "./formats.ts";
 
 const RELATIONS = "SELECT oid::regclass FROM pg_class WHERE relnamespace = to_regnamespace('tierline')";
 
+const installedBy = new WeakSet<Database>();
+
 async function applyStep(db: Database, { format, statements, grants }: FormatStep): Promise<void> {
   const before = new Set(await db.texts(RELATIONS));
   // The catalog's owner must own the new objects, because its views read them, even when a superuser upgrades.
@@ -36,6 +38,7 @@ export async function install(db: Database, format = CATALOG_FORMAT): Promise<vo
       await protectViews(db, steps.length > 0);
       await pointAtConnector(db);
     });
+    if (format === CATALOG_FORMAT) installedBy.add(db);
   } catch (error) {
     if (codeOf(error) !== "42501") throw error;
     throw new UserError(
@@ -44,4 +47,9 @@ export async function install(db: Database, format = CATALOG_FORMAT): Promise<vo
       { cause: error },
     );
   }
+}
+
+/** Each install waits for a commit, so a command that publishes many times installs only before the first. */
+export async function installOnce(db: Database): Promise<void> {
+  if (!installedBy.has(db)) await install(db);
 }
