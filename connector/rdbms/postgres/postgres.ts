@@ -25,7 +25,7 @@ import { columnNames, declare } from "./session/declare.ts";
 import { heapOf } from "./session/heap.ts";
 import { foreignTable, hybridName, parseNames, parseTable } from "./session/names.ts";
 import { checksOf } from "./set-up/checks.ts";
-import { install } from "./set-up/install.ts";
+import { install, installOnce } from "./set-up/install.ts";
 import { privilegesScript } from "./set-up/privileges-script.ts";
 import { runProgram } from "./set-up/program.ts";
 import { planUpgrade } from "./set-up/upgrade.ts";
@@ -62,9 +62,14 @@ async function drop(db: Database, table: TableName): Promise<void> {
   // A recall that was killed may have left the table's triggers and checks muted.
   if (await db.exists(sql)) await unmute({ db, sql });
   await outwaitOldSnapshots(db, entry.tableId);
-  // A recall has left plans for each partition's triggers, which PostgreSQL would search for each trigger that is dropped.
-  await db.run("DISCARD PLANS");
-  await db.transaction(() => forgetTable(db, owner));
+  // A recall leaves its session with plans for each partition's triggers, which PostgreSQL searches for each one that is dropped.
+  const fresh = await db.openAnother();
+  const forget = async () => {
+    await forgetTable(fresh, owner);
+    // The first session holds the claim on the table, so this fails if that claim has been lost meanwhile.
+    await db.run("SELECT");
+  };
+  await fresh.transaction(forget).finally(() => fresh.close());
 }
 
 export async function openPostgres(settings: Settings, openBackend: () => Promise<Backend>): Promise<Rdbms> {
@@ -94,7 +99,7 @@ export async function openPostgres(settings: Settings, openBackend: () => Promis
       checkPublishable: (table) => checkPublishable(db, table),
       analyse: (manifest, sample, totalRows) => analyse(db, manifest, sample, totalRows),
       async publish(manifest) {
-        await install(db);
+        await installOnce(db);
         await db.transaction(() => publishVersion(db, manifest));
       },
       publishExpiry: (versions, check) => publishExpiry(db, versions, check),

@@ -25,9 +25,12 @@ export class Database {
     readonly openBackend: () => Promise<Backend>,
   ) {}
 
-  static async open(settings: Settings, openBackend: () => Promise<Backend>): Promise<Database> {
+  static async open(
+    settings: Settings,
+    openBackend: () => Promise<Backend>,
+    locks = new LockRetry(settings, LOCK_FAILURES, "pg_stat_activity"),
+  ): Promise<Database> {
     const timeout = wholeSetting(settings.environment, "OFFLOAD_LOCK_TIMEOUT_MS", 250, 60_000);
-    const locks = new LockRetry(settings, LOCK_FAILURES, "pg_stat_activity");
     const client = await openSession(requireRdbmsUrl(settings));
     await client.query(`
       SET lock_timeout = ${Math.max(timeout, 1)}; SET statement_timeout = 0; SET idle_session_timeout = 0;
@@ -41,8 +44,9 @@ export class Database {
     return new Database(client, settings, locks, openBackend);
   }
 
+  /** An interruption ends the waits of both sessions. */
   openAnother(): Promise<Database> {
-    return Database.open(this.settings, this.openBackend);
+    return Database.open(this.settings, this.openBackend, this.locks);
   }
 
   /** Even planning a query takes locks, so a statement on its own is retried as a transaction is. */
