@@ -204,6 +204,7 @@ describe.each([3, 4, 5])(
       await site.tierline("clean", "-x");
       expect(await site.rows("SELECT DISTINCT format FROM tierline.tables")).toEqual([[String(CATALOG_FORMAT)]]);
       expect(await sharedObjects(site)).toEqual(await sharedObjects(fresh));
+      expect(await site.count("pg_trigger WHERE tgname = 'tierline_write_blind'")).toBe(3);
       await expectWhole(site);
       await expectWritable(5);
       await same(gateway, "DELETE FROM @.orders WHERE code = 'o3' RETURNING *");

@@ -207,7 +207,12 @@ async function publish(db: Database, manifest: Published): Promise<void> {
   if (!hasOwnView) return;
   const guarded = content.identity ? undefined : content.cold;
   await createWriteFunctions({ table, names: namesOf(manifest.columns), identity, guarded, thawable });
+  if (await db.holds(LACKS_BLIND_TRIGGER, [quoteTable(manifest.table)])) await createWriteTriggers(db, manifest);
 }
+
+/** True of a view that got its triggers before format 6. */
+const LACKS_BLIND_TRIGGER = `(
+  SELECT bool_or(tgname = 'tierline_find') AND NOT bool_or(tgname = 'tierline_write_blind') FROM pg_trigger WHERE tgrelid = to_regclass($1))`;
 
 const VIEW_FUNCTIONS = "lock_row|view_(find|blind|insert|update|delete)";
 
