@@ -16,7 +16,6 @@ async function planAhead(engine: Engine, request: ColdStatement): Promise<void> 
 export function giveHeadStart(engine: Engine, request: ColdStatement): void {
   // A table that has had changes is sure to bring them again, and they are part of the plan.
   const hasChanges = [...(request.versions?.values() ?? [])].some((version) => engine.changeCosts.msOn(version) > 0);
-  if (hasChanges) return;
-  // The statement leaves for PostgreSQL first. The request itself meets any error again, and reports it.
-  setImmediate(() => planAhead(engine, request).catch(() => {}));
+  // The request itself meets any error again, and reports it.
+  if (!hasChanges) planAhead(engine, request).catch(() => {});
 }
