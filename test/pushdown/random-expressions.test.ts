@@ -61,6 +61,19 @@ const { condition, number, text, time, integer } = expressions;
 test("conditions keep the same rows", () =>
   checkMostlyPushed(0.5, sql`SELECT id FROM t WHERE ${condition}`, sameInEngine));
 
+test("an OR of bands of one column keeps the same rows", () => {
+  const limit = fc.integer({ min: -8, max: 8 }).map((halves) => `(${halves / 2})`);
+  const bandsOf = (column) => {
+    const comparison = sql`${fc.constant(column)} ${fc.constantFrom("<", "<=", "=", "<>", ">=", ">")} ${limit}`;
+    return fc.array(fc.oneof(comparison, sql`${comparison} AND ${comparison}`), { minLength: 2, maxLength: 4 });
+  };
+  const bands = fc
+    .constantFrom("i2", "i4", "i8", "n", "wide", "bare")
+    .chain(bandsOf)
+    .map((all) => all.join(" OR "));
+  return checkMostlyPushed(0.8, sql`SELECT id FROM t WHERE ${bands}`, sameInEngine);
+});
+
 test("values print the same", () =>
   checkMostlyPushed(0.5, sql`SELECT id, ${fc.oneof(number, text, time, condition)} FROM t`, sameInEngine));
 
