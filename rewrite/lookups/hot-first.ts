@@ -20,17 +20,18 @@ import { givesSet } from "../plan/may-fail.ts";
 import type { Join, Plan, PlanColumn, Query, Scalar, Scan, Sort, Subquery } from "../plan/nodes.ts";
 import { anywhere, isScalar, isVolatile, readsCold } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
-import { everywhere, inputsOf, mapOperands, mapParts, plansIn, scalarsOf } from "../plan/traverse.ts";
+import { everywhere, inputsOf, mapOperands, mapParts, mapStatement, plansIn, scalarsOf } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { type Attempt, leadOf, overLastRow, unlessFilled, unlessReached } from "./attempt.ts";
+import { withEarlyLimit, withLimitedBranches } from "./early-limits.ts";
 import { reachesIn } from "./kept-scans.ts";
 import { type KeyLookup, keyLookupOf } from "./keys.ts";
 import { canBeLazy, lazyRows, readsRecursion, type WriteCold } from "./lazy-rows.ts";
-import { withEarlyLimit, withLimitedBranches, withPagesFirst } from "./pages.ts";
+import { isShortLimit, withPagesFirst } from "./pages.ts";
 import { withLateralPartners } from "./partners.ts";
 import { isReclaimed, keptRows, Reach } from "./reach.ts";
-import { FEW_FOUND_ROWS, missedShare, readsFewRows, rowsTested, USUAL_PAGE } from "./sizes.ts";
+import { FEW_FOUND_ROWS, missedShare, pageRows, readsFewRows, rowsTested, USUAL_PAGE } from "./sizes.ts";
 import { isLimit } from "./sources.ts";
 
 /** A subquery that could be joined instead may be expected to send this many requests. */
@@ -52,12 +53,34 @@ interface Use {
 }
 
 class HotFirst {
+  /** The rows of each WITH query that is a page, by its name. */
+  private readonly keptPages = new Map<string, number>();
+
   constructor(
     private readonly site: Site,
     private readonly write: WriteCold,
   ) {}
 
-  query({ input, outputs }: Query, use: Omit<Use, "needed">): Query {
+  statement(given: Query, use: Omit<Use, "needed">): Query {
+    const withPages = mapStatement(given, (query, shared) => {
+      const { input } = query;
+      if (!shared || !isShortLimit(input) || integerOf(input.limit) === undefined) return query;
+      this.keptPages.set(shared.name, pageRows(input));
+      return this.page(query);
+    });
+    return this.query(withPages, use);
+  }
+
+  /** A page's rows are few, so they can be read lazily even where they cannot be hot. */
+  private page(query: Query): Query {
+    const hot = attempt(() => this.query(query, { runs: 1 }));
+    if (!(hot instanceof Refusal)) return hot;
+    const columns = query.outputs.filter((output) => output.kind === "column");
+    const isPlain = columns.length === query.outputs.length && canBeLazy(query.input, columns);
+    return isPlain ? lazyRows(query.input, columns, this.write) : giveUp();
+  }
+
+  private query({ input, outputs }: Query, use: Omit<Use, "needed">): Query {
     const forEachRow = () => ({ ...use, runs: use.runs * rowsOf(input) });
     return {
       input: this.plan(input, { ...use, needed: columnsInAll(outputs) }),
@@ -172,13 +195,15 @@ class HotFirst {
   /** The node with its pages found first, if it has any that other tables are joined to. */
   private paged(plan: Plan, use: Use): Plan | undefined {
     if (!standsAlone(plan) || readsRecursion(plan)) return undefined;
-    const read = (page: Sort, outputs: PlanColumn[]): Query => {
-      const hot = attempt(() => this.query({ input: page, outputs }, { runs: 1 }));
-      if (!(hot instanceof Refusal)) return hot;
-      return canBeLazy(page, outputs) ? lazyRows(page, outputs, this.write) : giveUp();
-    };
+    const read = (input: Sort, outputs: PlanColumn[]) => this.page({ input, outputs });
     const alternatives = this.alternativesOf(plan, use);
-    const paged = withPagesFirst(this.site, this.limited(alternatives?.node ?? plan, withEarlyLimit), read, this.write);
+    const paged = withPagesFirst(
+      this.site,
+      this.limited(alternatives?.node ?? plan, withEarlyLimit),
+      this.keptPages,
+      read,
+      this.write,
+    );
     if (!paged) return undefined;
     const reaches = paged.overruns;
     // Where this node cannot fall back on lazy rows, its input may be able to.
@@ -237,6 +262,6 @@ export function hotFirst(statement: Query, site: Site, write: WriteCold): Query 
   // Each step of a recursion looks up the partners of the last step's rows.
   const use = { runs: 1, isPage: parts.some(readsRecursion) };
   // Planning the lazy rows is most of the work, so a first pass leaves that out.
-  const trial = attempt(() => new HotFirst(site, () => "SELECT").query(statement, use));
-  return trial instanceof Refusal ? undefined : new HotFirst(site, write).query(statement, use);
+  const trial = attempt(() => new HotFirst(site, () => "SELECT").statement(statement, use));
+  return trial instanceof Refusal ? undefined : new HotFirst(site, write).statement(statement, use);
 }

@@ -3,7 +3,7 @@ import { outputField } from "../backend-tree.ts";
 import { castColumns, collationSql } from "../emit/channels.ts";
 import { hole } from "../emit/holes.ts";
 import { asSqlText } from "../emit/request-size.ts";
-import { BOOL, call, columnFor, newColumn, TRUE } from "../plan/build.ts";
+import { BOOL, call, columnFor, isCall, newColumn, TRUE } from "../plan/build.ts";
 import { columnsIn, outerColumnsOf, overlap } from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Parameter, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
@@ -25,9 +25,11 @@ export const holdsStandIn = anywhere((part) => part.kind === "parameter" && part
 /** A recursive WITH query is known only within its own statement. */
 export const readsRecursion = anywhere((part) => part.kind === "scan" && part.table.name.schema === "");
 
+const holdsLazyRows = anywhere((part) => part.kind === "function" && isCall(part.call, "native"));
+
 /** Lazy rows work a WITH query out anew, which must give what its other readers see. */
 const readsUnrepeatable = anywhere(
-  (part) => part.kind === "shared" && (part.shared.materialized || !isRepeatable(part)),
+  (part) => part.kind === "shared" && (part.shared.materialized || !isRepeatable(part) || holdsLazyRows(part)),
 );
 
 /** Whether `lazyRows` can give these columns of the plan. */

@@ -2,84 +2,19 @@
 // table then takes at most one request, for all of the page's keys together.
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
-import { firstRows } from "../place/top-n.ts";
 import { call, fenced, filter, integer, integerOf, newColumn, operator, readShared, test } from "../plan/build.ts";
-import { type Columns, columnsIn, columnsOf, isSubset, readsOnly, standsAlone } from "../plan/columns.ts";
+import { type Columns, columnsOf, readsOnly, standsAlone } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
-import { givesSet } from "../plan/may-fail.ts";
-import type { Aggregate, Plan, PlanColumn, Query, Scalar, Scan, Sort, SortKey } from "../plan/nodes.ts";
-import { boundOf, holdsSubquery, isScalar, readsCold } from "../plan/properties.ts";
-import { mapOwnScalars, mapParts, mapQuery, mapSubqueries, scalarsOf, substitute } from "../plan/traverse.ts";
-import { areAlike } from "../plan/types.ts";
+import type { Plan, PlanColumn, Query, Scalar, Scan, Sort } from "../plan/nodes.ts";
+import { boundOf, holdsSubquery, isScalar } from "../plan/properties.ts";
+import { mapOwnScalars, mapParts, mapQuery, mapSubqueries, substitute } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
 import { leadOf, overLastRow } from "./attempt.ts";
 import { countOf, innerColumnsOf, reachThrough } from "./kept-scans.ts";
 import { canBeLazy, lazyRows, type WriteCold } from "./lazy-rows.ts";
-import { isReclaimed, keptRows, Reach, reclaimedOf } from "./reach.ts";
+import { isReclaimed, keptRows, Reach } from "./reach.ts";
 import { FEW_FOUND_ROWS, LONGEST_PAGE, missedShare, pageRows } from "./sizes.ts";
 import { isLimit, isPortable, isReadOnce, type Source, sourcesIn } from "./sources.ts";
-
-/** The keys as they read below a node that gives its columns from these values. A constant orders nothing. */
-const restated = (keys: readonly SortKey[], values: ReadonlyMap<PlanColumn, Scalar>): SortKey[] =>
-  keys
-    .map((key) => ({ ...key, value: substitute(key.value, values) }))
-    .filter(({ value }) => columnsIn(value).size > 0);
-
-const isOrderOf = (plan: Plan, keys: readonly SortKey[]): boolean =>
-  keys.every(({ value }) => isSubset(columnsIn(value), columnsOf(plan)));
-
-/** Whether the rows are those of one table, and no two of them fall into one group. */
-function staysApart(rows: Plan, { keys }: Aggregate): boolean {
-  const [scan, another] = rows.kind === "join" ? rows.inputs : [rows];
-  if (!scan || another || !isReclaimed(scan)) return false;
-  const isKey = (name: string) =>
-    scan.columns.some((one) => one.name === name && keys.some(({ value }) => value === one));
-  return required(reclaimedOf(scan)).spanningKeys.some((key) => key.every(isKey));
-}
-
-/** The sort, with its limit also applied below the nodes that drop no row: left joins, select lists and groups by a key. */
-export function withEarlyLimit(sort: Sort): Sort {
-  const limited = (plan: Plan, keys: readonly SortKey[], grouping?: Aggregate): Plan | undefined => {
-    const below = (input: Plan, within = grouping, order = keys): Plan | undefined => {
-      if (!isOrderOf(input, order)) return undefined;
-      const canEnd = !within || staysApart(input, within);
-      return limited(input, order, within) ?? (canEnd ? firstRows({ ...sort, keys: order })(input) : undefined);
-    };
-    if (plan.kind === "outerJoin" && plan.join === "left") {
-      const left = readsCold(plan) ? below(plan.left) : undefined;
-      return left && { ...plan, left };
-    }
-    if (plan.kind === "project" && !scalarsOf(plan).some(givesSet)) {
-      const input = below(plan.input);
-      return input && { ...plan, input };
-    }
-    if (plan.kind !== "aggregate" || plan.sets || grouping) return undefined;
-    const order = restated(keys, new Map(plan.keys.map(({ column, value }) => [column, value])));
-    const input = below(plan.input, plan, order);
-    return input && { ...plan, input };
-  };
-  return { ...sort, input: (!sort.distinctOn && limited(sort.input, sort.keys)) || sort.input };
-}
-
-/** The sort, with its limit also applied to each branch of the UNION ALL that it reads. */
-export function withLimitedBranches(sort: Sort): Sort {
-  const { input: union, keys, distinctOn } = sort;
-  if (
-    union.kind !== "set" ||
-    union.operator !== "UNION ALL" ||
-    distinctOn ||
-    keys.some(({ value }) => value.kind !== "column")
-  )
-    return sort;
-  const branches = union.branches.map((branch) => {
-    const values = new Map(union.columns.map((column, at) => [column, required(branch.outputs[at])]));
-    const isAlike = keys.every(({ value }) => areAlike(value.type, values.get(value as PlanColumn)?.type));
-    const order = restated(keys, values);
-    const isPlain = isAlike && !branch.outputs.some((output) => givesSet(output) || holdsSubquery(output));
-    return isPlain ? { ...branch, input: firstRows({ ...sort, keys: order })(branch.input) } : branch;
-  });
-  return { ...sort, input: { ...union, branches } };
-}
 
 /** How many of a table's rows a subquery takes for each outer row, if hot ones may be enough. */
 function rowsTaken({ within }: Source): number | undefined {
@@ -108,7 +43,7 @@ function pageOf(source: Plan, rows: number, query: (columns: PlanColumn[]) => Qu
   };
 }
 
-const isShortLimit = (plan: Plan): plan is Sort =>
+export const isShortLimit = (plan: Plan): plan is Sort =>
   plan.kind === "sort" &&
   isLimit(plan) &&
   !holdsSubquery(required(plan.limit)) &&
@@ -200,10 +135,14 @@ export interface Paged {
   readonly overruns: readonly Scalar[];
 }
 
-/** The plan with its pages kept in WITH queries, and their partners read by their keys. `read` gives a limit's query. */
+/**
+ * The plan with its pages kept in WITH queries, and their partners read by their keys. `keptPages` has the sizes of those
+ * that are WITH queries already, by name, and `read` gives a limit's query.
+ */
 export function withPagesFirst(
   site: Site,
   plan: Plan,
+  keptPages: ReadonlyMap<string, number>,
   read: (limit: Sort, columns: PlanColumn[]) => Query,
   write: WriteCold,
 ): Paged | undefined {
@@ -214,6 +153,8 @@ export function withPagesFirst(
   );
   const pages = sources.flatMap((source) => {
     const { rows } = source;
+    const kept = rows.kind === "shared" ? keptPages.get(rows.shared.name) : undefined;
+    if (kept !== undefined) return { source: rows, rows: kept, read: () => rows };
     if (isShortLimit(rows)) return pageOf(rows, pageRows(rows), (columns) => read(rows, columns));
     return isFoundByKey(source)
       ? pageOf(rows, 1, (outputs) => ({ input: filter(rows, ownConditions(source)), outputs }))
@@ -237,7 +178,7 @@ export function withPagesFirst(
   }
   const used = new Map([...partners.values()].map(({ page }) => [page.source, page]));
   // One row's direct partners are found as quickly by the usual rewrite, which can also aggregate them in the backend.
-  if (![...used.keys()].some((source) => isLimit(source) || partners.has(source))) return undefined;
+  if (![...used.keys()].some((source) => source.kind !== "scan" || partners.has(source))) return undefined;
   const inScalar = (value: Scalar): Scalar => mapSubqueries(value, (query) => mapQuery(query, inPlan, inScalar));
   const inPlan = (part: Plan): Plan => {
     const partner = partners.get(part);

@@ -83,6 +83,17 @@ const driver = fc.oneof(
 
 export const withPartners = fc.oneof(
   made(
+    (select, on) =>
+      `WITH e AS (${select}) SELECT e.id, n.id, (SELECT count(*) FROM e) FROM e LEFT JOIN notes n ON ${on}`,
+    page,
+    tie,
+  ),
+  made(
+    (where) =>
+      `SELECT o.id, o.name, count(e.id) FROM owners o LEFT JOIN events e ON e.owner_id = o.id AND ${where} GROUP BY o.id ORDER BY o.id DESC LIMIT 3 OFFSET 1`,
+    e,
+  ),
+  made(
     (where, on, owner) =>
       `SELECT e.id, n.id FROM owners o LEFT JOIN events e ON e.owner_id = o.id AND ${where} LEFT JOIN notes n ON ${on} WHERE o.id = ${owner}`,
     e,

@@ -166,3 +166,10 @@ SELECT e.id, count(*) FROM events e JOIN notes n ON n.event_id = e.id GROUP BY e
 
 -- cold: groups that go on among the reclaimed rows
 SELECT DISTINCT at FROM events ORDER BY at DESC LIMIT 200;
+
+-- hot: a page in a WITH query that is read twice, and its partners
+WITH page AS (SELECT id, amount FROM events ORDER BY id DESC LIMIT 9)
+SELECT (SELECT sum(amount) FROM page), (SELECT count(*) FROM notes WHERE event_id IN (SELECT id FROM page));
+
+-- cold: the same for the oldest rows
+WITH page AS MATERIALIZED (SELECT id FROM events ORDER BY id LIMIT 9) SELECT page.id, n.id FROM page LEFT JOIN notes n ON n.event_id = page.id;

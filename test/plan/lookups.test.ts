@@ -99,6 +99,19 @@ test("a page's partners take one request for all of its rows, unless the page is
   for (const limit of [0, 5, 600, 1500, null]) await gateway.check(joined, { values: [limit] });
 });
 
+test("a page of groups by a key that several rows lack counts them all", async () => {
+  for (const schema of ["plain", "app"])
+    await site.rows(`CREATE TABLE ${schema}.pins (event_id bigint UNIQUE);
+      INSERT INTO ${schema}.pins VALUES (NULL), (NULL), (4), (8), (12), (16); ANALYZE ${schema}.pins`);
+  const { rows, rowsFromBackend } = await gateway.check(`SELECT p.event_id, count(*), count(n.id) FROM pins p
+    LEFT JOIN notes n ON n.event_id = p.event_id GROUP BY 1 ORDER BY 1 NULLS FIRST LIMIT 2`);
+  expect(rows).toEqual([
+    [null, "2", "0"],
+    ["4", "2", "2"],
+  ]);
+  expect(rowsFromBackend).toBe(2);
+});
+
 test("a reclaimed row and its partners take no more than a request each", async () => {
   const { requests } = await gateway.check(
     "SELECT n.body, o.name FROM notes n JOIN events e ON e.id = n.event_id JOIN owners o ON o.id = e.owner_id WHERE n.event_id = 600",
