@@ -6,7 +6,7 @@ import { Lab, type Options } from "./lab/lab.ts";
 import { accessPaths } from "./measures/access-paths.ts";
 import { bucket } from "./measures/bucket.ts";
 import { changedRows } from "./measures/changed-rows.ts";
-import { everyday } from "./measures/everyday.ts";
+import { everyday, everydayJoins } from "./measures/everyday.ts";
 import { fold } from "./measures/fold.ts";
 import { fullRead } from "./measures/full-read.ts";
 import { gateway } from "./measures/gateway.ts";
@@ -35,6 +35,7 @@ const MEASURES: Readonly<Record<string, Measure>> = {
   tpch: queries(tpch),
   tpcds: tpcdsQueries,
   everyday,
+  "everyday-joins": everydayJoins,
   "access-paths": accessPaths,
   offload,
   fold,

@@ -1,10 +1,12 @@
-// An application's small queries, on a table that is cut over with nine tenths of its rows reclaimed, beside the untouched table.
+// An application's small queries, on tables that are cut over with nine tenths of their rows reclaimed, beside the untouched ones.
 import type pg from "pg";
 import { checkExact, type Rows } from "../lab/answers.ts";
 import { type Contender, type Finding, type Measure, race, versus } from "../lab/harness.ts";
 import type { Lab } from "../lab/lab.ts";
 import { eventsSql, HOT_DAYS } from "../workloads/events.ts";
 import { EVERYDAY_QUERIES, type EverydayQuery } from "../workloads/everyday-queries.ts";
+import { SHOP_HOT_DAYS, shopSql } from "../workloads/shop.ts";
+import { SHOP_QUERIES } from "../workloads/shop-queries.ts";
 import { sessionOn } from "../workloads/tiers.ts";
 
 /** A query may take this many times the untouched table's time, and then some milliseconds more. */
@@ -45,18 +47,29 @@ function timeQuery(sessions: Sessions, { name, prepared, statement }: EverydayQu
   return race(runs, contenders, PATIENCE_MS);
 }
 
-async function load(lab: Lab): Promise<void> {
-  const until = new Date().toISOString();
-  await Promise.all(["plain", "app"].map(async (schema) => (await lab.connect()).query(eventsSql(schema, until))));
-  const session = await lab.connect();
-  await session.query("VACUUM ANALYZE");
-  await lab.tierline("offload", "-t", "app.events", "--offload-key", "at", "--older-than-days", `${HOT_DAYS}`, "-x");
-  await lab.tierline("reclaim", "-t", "app.events", "-x");
-  await session.query("VACUUM ANALYZE app.events_hot");
+interface Application {
+  sql(schema: string, until: string): string;
+  /** The tables to offload and reclaim, and the key of each. */
+  readonly tables: readonly string[];
+  readonly key: string;
+  readonly hotDays: number;
+  readonly queries: readonly EverydayQuery[];
 }
 
-export const everyday: Measure = async (lab) => {
-  await load(lab);
+async function load(lab: Lab, { sql, tables, key, hotDays }: Application): Promise<void> {
+  const until = new Date().toISOString();
+  await Promise.all(["plain", "app"].map(async (schema) => (await lab.connect()).query(sql(schema, until))));
+  const session = await lab.connect();
+  await session.query("VACUUM ANALYZE");
+  for (const table of tables) {
+    await lab.tierline("offload", "-t", `app.${table}`, "--offload-key", key, "--older-than-days", `${hotDays}`, "-x");
+    await lab.tierline("reclaim", "-t", `app.${table}`, "-x");
+    await session.query(`VACUUM ANALYZE app.${table}_hot`);
+  }
+}
+
+async function timeApplication(lab: Lab, application: Application): Promise<Finding[]> {
+  await load(lab, application);
   await lab.connector();
   const sessions = {
     untouched: await sessionOn(lab, lab.url, "plain"),
@@ -64,10 +77,11 @@ export const everyday: Measure = async (lab) => {
     direct: await sessionOn(lab, lab.url, "app"),
   };
   // A service that has run for a while has compiled its code, and made its native copies.
-  for (const query of EVERYDAY_QUERIES) await timeQuery({ ...sessions, direct: sessions.gateway }, query, WARM_UP_RUNS);
+  for (const query of application.queries)
+    await timeQuery({ ...sessions, direct: sessions.gateway }, query, WARM_UP_RUNS);
   await lab.copiesMade();
   const findings: Finding[] = [];
-  for (const query of EVERYDAY_QUERIES) {
+  for (const query of application.queries) {
     const ms = await timeQuery(sessions, query, lab.rounds * RUNS_PER_ROUND);
     for (const route of ["gateway", "direct"] as const) {
       findings.push({
@@ -80,4 +94,16 @@ export const everyday: Measure = async (lab) => {
     }
   }
   return findings;
-};
+}
+
+export const everyday: Measure = (lab) =>
+  timeApplication(lab, { sql: eventsSql, tables: ["events"], key: "at", hotDays: HOT_DAYS, queries: EVERYDAY_QUERIES });
+
+export const everydayJoins: Measure = (lab) =>
+  timeApplication(lab, {
+    sql: shopSql,
+    tables: ["orders", "items"],
+    key: "created_at",
+    hotDays: SHOP_HOT_DAYS,
+    queries: SHOP_QUERIES,
+  });

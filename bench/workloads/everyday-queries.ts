@@ -26,15 +26,19 @@ const coldId = (run: number) => 1000 + ((run * 104_729) % (EVENTS * 0.8));
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString();
 const hotTime = (run: number) => daysAgo(5 + (run % 30));
 const coldTime = (run: number) => daysAgo(HOT_DAYS * 2 + (run % 300));
-const some = (count: number, value: (run: number) => number, run: number) =>
+export const some = (count: number, value: (run: number) => number, run: number) =>
   Array.from({ length: count }, (_, index) => value(run * count + index));
 
-const query = (name: string, reach: EverydayQuery["reach"], statement: EverydayQuery["statement"]): EverydayQuery => ({
+export const query = (
+  name: string,
+  reach: EverydayQuery["reach"],
+  statement: EverydayQuery["statement"],
+): EverydayQuery => ({
   name,
   reach,
   statement,
 });
-const prepared = (...given: Parameters<typeof query>): EverydayQuery => ({ ...query(...given), prepared: true });
+export const prepared = (...given: Parameters<typeof query>): EverydayQuery => ({ ...query(...given), prepared: true });
 
 export const EVERYDAY_QUERIES: readonly EverydayQuery[] = [
   query("A timestamptz beside a date", "hot", () => [
