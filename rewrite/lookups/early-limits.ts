@@ -1,6 +1,7 @@
 // Applies a sort's limit below the nodes that only add to each row, so that those run for a page of rows and no more.
+
 import { firstRows } from "../place/top-n.ts";
-import { builtIn, integer, join, measure, newColumn } from "../plan/build.ts";
+import { builtIn, integer, join, loneScanOf, measure, newColumn } from "../plan/build.ts";
 import { type Columns, columnsIn, columnsOf, givenBy, isSubset, NO_COLUMNS, unionOf, usedBy } from "../plan/columns.ts";
 import { givesSet } from "../plan/may-fail.ts";
 import type { Aggregate, Plan, PlanColumn, Scalar, Sort, SortKey } from "../plan/nodes.ts";
@@ -21,8 +22,8 @@ const isOrderOf = (plan: Plan, keys: readonly SortKey[]): boolean =>
 
 /** The first of one table's rows, if each makes a group of its own. `used` are the columns that are read above them. */
 function firstOfGroups(rows: Plan, { keys }: Aggregate, used: Columns, first: (rows: Plan) => Plan): Plan | undefined {
-  const [scan, another] = rows.kind === "join" ? rows.inputs : [rows];
-  if (scan?.kind !== "scan" || another) return undefined;
+  const scan = loneScanOf(rows);
+  if (!scan) return undefined;
   const grouped = scan.columns.filter((column) => keys.some(({ value }) => value === column));
   const isGrouped = (key: readonly string[]) => key.every((name) => grouped.some((column) => column.name === name));
   if (reclaimedOf(scan)?.spanningKeys.some(isGrouped)) return first(rows);

@@ -1,5 +1,6 @@
 // Finds the tables of a plan whose reclaimed rows may be left out, and for each a test of whether they matter after all.
 // A table's own conditions may tell that, or the keys that it is joined to.
+
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { filter, integer, join, measure, operator, scalarSubquery } from "../plan/build.ts";
@@ -13,9 +14,11 @@ import {
   standsAlone,
   unionOf,
 } from "../plan/columns.ts";
-import type { Plan, Scalar, Scan } from "../plan/nodes.ts";
+import { equalColumns } from "../plan/equalities.ts";
+import type { Plan, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
 import { holdsPartial, isRepeatable, isScalar, readsCold, rejectsNulls } from "../plan/properties.ts";
-import { isReclaimed, keptRows, Reach } from "./reach.ts";
+import { required } from "../postgres/syntax.ts";
+import { isReclaimed, keptRows, Reach, reclaimedOf } from "./reach.ts";
 import { FEW_FOUND_ROWS, isQuickInHeap } from "./sizes.ts";
 import { isLimit, isPortable, isReadOnce, type Source, sourcesIn } from "./sources.ts";
 
@@ -47,6 +50,18 @@ export function reachThrough(site: Site, source: Source, partner: Plan, inner: C
   if (!reach || !overlap(columnsIn(reach), keys)) return undefined;
   // For an EXISTS, PostgreSQL would expect to come upon such a row early, and scan the table.
   return operator(">", countOf(filter(partner, [reach])), integer(0));
+}
+
+/** The partner lists the periods by which the source is split. Reports join those, and the usual rewrite prunes by them. */
+function isCalendarOf({ rows, conditions }: Source, partner: Plan): boolean {
+  const { boundaryColumn, uniqueKeys } = required(reclaimedOf(rows as Scan));
+  const isPeriod = (column: PlanColumn) =>
+    columnsOf(rows).has(column) &&
+    column.name === boundaryColumn &&
+    !uniqueKeys.some((key) => key.join() === boundaryColumn);
+  return conditions
+    .map(equalColumns)
+    .some((pair) => pair?.some(isPeriod) && pair.some((one) => columnsOf(partner).has(one)));
 }
 
 /** A limit has an attempt of its own, and so has a subquery that stands alone, which runs only once. */
@@ -91,9 +106,10 @@ export function reachesIn(site: Site, top: Plan, lead?: Scan, mayTest = (_: Plan
       if (!isReclaimed(rows) || reaches.has(rows) || rows === lead || !neighbours.includes(partner)) continue;
       const joined = () => narrowed(source, [partnerRows, rows]);
       const reach = reachThrough(site, source, partnerRows, inner);
-      // A whole table of keys, such as a calendar, most likely has old ones.
-      const isLikely = () => (partner.kind !== "scan" || isReclaimed(partner)) && isQuickInHeap(rows, []);
-      if (!reach || !(isLikely() || rowsOf(joined()) <= FEW_FOUND_ROWS)) continue;
+      // A whole table of keys most likely has old ones.
+      const isTable = partner.kind === "scan" && !isReclaimed(partner);
+      if (!reach || (isTable && isCalendarOf(source, partner))) continue;
+      if ((isTable || !isQuickInHeap(rows, [])) && rowsOf(joined()) > FEW_FOUND_ROWS) continue;
       reaches.set(rows, reach);
       partners.set(rows, narrowed(source, [partnerRows, keptRows(rows)]));
     }

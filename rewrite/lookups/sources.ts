@@ -1,5 +1,5 @@
 // For each source of rows in a plan: the conditions that its rows must meet to have any effect on the result.
-import { operator } from "../plan/build.ts";
+import { asJoin, operator } from "../plan/build.ts";
 import { columnsIn, columnsOf } from "../plan/columns.ts";
 import { isPartial } from "../plan/may-fail.ts";
 import type { Join, OuterJoin, Plan, Query, Scalar } from "../plan/nodes.ts";
@@ -45,7 +45,7 @@ function semiJoinOf(condition: Scalar): Join | undefined {
   const [output, another] = query.outputs;
   const tie = form === "any" && test?.operator === "=" && output && !another && operator("=", test.operand, output);
   if (tie ? holdsSubquery(tie) : form !== "exists" || query.outputs.some(holdsSubquery)) return undefined;
-  const { inputs, conditions } = query.input.kind === "join" ? query.input : { inputs: [query.input], conditions: [] };
+  const { inputs, conditions } = asJoin(query.input);
   return { kind: "join", inputs, conditions: tie ? [...conditions, tie] : conditions };
 }
 

@@ -68,6 +68,19 @@ async function decisionsOf(sql) {
   return decisionLines(outcome.decisions.map(recordVerdict));
 }
 
+test("a report that joins a calendar, or a part of a composite key, does not try the hot rows first", async () => {
+  await site.rows(`SET search_path = app;
+    CREATE TABLE days AS SELECT n AS day, n / 30 AS month FROM generate_series(0, 399) n;
+    CREATE TABLE sales (owner_id int, number int, day int, PRIMARY KEY (owner_id, number));
+    INSERT INTO sales SELECT n % 10, n, n FROM generate_series(0, 399) n; ANALYZE days, sales; RESET search_path`);
+  await site.tierline("offload", "-t", "app.sales", "--offload-key", "day", "--less-than-value", "300", "-x");
+  await site.tierline("reclaim", "-t", "app.sales", "-x");
+  const triesHotRows = async (rest) => /hot rows first/.test(await decisionsOf(`SELECT count(*) FROM sales ${rest}`));
+  expect(await triesHotRows("WHERE day > 350")).toBe(true);
+  expect(await triesHotRows("JOIN days USING (day) WHERE month = 2")).toBe(false);
+  expect(await triesHotRows("JOIN owners ON id = owner_id WHERE name = 'owner 1'")).toBe(false);
+});
+
 test.each(CASES)("%s: %s", async (reach, _, sql) => {
   const { requests } = await gateway.check(sql);
   expect(requests > 0 ? "cold" : "hot").toBe(reach);
