@@ -75,7 +75,8 @@ test("a report that joins a calendar, or a part of a composite key, does not try
     INSERT INTO sales SELECT n % 10, n, n FROM generate_series(0, 399) n; ANALYZE days, sales; RESET search_path`);
   await site.tierline("offload", "-t", "app.sales", "--offload-key", "day", "--less-than-value", "300", "-x");
   await site.tierline("reclaim", "-t", "app.sales", "-x");
-  const triesHotRows = async (rest) => /hot rows first/.test(await decisionsOf(`SELECT count(*) FROM sales ${rest}`));
+  const triesHotRows = async (rest) =>
+    (await decisionsOf(`SELECT count(*) FROM sales ${rest}`)).applied.includes("trying the hot rows first");
   expect(await triesHotRows("WHERE day > 350")).toBe(true);
   expect(await triesHotRows("JOIN days USING (day) WHERE month = 2")).toBe(false);
   expect(await triesHotRows("JOIN owners ON id = owner_id WHERE name = 'owner 1'")).toBe(false);
