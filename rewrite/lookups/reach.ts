@@ -43,8 +43,8 @@ function grows(scan: Scan, { name, field, type }: Column): boolean {
   if (name === boundaryColumn || /^(date|timestamp)/.test(type.kind)) return true;
   const [seen, reclaimed] = [hybridOf(scan.table)?.hot.statistics[name]?.bounds?.max, facts.bounds[field]?.max];
   const isGreater = seen !== undefined && reclaimed !== undefined && (compareValues(type, seen, reclaimed) ?? 0) > 0;
-  // The first of a key's several columns may be a product's or a tenant's number, so there the statistics decide.
-  return isGreater || uniqueKeys.some(([first, next]) => first === name && (!next || seen === undefined));
+  // A number that only begins a key may be a product's or a tenant's, so there the statistics decide.
+  return isGreater || uniqueKeys.some(([first, next]) => first === name && (!next || type.kind !== "integer"));
 }
 
 /** A value that no reclaimed row's exceeds, for a column of the scan that grows and has a recorded bound. */
