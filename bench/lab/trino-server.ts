@@ -1,4 +1,5 @@
 // A throwaway Trino on loopback, for the benchmark and for the backend's tests.
+
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { openSync } from "node:fs";
@@ -7,6 +8,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
+import { allRows } from "../../connector/backends/remote/service.ts";
+import { TrinoClient } from "../../connector/backends/trino/client.ts";
 import { freePort } from "../../offload-cli/demo/cluster.ts";
 
 type Properties = Readonly<Record<string, string | number | boolean>>;
@@ -18,7 +21,7 @@ interface TrinoSetup {
   readonly config?: Properties;
   /** More properties of the catalog `hive`. */
   readonly hive?: Properties;
-  /** The catalogs besides `hive`, by name. */
+  /** The catalogs besides `hive` and `tpch`, by name. */
   readonly catalogs?: Readonly<Record<string, Properties>>;
 }
 
@@ -43,7 +46,7 @@ async function startNode(home: string, root: string, name: string, setup: TrinoS
     "hive.parquet.time-zone": "UTC",
     ...setup.hive,
   };
-  for (const [catalog, values] of Object.entries({ hive, ...setup.catalogs })) {
+  for (const [catalog, values] of Object.entries({ hive, tpch: { "connector.name": "tpch" }, ...setup.catalogs })) {
     const plugin = `plugin/${values["connector.name"]}`;
     await symlink(join(home, plugin), join(folder, plugin));
     await writeProperties(join(folder, `etc/catalog/${catalog}.properties`), values);
@@ -75,7 +78,13 @@ const ask = <Reply>(address: string): Promise<Reply | undefined> =>
 
 async function isReady(urls: readonly string[]): Promise<boolean> {
   for (const url of urls) if ((await ask<{ starting: boolean }>(`${url}/v1/info`))?.starting !== false) return false;
-  return (await ask<unknown[]>(`${urls[0]}/v1/node`))?.length === urls.length - 1;
+  if ((await ask<unknown[]>(`${urls[0]}/v1/node`))?.length !== urls.length - 1) return false;
+  // The scheduler learns of a node's catalogs some seconds after the node has started, and fails every scan until then.
+  const client = new TrinoClient({ OFFLOAD_TRINO_URL: `${urls[0]}/hive` });
+  return allRows(client, "SELECT max(name) FROM tpch.tiny.nation").then(
+    () => true,
+    () => false,
+  );
 }
 
 /** Installs Trino if it is missing. Run it from the root of the repository. */
