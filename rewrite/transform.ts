@@ -4,7 +4,7 @@ import type { ColumnRef, Expr, Join, Select, Source } from "./backend-tree.ts";
 /** Gives an expression's replacement, which is not entered, or undefined to go on into it. */
 export type Replace = (expr: Expr) => Expr | undefined;
 
-type Leaf = Exclude<Source, Join>;
+export type Leaf = Exclude<Source, Join>;
 
 export const leavesOf = (source: Source): Leaf[] =>
   source.kind === "join" ? [...leavesOf(source.left), ...leavesOf(source.right)] : [source];

@@ -6,8 +6,7 @@ import { fileTest } from "../../rewrite/cold/prune.ts";
 import { and, conjunctsOf } from "../../rewrite/expressions/logic.ts";
 import { Printer } from "../../rewrite/print/printer.ts";
 import { displayTable } from "../../rewrite/quote.ts";
-import { groupFirst } from "../../rewrite/rules/group-first.ts";
-import { mergeRanges } from "../../rewrite/rules/merge-ranges.ts";
+import { quickestForm } from "../../rewrite/rules/quickest-form.ts";
 import { columnsIn, mapSelect, mapSelects } from "../../rewrite/transform.ts";
 import { type Column, scaleField } from "../../rewrite/types.ts";
 import {
@@ -160,11 +159,7 @@ export function planBackend(
   };
   const immutable = [...tables.values()].every(({ manifest }) => manifest.content.kind === "offloaded");
   const { select: printed, shared } = bySlot ? divideResult(select, bySlot, immutable) : { select };
-  const quickest = groupFirst(
-    mapSelects(printed, mergeRanges),
-    (version) => tableOf(tables, version).rows,
-    backend.dialect,
-  );
+  const quickest = quickestForm(printed, (version) => tableOf(tables, version).rows, backend.dialect);
   const used = fieldsIn(quickest);
   const sql = new Printer(backend.dialect, relation).statement(quickest);
   return {

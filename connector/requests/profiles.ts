@@ -11,8 +11,8 @@ export type RequestStart = Pick<RequestProfile, "door" | "caller" | "request" | 
 /** Cuts the middle out of a long text. Key lists make statements of megabytes, and a reader needs only the ends. */
 export function abridge(text: string, most = 20_000): string {
   if (text.length <= most) return text;
-  // The characters are joined into a new string, since a slice would keep the whole text in memory.
-  return [...text.slice(0, most / 2), ` … ${text.length - most} characters … `, ...text.slice(-most / 2)].join("");
+  // The ends are copied, since a slice would keep the whole text in memory.
+  return structuredClone(`${text.slice(0, most / 2)} … ${text.length - most} characters … ${text.slice(-most / 2)}`);
 }
 
 /** What a request can wait for. It waits for `room` when its buffer of encoded rows is full. */

@@ -80,7 +80,20 @@ function estimateSelectivity(conditions: readonly Expr[]): number {
   ]);
 }
 
-export function estimateRows(select: Select, tableRows: (version: string) => number): number {
+export type TableRows = (version: string) => number;
+
+/** A join's columns have no more values than their tables have rows left, and those values are taken to find partners. */
+function amongRowsLeft(condition: Expr, rowsLeft: (alias: string) => number): Expr {
+  const isLink = condition.kind === "call" && condition.operation === "=";
+  if (!isLink || !condition.args.every((side) => side.kind === "column")) return condition;
+  const args = condition.args.map((side) => ({
+    ...side,
+    distinct: Math.min(estimateDistinct(side), rowsLeft(side.source)),
+  }));
+  return { ...condition, args };
+}
+
+export function estimateRows(select: Select, tableRows: TableRows): number {
   function sourceRows(source: Source): number {
     switch (source.kind) {
       case "table":
@@ -98,7 +111,6 @@ export function estimateRows(select: Select, tableRows: (version: string) => num
       }
     }
   }
-  const filtered = product(select.from.map(sourceRows)) * estimateSelectivity(select.where);
   const keys = select.distinct ? select.outputs : select.groupBy;
   const conditions = select.where.flatMap(conjunctsOf);
   const valuesLeft = (key: Expr) => {
@@ -114,13 +126,18 @@ export function estimateRows(select: Select, tableRows: (version: string) => num
   const isOf = (alias: string) => (expr: Expr) =>
     descendantsOf(expr).every((part) => part.kind !== "column" || part.source === alias) && expr.kind !== "literal";
   const leaves = select.from.flatMap(leavesOf);
+  const shareLeft = (alias: string) => estimateSelectivity(conditions.filter(isOf(alias)));
+  const rowsLeft = (alias: string) =>
+    Math.min(...leaves.filter((leaf) => leaf.alias === alias).map((leaf) => sourceRows(leaf) * shareLeft(alias)));
+  const filtered =
+    product(select.from.map(sourceRows)) * estimateSelectivity(conditions.map((one) => amongRowsLeft(one, rowsLeft)));
   // A combination of one table's keys is lost when its filters take all of that combination's rows.
   const combinations = (among: readonly Expr[]) =>
     product([
       ...leaves.map((leaf) => {
         const [own, rows] = [among.filter(isOf(leaf.alias)), sourceRows(leaf)];
         const values = Math.min(product(own.map(estimateDistinct)), rows);
-        const lost = (1 - estimateSelectivity(conditions.filter(isOf(leaf.alias)))) ** (rows / values || 1);
+        const lost = (1 - shareLeft(leaf.alias)) ** (rows / values || 1);
         return Math.min(product(own.map(valuesLeft)), Math.max(values * (1 - lost), 1));
       }),
       ...among.filter((key) => !leaves.some(({ alias }) => isOf(alias)(key))).map(valuesLeft),

@@ -44,6 +44,8 @@ export interface Dialect {
   fenced?(value: string): string;
   /** The same OR, in a form from which the optimizer derives no filter for each of its tables. */
   undivided?(condition: string): string;
+  /** Its optimizer takes each row of a joined table to have as many facts as any other, whatever their keys' ranges. */
+  readonly spreadsFactsEvenly?: boolean;
   /** Its windows and grouping sets are known to give what the RDBMS's do. */
   readonly analytic?: boolean;
   /** It has ANTI JOIN, which is quicker than an outer join that keeps the rows without a partner. */

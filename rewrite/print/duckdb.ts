@@ -170,6 +170,7 @@ export const DUCKDB: Dialect = {
   // DuckDB traces only bare columns and their casts, so a value is taken out of a list of one.
   fenced: (value) => `[${value}][1]`,
   undivided: (condition) => `coalesce(${condition}, FALSE)`,
+  spreadsFactsEvenly: true,
   analytic: true,
   antiJoin: true,
   random: "random()",

@@ -42,6 +42,9 @@ const tablesInOr = (condition: Expr): number =>
     ? new Set(columnsIn(condition).map(({ source }) => source)).size
     : 0;
 
+/** Where a statement's length has no limit, a test of moved rows needs only their types. */
+const withoutValues = ({ columns }: RowsSource) => ({ columns: columns.map(({ type }) => ({ type, values: [] })) });
+
 /** Printing is also the test of what a backend can do: it refuses whatever would not be exact. */
 export class Printer {
   private readonly dialect: Dialect;
@@ -263,7 +266,10 @@ export class Printer {
       case "shared":
         return aliased(this.dialect.quoteName(source.name), source.alias);
       case "rows":
-        return aliased(`(${this.rows(source)})`, source.alias);
+        return aliased(
+          `(${this.rows(this.relation || this.dialect.limits ? source : withoutValues(source))})`,
+          source.alias,
+        );
       case "query":
         return aliased(
           `(${source.branches.map((branch) => `(${this.subquery(branch)})`).join(" UNION ALL ")})`,

@@ -1,39 +1,44 @@
 // Groups a large table by its bare columns before anything is computed from them or joined to them. A date's month is
-// then found once a day, and not once a row.
+// then found once a day, and a customer's name once for each customer, and not once a row.
 
-import { type ColumnRef, type Expr, keyOf, type Select, type Source, type TableSource } from "../backend-tree.ts";
-import { estimateRows } from "../cold/estimate.ts";
+import { type ColumnRef, type Expr, keyOf, type Select, type Source } from "../backend-tree.ts";
+import { estimateRows, type TableRows } from "../cold/estimate.ts";
 import { count, extremeOf, sum } from "../expressions/aggregates.ts";
 import { derivedConditions } from "../expressions/key-range.ts";
-import { conjunctsOf } from "../expressions/logic.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
-import { columnsIn, isCorrelated, leavesOf, mapSelect, mapSelects, nodesIn } from "../transform.ts";
+import { columnsIn, isCorrelated, type Leaf, mapSelect, nodesIn } from "../transform.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
-import { finestGroupsFirst } from "./finest-groups-first.ts";
-import { hasOuterJoin, rollUp } from "./roll-up.ts";
+import { rollUp } from "./roll-up.ts";
+import { isAmongColumnsOf, type Star, starOf } from "./star.ts";
 import { losesFormInGroups, SubqueryOutputs } from "./subquery-outputs.ts";
 
 const LEAST_REDUCTION = 16;
+/** To fetch a text from a table too large for the processor's cache, and group by it, takes several times as long as to group by its key. */
+const LARGE_TABLE_ROWS = 30_000;
+const LEAST_REDUCTION_BEFORE_TEXTS = 2.5;
 /** Testing each row for so many aggregates with a FILTER takes longer than grouping the rows does. */
 export const MANY_FILTERED_MEASURES = 4;
 
-type TableRows = (version: string) => number;
-
-const joinConditions = (source: Source): Expr[] =>
-  source.kind === "join" ? [source.on, ...[source.left, source.right].flatMap(joinConditions)] : [];
+/** What is to be grouped first: the large table, perhaps with some that it is joined to. */
+interface Part {
+  readonly leaves: readonly Leaf[];
+  readonly conditions: readonly Expr[];
+  readonly leastReduction: number;
+}
 
 /** It builds no text and moves no timestamp, so it costs less than grouping by its columns would. */
 const isCheap = (expr: Expr): boolean =>
   nodesIn(expr).every(({ kind, type }) => kind !== "call" || !["text", "timestamp", "timestamptz"].includes(type.kind));
 
-function grouped(select: Select, table: TableSource, inside: readonly Expr[], tableRows: TableRows): Select {
-  const isOwn = (expr: Expr) => columnsIn(expr).every(({ source }) => source === table.alias);
-  const above = { ...select, where: select.where.filter((condition) => !inside.includes(condition)) };
+const nameOf = ({ source, field }: ColumnRef): string => `${source}.${field}`;
+
+function grouped({ select, table }: Star, { leaves, conditions, leastReduction }: Part, tableRows: TableRows): Select {
+  const isOwn = isAmongColumnsOf(leaves);
+  const above = { ...select, where: select.where.filter((condition) => !conditions.includes(condition)) };
   const dimensions = new Map<string, ColumnRef>();
   const note = (expr: Expr | undefined) => {
-    for (const column of expr ? columnsIn(expr) : [])
-      if (column.source === table.alias) dimensions.set(column.field, column);
+    for (const column of expr ? columnsIn(expr).filter(isOwn) : []) dimensions.set(nameOf(column), column);
   };
   mapSelect(above, (expr) => {
     if (expr.kind === "aggregate") for (const part of [expr.filter, ...(expr.distinct ? expr.args : [])]) note(part);
@@ -43,17 +48,17 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
   const groupBy = [...dimensions.values()];
   if (groupBy.length === 0 || groupBy.some(losesFormInGroups)) refuse({ kind: "inexact", what: "the grouping" });
   const ranges = above.where.flatMap(derivedConditions).filter(isOwn);
-  const scan: Select = { outputs: [], from: [table], where: [...inside, ...ranges] };
+  const scan: Select = { outputs: [], from: leaves, where: [...conditions, ...ranges] };
   const rows = estimateRows(scan, tableRows);
   const groupCount = estimateRows({ ...scan, groupBy }, tableRows);
-  if (groupCount * LEAST_REDUCTION > rows) refuse({ kind: "notWorthIt", rows: groupCount, of: rows });
+  if (groupCount * leastReduction > rows) refuse({ kind: "notWorthIt", rows: groupCount, of: rows });
 
-  // Its columns are marked as another relation's until the roll-up is done, so that none is taken for one of the table's.
+  // Its columns are marked as another relation's until the roll-up is done, so that none is taken for one of the part's.
   const outputs = new SubqueryOutputs("");
   const output = (value: Expr) => outputs.columnFor(value);
   for (const column of groupBy) output(column);
-  const rolled = rollUp(above, table.alias, {
-    dimensions: [...dimensions.keys()],
+  const rolled = rollUp(above, {
+    varies: (column) => isOwn(column) && !dimensions.has(nameOf(column)),
     measure(name, operand) {
       if (operand && !isOwn(operand)) refuse({ kind: "foreignColumn", what: "a measure's column" });
       if (!operand || name === "count") return output(count(operand));
@@ -61,8 +66,7 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
     },
   });
   const renamed = mapSelect(rolled, (expr) => {
-    const reference =
-      expr.kind === "column" && expr.source === table.alias ? output(dimensions.get(expr.field) ?? expr) : expr;
+    const reference = expr.kind === "column" && isOwn(expr) ? output(dimensions.get(nameOf(expr)) ?? expr) : expr;
     return reference.kind === "column" && reference.source === "" ? { ...reference, source: table.alias } : undefined;
   });
   const groups: Source = {
@@ -72,40 +76,61 @@ function grouped(select: Select, table: TableSource, inside: readonly Expr[], ta
   };
   return {
     ...renamed,
-    from: renamed.from.map((source) => (source.kind === "table" && source.alias === table.alias ? groups : source)),
+    from: select.from.flatMap((leaf) => (leaf === table ? groups : leaves.includes(leaf) ? [] : leaf)),
   };
 }
 
 /**
- * Whether a joined table has a condition of its own, other than one on its join columns. The backend then skips most of the
- * large table's rows by that join, and could not if they were grouped first.
+ * Whether a table outside the part has a condition of its own, other than one on its join columns. The backend then skips
+ * most of the part's rows by that join, and could not if they were grouped first.
  */
-function thinsOut(where: readonly Expr[], table: TableSource): boolean {
+function isThinnedOut(leaves: readonly Leaf[], where: readonly Expr[]): boolean {
   const isJoining = (condition: Expr) => new Set(columnsIn(condition).map(({ source }) => source)).size > 1;
   const joining = new Set(where.filter(isJoining).flatMap(columnsIn).map(keyOf));
-  return where.flatMap(columnsIn).some((column) => column.source !== table.alias && !joining.has(keyOf(column)));
+  const isOwn = isAmongColumnsOf(leaves);
+  return where.flatMap(columnsIn).some((column) => !isOwn(column) && !joining.has(keyOf(column)));
 }
 
-function groupedFirst(given: Select, tableRows: TableRows, dialect: Dialect): Select {
-  if (!given.groupBy || given.groupingSets || given.from.some(hasOuterJoin)) return given;
-  const where = [...given.from.flatMap(joinConditions), ...given.where].flatMap(conjunctsOf);
-  const select = { ...given, from: given.from.flatMap(leavesOf), where };
-  const [table] = select.from
-    .filter((leaf) => leaf.kind === "table")
-    .sort((a, b) => tableRows(b.version) - tableRows(a.version));
-  const parts = [...where, ...given.outputs, ...given.groupBy, ...(given.having ? [given.having] : [])];
-  if (!table || parts.flatMap(nodesIn).some(({ kind }) => kind === "subquery" || kind === "window")) return given;
-  if (isCorrelated(select) || thinsOut(where, table)) return given;
-  const own = where.filter((condition) => columnsIn(condition).every(({ source }) => source === table.alias));
-  const filtered = given.outputs.flatMap(nodesIn).filter((node) => node.kind === "aggregate" && node.filter);
-  const costlyAbove =
-    select.from.length > 1 ||
-    filtered.length >= MANY_FILTERED_MEASURES ||
-    !given.groupBy.every(({ kind }) => kind === "column");
-  // First with the costly conditions above the groups too.
-  for (const inside of [...(own.every(isCheap) ? [] : [own.filter(isCheap)]), ...(costlyAbove ? [own] : [])]) {
+/** The table by itself: first with its costly conditions above the groups too. */
+function tableAlone({ select: { from, where, outputs, groupBy = [] }, table }: Star): Part[] {
+  const own = where.filter(isAmongColumnsOf([table]));
+  const filtered = outputs.flatMap(nodesIn).filter((node) => node.kind === "aggregate" && node.filter);
+  const isCostlyAbove =
+    from.length > 1 || filtered.length >= MANY_FILTERED_MEASURES || !groupBy.every(({ kind }) => kind === "column");
+  return [...(own.every(isCheap) ? [] : [own.filter(isCheap)]), ...(isCostlyAbove ? [own] : [])].map((conditions) => ({
+    leaves: [table],
+    conditions,
+    leastReduction: LEAST_REDUCTION,
+  }));
+}
+
+/** All that is joined to the table, but not by way of a large one whose texts name the groups. */
+function beforeTexts({ select: { from, where, groupBy = [] }, table }: Star, tableRows: TableRows): Part[] {
+  const texts = groupBy.flatMap(columnsIn).filter(({ type }) => type.kind === "text");
+  const namesGroups = (leaf: Leaf) =>
+    texts.some(({ source }) => source === leaf.alias) &&
+    estimateRows({ outputs: [], from: [leaf], where: [] }, tableRows) >= LARGE_TABLE_ROWS;
+  const others = new Set(from.filter((leaf) => leaf !== table && !namesGroups(leaf)));
+  if (others.size === from.length - 1) return [];
+  const links = where.map((condition) => columnsIn(condition).map(({ source }) => source));
+  const leaves: Leaf[] = [table];
+  for (const { alias } of leaves)
+    for (const other of others)
+      if (links.some((link) => link.includes(alias) && link.includes(other.alias)) && others.delete(other))
+        leaves.push(other);
+  return [{ leaves, conditions: where.filter(isAmongColumnsOf(leaves)), leastReduction: LEAST_REDUCTION_BEFORE_TEXTS }];
+}
+
+export function groupFirst(given: Select, tableRows: TableRows, dialect: Dialect): Select {
+  const star = given.groupBy && !given.groupingSets ? starOf(given, tableRows) : undefined;
+  if (!star) return given;
+  const { where, outputs, groupBy = [], having } = star.select;
+  const nodes = [...where, ...outputs, ...groupBy, ...(having ? [having] : [])].flatMap(nodesIn);
+  if (nodes.some(({ kind }) => kind === "subquery" || kind === "window") || isCorrelated(star.select)) return given;
+  for (const part of [...tableAlone(star), ...beforeTexts(star, tableRows)]) {
+    if (isThinnedOut(part.leaves, where)) continue;
     const result = attempt(() => {
-      const candidate = grouped(select, table, inside, tableRows);
+      const candidate = grouped(star, part, tableRows);
       new Printer(dialect).select(candidate);
       return candidate;
     });
@@ -113,7 +138,3 @@ function groupedFirst(given: Select, tableRows: TableRows, dialect: Dialect): Se
   }
   return given;
 }
-
-/** The same select, or one that gives the same rows sooner. */
-export const groupFirst = (select: Select, tableRows: TableRows, dialect: Dialect): Select =>
-  mapSelects(mapSelects(select, finestGroupsFirst), (each) => groupedFirst(each, tableRows, dialect));

@@ -30,8 +30,8 @@ const printAlike = (a: Expr, b: Expr): boolean =>
 
 /** A table's rows, grouped. */
 interface Groups {
-  /** The fields that it is grouped by. */
-  readonly dimensions: readonly string[];
+  /** Whether it is one of the table's columns, and not one that the rows are grouped by. */
+  varies(column: ColumnRef): boolean;
   /** An aggregate over each group's rows. It may refuse. */
   measure(name: "count" | "sum" | "min" | "max", operand?: Expr): Expr;
 }
@@ -39,7 +39,7 @@ interface Groups {
 class RollUp {
   constructor(
     private readonly select: Select,
-    private readonly alias: string,
+
     private readonly groups: Groups,
   ) {}
 
@@ -53,8 +53,7 @@ class RollUp {
 
   /** A column of the table that varies among the rows that one group stands for. */
   private varying(expr: Expr): ColumnRef | undefined {
-    const { dimensions } = this.groups;
-    return columnsIn(expr).find(({ source, field }) => source === this.alias && !dimensions.includes(field));
+    return columnsIn(expr).find(this.groups.varies);
   }
 
   private onDimensions(expr: Expr): Expr {
@@ -127,6 +126,5 @@ class RollUp {
   }
 }
 
-/** The select's expressions, as they read once the table of that alias gives these groups. */
-export const rollUp = (select: Select, alias: string, groups: Groups): Select =>
-  new RollUp(select, alias, groups).run();
+/** The select's expressions, as they read once one of its tables gives these groups. */
+export const rollUp = (select: Select, groups: Groups): Select => new RollUp(select, groups).run();

@@ -16,6 +16,11 @@ import { rollUp } from "./roll-up.ts";
 type Summary = Stored<SummaryShape>;
 type MeasureName = StoredMeasure["function"];
 
+const variesIn =
+  ({ shape }: Summary, alias: string) =>
+  ({ source, field }: ColumnRef): boolean =>
+    source === alias && !shape.dimensions.includes(field);
+
 function storedMeasure({ shape, table }: Summary, alias: string, name: MeasureName, operand?: Expr): ColumnRef {
   if (operand && operand.kind !== "column") refuse({ kind: "notStored", column: "an expression", aggregate: name });
   const found = shape.measures.find((measure) => measure.function === name && measure.of === operand?.field);
@@ -40,7 +45,6 @@ function ofOneRow(name: MeasureName, operand: Expr | undefined): Expr {
  */
 function withChanges(select: Select, summary: Summary, base: BaseTable, alias: string): Select {
   checkUsable(summary);
-  const { dimensions } = summary.shape;
   const outputs = new Map<string, { stored: Expr; single: Expr; reference: ColumnRef }>();
   const output = (stored: ColumnRef, single: Expr): ColumnRef => {
     const { operands, facts } =
@@ -52,8 +56,8 @@ function withChanges(select: Select, summary: Summary, base: BaseTable, alias: s
     outputs.set(keyOf(stored), known);
     return known.reference;
   };
-  const rolled = rollUp(select, alias, {
-    dimensions,
+  const rolled = rollUp(select, {
+    varies: variesIn(summary, alias),
     measure: (name, operand) => output(storedMeasure(summary, alias, name, operand), ofOneRow(name, operand)),
   });
   const renamed = mapSelect(rolled, (expr) => {
@@ -65,7 +69,7 @@ function withChanges(select: Select, summary: Summary, base: BaseTable, alias: s
     from: [{ kind: "table", alias, ...table }],
     where,
   });
-  const outdated = summary.table.changes ? [] : [outdatedGroups(alias, base, dimensions)];
+  const outdated = summary.table.changes ? [] : [outdatedGroups(alias, base, summary.shape.dimensions)];
   const branches = [
     branch(
       "stored",
@@ -80,14 +84,14 @@ function withChanges(select: Select, summary: Summary, base: BaseTable, alias: s
 
 /** Undefined where the select does not summarise the summary's table. */
 export function useSummary(select: Select, summary: Summary): Select | undefined {
-  const { versions, shape, table, changedBases: [base] = [] } = summary;
+  const { versions, table, changedBases: [base] = [] } = summary;
   const alias = select.from
     .flatMap(leavesOf)
     .find((leaf) => leaf.kind === "table" && leaf.version === versions[0])?.alias;
   if (alias === undefined || !(select.groupBy || select.distinct)) return undefined;
   if (base) return withChanges(select, summary, base, alias);
-  const rolled = rollUp(select, alias, {
-    dimensions: shape.dimensions,
+  const rolled = rollUp(select, {
+    varies: variesIn(summary, alias),
     measure: (name, operand) => storedMeasure(summary, alias, name, operand),
   });
   return mapLeaves(rolled, (leaf) => (leaf.alias === alias ? { kind: "table", alias, version: table.version } : leaf));

@@ -201,7 +201,7 @@ export class NativeCopies implements Copies {
 
   /** The rows found by the first index that serves a scan of this many of the group's rows. */
   private async lookUp(database: Database, scan: Scan, indexes: readonly NativeIndex[], rows: number, held: Held) {
-    for (const index of indexes.filter(({ testTime }) => rows * testTime >= this.fewestRows)) {
+    for (const index of indexes.filter(({ gain }) => rows * gain >= this.fewestRows)) {
       const { group } = index;
       if (held.has(group.key) && (await this.hold(database, index.key, held))) {
         const found = await findByIndex(database, index).catch(() => this.cache.remove((key) => key === index.key));

@@ -32,6 +32,9 @@ const TEST_TIMES: Partial<Record<SqlType["kind"], number>> = {
   text: 1 / 3,
 };
 
+/** Each term is in another row group of the index, and its rows anywhere in the copy. So many double the cost of a lookup. */
+const COSTLY_TERMS = 64;
+
 export interface NativeIndex {
   /** Its name in the cache, and once attached. It starts with its copy's. */
   readonly key: string;
@@ -39,7 +42,8 @@ export interface NativeIndex {
   readonly lookup: Lookup;
   readonly type: SqlType;
   readonly estimatedBytes: number;
-  readonly testTime: number;
+  /** The time that it saves for each row of a scan, beside what a lookup takes. */
+  readonly gain: number;
 }
 
 /** The index that would serve each of the scan's lookups in this group. */
@@ -53,7 +57,8 @@ export function indexesFor(group: FileGroup, { lookups = [], columns }: Scan): N
     if (!type || !read || DUCKDB.typeName(type) !== DUCKDB.typeName(read)) return [];
     const estimatedBytes = form === "words" ? group.estimatedBytes : group.rows * BYTES_PER_ENTRY;
     const key = `${group.key}.${field}.${form}`;
-    return { key, group, lookup, type, estimatedBytes, testTime: TEST_TIMES[type.kind] ?? 1 };
+    const gain = (TEST_TIMES[type.kind] ?? 1) / (1 + (lookup.terms.length - 1) / COSTLY_TERMS);
+    return { key, group, lookup, type, estimatedBytes, gain };
   });
 }
 
