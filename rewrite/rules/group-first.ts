@@ -1,29 +1,33 @@
 // Groups a large table by its bare columns before anything is computed from them or joined to them. A date's month is
 // then found once a day, and a customer's name once for each customer, and not once a row.
 
-import { type ColumnRef, type Expr, keyOf, type Select, type Source } from "../backend-tree.ts";
+import { type ColumnRef, type Expr, keyOf, type Select } from "../backend-tree.ts";
 import { estimateRows, type TableRows } from "../cold/estimate.ts";
 import { count, extremeOf, sum } from "../expressions/aggregates.ts";
 import { derivedConditions } from "../expressions/key-range.ts";
+import { and, conjunctsOf } from "../expressions/logic.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
-import { columnsIn, isCorrelated, type Leaf, mapSelect, nodesIn } from "../transform.ts";
+import { columnsIn, isCorrelated, type Leaf, mapLeaves, mapSelect, nodesIn } from "../transform.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
-import { rollUp } from "./roll-up.ts";
+import { hasOuterJoin, rollUp } from "./roll-up.ts";
 import { isAmongColumnsOf, type Star, starOf } from "./star.ts";
 import { losesFormInGroups, SubqueryOutputs } from "./subquery-outputs.ts";
 
 const LEAST_REDUCTION = 16;
-/** To fetch a text from a table too large for the processor's cache, and group by it, takes several times as long as to group by its key. */
+/** This is enough where the rows would otherwise meet a large table, whose hash table outgrows the processor's cache. */
+const SMALL_REDUCTION = 2.5;
 const LARGE_TABLE_ROWS = 30_000;
-const LEAST_REDUCTION_BEFORE_TEXTS = 2.5;
 /** Testing each row for so many aggregates with a FILTER takes longer than grouping the rows does. */
 export const MANY_FILTERED_MEASURES = 4;
 
 /** What is to be grouped first: the large table, perhaps with some that it is joined to. */
 interface Part {
-  readonly leaves: readonly Leaf[];
+  /** The groups take the place of the first. */
+  readonly leaves: readonly [Leaf, ...Leaf[]];
   readonly conditions: readonly Expr[];
+  /** The select without those conditions and without the other leaves. */
+  readonly above: Select;
   readonly leastReduction: number;
 }
 
@@ -33,9 +37,9 @@ const isCheap = (expr: Expr): boolean =>
 
 const nameOf = ({ source, field }: ColumnRef): string => `${source}.${field}`;
 
-function grouped({ select, table }: Star, { leaves, conditions, leastReduction }: Part, tableRows: TableRows): Select {
-  const isOwn = isAmongColumnsOf(leaves);
-  const above = { ...select, where: select.where.filter((condition) => !conditions.includes(condition)) };
+function grouped({ leaves, conditions, above, leastReduction }: Part, tableRows: TableRows): Select {
+  const [[{ alias }], isOwn] = [leaves, isAmongColumnsOf(leaves)];
+  const isFilled = above.from.some(hasOuterJoin);
   const dimensions = new Map<string, ColumnRef>();
   const note = (expr: Expr | undefined) => {
     for (const column of expr ? columnsIn(expr).filter(isOwn) : []) dimensions.set(nameOf(column), column);
@@ -47,7 +51,7 @@ function grouped({ select, table }: Star, { leaves, conditions, leastReduction }
   });
   const groupBy = [...dimensions.values()];
   if (groupBy.length === 0 || groupBy.some(losesFormInGroups)) refuse({ kind: "inexact", what: "the grouping" });
-  const ranges = above.where.flatMap(derivedConditions).filter(isOwn);
+  const ranges = isFilled ? [] : above.where.flatMap(derivedConditions).filter(isOwn);
   const scan: Select = { outputs: [], from: leaves, where: [...conditions, ...ranges] };
   const rows = estimateRows(scan, tableRows);
   const groupCount = estimateRows({ ...scan, groupBy }, tableRows);
@@ -61,23 +65,19 @@ function grouped({ select, table }: Star, { leaves, conditions, leastReduction }
     varies: (column) => isOwn(column) && !dimensions.has(nameOf(column)),
     measure(name, operand) {
       if (operand && !isOwn(operand)) refuse({ kind: "foreignColumn", what: "a measure's column" });
+      // Another expression may have a value in a row of nulls.
+      if (operand && isFilled && operand.kind !== "column")
+        refuse({ kind: "inexact", what: "a measure of filled rows" });
       if (!operand || name === "count") return output(count(operand));
       return output(name === "sum" ? sum(operand) : extremeOf(name, operand));
     },
   });
   const renamed = mapSelect(rolled, (expr) => {
     const reference = expr.kind === "column" && isOwn(expr) ? output(dimensions.get(nameOf(expr)) ?? expr) : expr;
-    return reference.kind === "column" && reference.source === "" ? { ...reference, source: table.alias } : undefined;
+    return reference.kind === "column" && reference.source === "" ? { ...reference, source: alias } : undefined;
   });
-  const groups: Source = {
-    kind: "query",
-    alias: table.alias,
-    branches: [{ ...scan, outputs: outputs.values, groupBy }],
-  };
-  return {
-    ...renamed,
-    from: select.from.flatMap((leaf) => (leaf === table ? groups : leaves.includes(leaf) ? [] : leaf)),
-  };
+  const branches = [{ ...scan, outputs: outputs.values, groupBy }];
+  return mapLeaves(renamed, (leaf) => (leaf.alias === alias ? { kind: "query", alias, branches } : leaf));
 }
 
 /**
@@ -91,50 +91,84 @@ function isThinnedOut(leaves: readonly Leaf[], where: readonly Expr[]): boolean 
   return where.flatMap(columnsIn).some((column) => !isOwn(column) && !joining.has(keyOf(column)));
 }
 
+function partOf({ select }: Star, leaves: Part["leaves"], conditions: readonly Expr[], leastReduction: number): Part[] {
+  if (isThinnedOut(leaves, select.where)) return [];
+  const from = select.from.filter((leaf) => !leaves.includes(leaf, 1));
+  const where = select.where.filter((condition) => !conditions.includes(condition));
+  return [{ leaves, conditions, above: { ...select, from, where }, leastReduction }];
+}
+
 /** The table by itself: first with its costly conditions above the groups too. */
-function tableAlone({ select: { from, where, outputs, groupBy = [] }, table }: Star): Part[] {
-  const own = where.filter(isAmongColumnsOf([table]));
+function tableAlone(star: Star): Part[] {
+  const { from, where, outputs, groupBy = [] } = star.select;
+  const own = where.filter(isAmongColumnsOf([star.table]));
   const filtered = outputs.flatMap(nodesIn).filter((node) => node.kind === "aggregate" && node.filter);
   const isCostlyAbove =
     from.length > 1 || filtered.length >= MANY_FILTERED_MEASURES || !groupBy.every(({ kind }) => kind === "column");
-  return [...(own.every(isCheap) ? [] : [own.filter(isCheap)]), ...(isCostlyAbove ? [own] : [])].map((conditions) => ({
-    leaves: [table],
-    conditions,
-    leastReduction: LEAST_REDUCTION,
-  }));
+  return [...(own.every(isCheap) ? [] : [own.filter(isCheap)]), ...(isCostlyAbove ? [own] : [])].flatMap((inside) =>
+    partOf(star, [star.table], inside, LEAST_REDUCTION),
+  );
 }
 
 /** All that is joined to the table, but not by way of a large one whose texts name the groups. */
-function beforeTexts({ select: { from, where, groupBy = [] }, table }: Star, tableRows: TableRows): Part[] {
+function beforeTexts(star: Star, tableRows: TableRows): Part[] {
+  const { from, where, groupBy = [] } = star.select;
   const texts = groupBy.flatMap(columnsIn).filter(({ type }) => type.kind === "text");
   const namesGroups = (leaf: Leaf) =>
     texts.some(({ source }) => source === leaf.alias) &&
     estimateRows({ outputs: [], from: [leaf], where: [] }, tableRows) >= LARGE_TABLE_ROWS;
-  const others = new Set(from.filter((leaf) => leaf !== table && !namesGroups(leaf)));
+  const others = new Set(from.filter((leaf) => leaf !== star.table && !namesGroups(leaf)));
   if (others.size === from.length - 1) return [];
   const links = where.map((condition) => columnsIn(condition).map(({ source }) => source));
-  const leaves: Leaf[] = [table];
+  const leaves: [Leaf, ...Leaf[]] = [star.table];
   for (const { alias } of leaves)
     for (const other of others)
       if (links.some((link) => link.includes(alias) && link.includes(other.alias)) && others.delete(other))
         leaves.push(other);
-  return [{ leaves, conditions: where.filter(isAmongColumnsOf(leaves)), leastReduction: LEAST_REDUCTION_BEFORE_TEXTS }];
+  return partOf(star, leaves, where.filter(isAmongColumnsOf(leaves)), SMALL_REDUCTION);
 }
 
-export function groupFirst(given: Select, tableRows: TableRows, dialect: Dialect): Select {
-  const star = given.groupBy && !given.groupingSets ? starOf(given, tableRows) : undefined;
-  if (!star) return given;
-  const { where, outputs, groupBy = [], having } = star.select;
-  const nodes = [...where, ...outputs, ...groupBy, ...(having ? [having] : [])].flatMap(nodesIn);
-  if (nodes.some(({ kind }) => kind === "subquery" || kind === "window") || isCorrelated(star.select)) return given;
-  for (const part of [...tableAlone(star), ...beforeTexts(star, tableRows)]) {
-    if (isThinnedOut(part.leaves, where)) continue;
+/** The side of a left join that nulls can fill, as in a count of each customer's orders. */
+function filledSide(select: Select): Part[] {
+  const [join, another] = select.from;
+  if (another || join?.kind !== "join" || join.join !== "left") return [];
+  if (join.left.kind === "join" || join.right.kind === "join") return [];
+  if (join.right.kind === "query" && join.right.branches.some(({ groupBy }) => groupBy)) return [];
+  const leaves = [join.right] as const;
+  const [on, isOwn] = [conjunctsOf(join.on), isAmongColumnsOf(leaves)];
+  if (isThinnedOut(leaves, [...on, ...select.where])) return [];
+  const above = { ...select, from: [{ ...join, on: and(on.filter((condition) => !isOwn(condition))) }] };
+  return [{ leaves, conditions: on.filter(isOwn), above, leastReduction: SMALL_REDUCTION }];
+}
+
+/** Moved rows and subqueries have no condition to show that they are few, and so thin the part out. */
+function isMostlyJoined({ from, where }: Select, { leaves, conditions }: Part, tableRows: TableRows): boolean {
+  const rows = estimateRows({ outputs: [], from: leaves, where: conditions }, tableRows);
+  return estimateRows({ outputs: [], from, where }, tableRows) * 2 >= rows;
+}
+
+function holdsSubqueryOrWindow(select: Select): boolean {
+  let isFound = false;
+  mapSelect(select, ({ kind }) => {
+    isFound ||= kind === "subquery" || kind === "window";
+    return undefined;
+  });
+  return isFound;
+}
+
+export function groupFirst(select: Select, tableRows: TableRows, dialect: Dialect): Select {
+  if (!select.groupBy || select.groupingSets || holdsSubqueryOrWindow(select) || isCorrelated(select)) return select;
+  const star = starOf(select, tableRows);
+  const beforeLargeJoins = (star ? beforeTexts(star, tableRows) : filledSide(select)).filter((part) =>
+    isMostlyJoined(star?.select ?? select, part, tableRows),
+  );
+  for (const part of [...(star ? tableAlone(star) : []), ...beforeLargeJoins]) {
     const result = attempt(() => {
-      const candidate = grouped(star, part, tableRows);
+      const candidate = grouped(part, tableRows);
       new Printer(dialect).select(candidate);
       return candidate;
     });
     if (!(result instanceof Refusal)) return result;
   }
-  return given;
+  return select;
 }
