@@ -31,7 +31,7 @@ import { leadsIndex } from "../plan/tables.ts";
 import { everywhere, mapOperands, mapOwnScalars, scalarsOfMeasure, substitute } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import type { RuleContext } from "./context.ts";
-import { isSorted, type Link, untied } from "./ties.ts";
+import { byExtremes, isSorted, type Link, untied } from "./ties.ts";
 
 /** The join works out the subquery for rows that PostgreSQL would not have reached. */
 const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) && columnsIn(part).size > 0);
@@ -96,8 +96,11 @@ class Decorrelation {
     return groups;
   }
 
-  private exists({ query }: Subquery): Scalar | undefined {
-    const found = untied(tested(query));
+  private exists(subquery: Subquery): Scalar | undefined {
+    const rows = tested(subquery.query);
+    const query = byExtremes(rows);
+    if (query) return this.aggregate({ ...subquery, form: "scalar", query });
+    const found = untied(rows);
     const [key] = found?.links.length ? this.groups(found.rows, found.links, []).keys : [];
     return key && test("IS NOT NULL", key.column);
   }

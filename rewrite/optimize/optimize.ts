@@ -14,6 +14,7 @@ import { numberFirstRows } from "./number-first-rows.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pushFilters } from "./push-filters.ts";
 import { splitOr } from "./split-or.ts";
+import { uniteOrJoins } from "./unite-or-joins.ts";
 
 type Rule = (statement: Query, context: RuleContext) => Query;
 
@@ -38,6 +39,7 @@ const RESHAPING_RULES: readonly Rule[] = [
   inlineProjections,
   divideLate,
   inlineProjections,
+  uniteOrJoins,
   pushFilters,
   filterShared,
   pruneColumns,

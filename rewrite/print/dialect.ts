@@ -46,6 +46,8 @@ export interface Dialect {
   undivided?(condition: string): string;
   /** Its optimizer takes each row of a joined table to have as many facts as any other, whatever their keys' ranges. */
   readonly spreadsFactsEvenly?: boolean;
+  /** It hashes an outer join only on comparisons between the two sides. */
+  readonly hashesOnlyComparisons?: boolean;
   /** Its windows and grouping sets are known to give what the RDBMS's do. */
   readonly analytic?: boolean;
   /** It has ANTI JOIN, which is quicker than an outer join that keeps the rows without a partner. */

@@ -171,6 +171,7 @@ export const DUCKDB: Dialect = {
   fenced: (value) => `[${value}][1]`,
   undivided: (condition) => `coalesce(${condition}, FALSE)`,
   spreadsFactsEvenly: true,
+  hashesOnlyComparisons: true,
   analytic: true,
   antiJoin: true,
   random: "random()",

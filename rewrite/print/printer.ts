@@ -1,6 +1,7 @@
 import {
   type Expr,
   type InList,
+  type Join,
   outputField,
   type RowsSource,
   type Select,
@@ -18,6 +19,7 @@ import { textsOf } from "../value-list.ts";
 import { parseDecimal } from "../values.ts";
 import { attempt, refuse } from "../verdict.ts";
 import type { Dialect } from "./dialect.ts";
+import { hashedForm } from "./hashed-joins.ts";
 import { checkSubqueries, fitsStatement, joinsOnEquality, layered } from "./portable.ts";
 import { standardAggregate } from "./standard.ts";
 
@@ -275,23 +277,24 @@ export class Printer {
           `(${source.branches.map((branch) => `(${this.subquery(branch)})`).join(" UNION ALL ")})`,
           source.alias,
         );
-      case "join": {
-        const { join, on } = source;
-        if (join !== "inner" && this.dialect.limits?.joinsOnAnything === false && !joinsOnEquality(source)) {
-          refuse({
-            kind: "backendDiffers",
-            backend: this.dialect.name,
-            behaviour: "makes an outer join only on an equality",
-          });
-        }
-        const forSide = (kept: string, filled: string) =>
-          join === "inner" ? [...conditions, on] : join === kept ? conditions : join === filled ? [on] : [];
-        const [left, right] = [
-          this.source(source.left, forSide("left", "right")),
-          this.source(source.right, forSide("right", "left")),
-        ];
-        return `(${left} ${join.toUpperCase()} JOIN ${right} ON ${this.expression(on)})`;
-      }
+      case "join":
+        return this.join(source, conditions);
     }
+  }
+
+  private join(source: Join, conditions: readonly Expr[]): string {
+    const [{ dialect }, { join, on }] = [this, source];
+    if (join !== "inner" && dialect.limits?.joinsOnAnything === false && !joinsOnEquality(source))
+      refuse({ kind: "backendDiffers", backend: dialect.name, behaviour: "makes an outer join only on an equality" });
+    const forSide = (kept: string, filled: string) =>
+      join === "inner" ? [...conditions, on] : join === kept ? conditions : join === filled ? [on] : [];
+    const [left, right] = [
+      this.source(source.left, forSide("left", "right")),
+      this.source(source.right, forSide("right", "left")),
+    ];
+    const form = (dialect.hashesOnlyComparisons && hashedForm(source)) || source;
+    if ("on" in form) return `(${left} ${join.toUpperCase()} JOIN ${right} ON ${this.expression(form.on)})`;
+    const rows = form.branches.map((branch) => `SELECT * FROM ${right} WHERE ${this.expression(branch)}`);
+    return `(${left} LEFT JOIN LATERAL (${rows.join(" UNION ALL ")}) AS ${dialect.quoteName(form.alias)} ON TRUE)`;
   }
 }

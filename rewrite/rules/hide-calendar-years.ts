@@ -4,7 +4,7 @@
 
 import type { Expr, Select } from "../backend-tree.ts";
 import { estimateRows, type TableRows } from "../cold/estimate.ts";
-import { booleanLiteral, call } from "../expressions/nodes.ts";
+import { call, FALSE } from "../expressions/nodes.ts";
 import type { Dialect } from "../print/dialect.ts";
 import type { Leaf } from "../transform.ts";
 import { isAmongColumnsOf, starOf } from "./star.ts";
@@ -42,7 +42,7 @@ export function hideCalendarYears(given: Select, tableRows: TableRows, dialect: 
   const isOfCalendar = isAmongColumnsOf(select.from.filter(misleads));
   const isYear = (condition: Expr) =>
     sidesOf(condition).some(({ kind }) => kind === "literal") && isOfCalendar(condition);
-  const hidden = (condition: Expr) => call("coalesce", [condition, booleanLiteral(false)], condition);
+  const hidden = (condition: Expr) => call("coalesce", [condition, FALSE], condition);
   return select.where.some(isYear)
     ? { ...select, where: select.where.map((one) => (isYear(one) ? hidden(one) : one)) }
     : given;

@@ -383,3 +383,30 @@ export const unfinishedReads = (() => {
       SELECT EXISTS (SELECT FROM w), (SELECT ${measure("a")} ${source}) ${maybe(pick(", (SELECT count(*) FROM w)"))}`,
   );
 })();
+
+/** Joins and EXISTS whose conditions have an OR, or more than equalities. */
+export const unequalJoins = (() => {
+  const across = fc.oneof(
+    ...["id", "day", "amount", "quantity"].map(
+      (column) => sql`${pick(`b.${column}`)} ${comparison} ${pick(`a.${column}`)}`,
+    ),
+    sql`a.amount ${comparison} b.amount`,
+  );
+  const further = fc.oneof(filter("a"), filter("b"), across, sql`(${across} OR ${filter("a")})`);
+  const either = fc.oneof(
+    sql`((${match("a", "b")}) OR (${match("b", "a")} ${maybe(sql`AND ${further}`)}))`,
+    pick("b.id IN (a.item, a.quantity)", "a.item IN (b.item, b.id, b.quantity)"),
+  );
+  const joined = fc.oneof(
+    sql`${relation("a")} ${joinType} ${relation("b")} ON ${match("a", "b")} AND ${further}`,
+    sql`${relation("a")} ${pick("JOIN", "LEFT JOIN")} ${relation("b")} ON ${either} ${maybe(sql`AND ${further}`)}`,
+  );
+  const exists = sql`${pick("", "NOT")} EXISTS (SELECT FROM ${relation("b")}
+    WHERE ${fc.oneof(match("a", "b"), pick("a.quantity = b.quantity", "true"))} AND ${across} ${maybe(sql`AND ${filter("b")}`)})`;
+  return fc.oneof(
+    sql`SELECT a.id, b.id, b.amount FROM ${joined} ${maybe(sql`WHERE ${filter("a")}`)}`,
+    sql`SELECT ${key("a")}, count(*), ${measure("b")} FROM ${joined} GROUP BY 1`,
+    sql`SELECT a.id FROM ${relation("a")} WHERE ${filter("a")} ${pick("AND", "OR")} ${exists}`,
+    sql`SELECT a.id, ${exists} FROM ${relation("a")}`,
+  );
+})();

@@ -16,6 +16,7 @@ const KINDS = [
   ["subqueries", queries.subqueries],
   ["totals of the same tables", queries.totals],
   ["joins of many tables", queries.manyJoins],
+  ["joins on more than an equality", queries.unequalJoins],
   ["unfinished reads", queries.unfinishedReads],
 ];
 

@@ -1,4 +1,6 @@
+import { DuckDBInstance } from "@duckdb/node-api";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { IS_DUCKDB } from "../support/pushdown.ts";
 import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
 import { gatewayCheck } from "./gateway.ts";
@@ -28,7 +30,8 @@ beforeAll(async () => {
 });
 afterAll(() => site.close());
 
-const check = (sql, backendSql) => gateway.check(sql, { onDuckDb: { doors: "gateway", backendSql } });
+const check = (sql, backendSql, route = { doors: "gateway" }) =>
+  gateway.check(sql, { onDuckDb: { ...route, backendSql } });
 
 const VISITS_GROUPED = /GROUP BY [^\n]*"v"\."person"[^\n]*\)\) AS "v"/;
 const [grouped, ungrouped] = [expect.stringMatching(VISITS_GROUPED), expect.not.stringMatching(VISITS_GROUPED)];
@@ -75,4 +78,45 @@ describe("a calendar's year is hidden from DuckDB's estimates", () => {
   test("where it keeps much of the facts", () => check(visitsIn("year = 2001"), expect.stringMatching(HIDDEN)));
 
   test("not where few are left", () => check(visitsIn("year = 2001 AND month = 3"), expect.not.stringMatching(HIDDEN)));
+});
+
+describe("no join tests every pair of rows where PostgreSQL would not", () => {
+  const counts = (joined) => `SELECT level, count(*), count(p.id), count(v.day), sum(fee) FROM ${joined} GROUP BY 1`;
+  const sides = (join, on) => counts(`(SELECT * FROM people WHERE id < 300) p ${join} visits v ON ${on}`);
+
+  async function checkHashed(sql) {
+    const { backendSql } = await gateway.check(sql);
+    if (!IS_DUCKDB) return;
+    const plan = await duckdb.runAndReadAll(`EXPLAIN (FORMAT json) ${backendSql}`);
+    expect(new Set(plan.getRows()[0][1].match(/(HASH|NL|LOOP)_JOIN|CROSS_PRODUCT/g))).toEqual(new Set(["HASH_JOIN"]));
+  }
+
+  let duckdb;
+  beforeAll(async () => {
+    duckdb = await (await DuckDBInstance.create(":memory:", { disabled_optimizers: "deliminator" })).connect();
+    return () => duckdb.closeSync();
+  });
+
+  test.each([
+    ["LEFT JOIN", "v.person = p.id AND p.region > 2"],
+    ["LEFT JOIN", "v.person = p.id AND (p.region IS NULL OR v.fee > p.region)"],
+    ["LEFT JOIN", "(v.person = p.id OR v.region = p.id) AND v.fee > 2"],
+    ["RIGHT JOIN", "v.person = p.id AND v.fee IS NULL"],
+    ["FULL JOIN", "v.person = p.id AND p.region <> 2 AND v.fee > 1 AND v.region < p.region"],
+    ["JOIN", "v.person = p.id OR v.region = p.id"],
+    ["JOIN", "p.id IN (v.person, v.region)"],
+  ])("%s ON %s", (join, on) => checkHashed(sides(join, on)));
+
+  test.each([
+    ["FULL JOIN", "v.person = p.id AND v.fee + p.region > 4"],
+    ["LEFT JOIN", "v.person = p.id + 1 AND v.fee + p.region > 4"],
+  ])("%s ON %s is left to PostgreSQL", (join, on) => check(sides(join, on), expect.not.stringContaining(join), {}));
+
+  test.each([">", "<=", "<>"])("EXISTS with %s compares with each group's extremes", (operator) =>
+    check(
+      `SELECT a.region, count(*) FROM visits a
+       WHERE NOT EXISTS (SELECT FROM visits b WHERE b.person = a.person AND b.fee ${operator} a.fee AND b.region < 2) GROUP BY 1`,
+      expect.stringMatching(/(min|max)\("b"\."fee"\)/),
+    ),
+  );
 });

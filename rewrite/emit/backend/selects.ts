@@ -1,6 +1,14 @@
 // Translates the plan into the SELECT that a backend's printer takes. Translating is the test of what the backend can do.
 
-import { type ColumnRef, type Expr, type Facts, outputField, type Select, type Source } from "../../backend-tree.ts";
+import {
+  type ColumnRef,
+  type Expr,
+  type Facts,
+  type Join,
+  outputField,
+  type Select,
+  type Source,
+} from "../../backend-tree.ts";
 import { pushFilter } from "../../cold/push-filter.ts";
 import { comparable } from "../../expressions/comparison.ts";
 import { inUnion, unifyBranches } from "../../expressions/convert.ts";
@@ -27,6 +35,7 @@ import { readType } from "../../postgres/casts.ts";
 import { MOST_MOVED_ROWS } from "../../postgres/limits.ts";
 import { resolve } from "../../postgres/operand.ts";
 import { required } from "../../postgres/syntax.ts";
+import { hashedForm } from "../../print/hashed-joins.ts";
 import { Printer } from "../../print/printer.ts";
 import { INTEGER } from "../../types.ts";
 import { attempt, Refusal, refuse, type Verdict } from "../../verdict.ts";
@@ -100,6 +109,7 @@ const groupable = (key: Expr): Expr =>
 export class Translator {
   private readonly aliases = new Aliases();
   private offered = 0;
+  private readonly joins: Join[] = [];
 
   private readonly shared = new Map<SharedQuery | Select, { name: string; select: Select }>();
 
@@ -114,9 +124,16 @@ export class Translator {
     return this.shared.size > 0 ? { ...select, shared: [...this.shared.values()] } : select;
   }
 
-  /** Refuses a query that the backend would not run whole. */
+  /** Refuses a query that the backend would not run whole, or far more slowly than PostgreSQL. */
   check(query: Query): void {
-    new Printer(this.target.dialect).select(this.withShared(this.select(query, undefined, { use: "trial" })));
+    const { dialect } = this.target;
+    new Printer(dialect).select(this.withShared(this.select(query, undefined, { use: "trial" })));
+    if (dialect.hashesOnlyComparisons && !this.joins.every(hashedForm))
+      refuse({
+        kind: "backendDiffers",
+        backend: dialect.name,
+        behaviour: "would test every pair of an outer join's rows",
+      });
   }
 
   /** How much of a condition on these plans' columns the backend can apply. */
@@ -248,7 +265,9 @@ export class Translator {
     if (item.join !== "inner" && item.on.some(holdsSubquery)) unsupported("a subquery in an outer join's condition");
     const on = and(item.on.map(this.expressions(sides).condition));
     scope.adopt(sides);
-    return { kind: "join", join: item.join, left, right, on };
+    const join = { kind: "join", join: item.join, left, right, on } as const;
+    this.joins.push(join);
+    return join;
   }
 
   private leaf(plan: Leaf, scope: Scope): Source {

@@ -27,3 +27,18 @@ SELECT s.id AS c1, t.c2 AS c2 FROM (shop.sales s LEFT JOIN (SELECT i.id AS c1, m
 SELECT id FROM sales WHERE (id, day) IN (SELECT sale, day FROM refunds);
 -- gives
 SELECT sales.id AS c1 FROM (shop.sales sales LEFT JOIN (SELECT refunds.sale AS c1, refunds.day AS c2 FROM shop.refunds refunds GROUP BY refunds.sale, refunds.day) t ON sales.id = t.c1 AND sales.day = t.c2) WHERE t.c1 IS NOT NULL;
+
+-- One comparison beside the equalities needs only the greatest value
+SELECT id FROM sales s WHERE NOT EXISTS (SELECT FROM refunds r WHERE r.sale = s.id AND s.day < r.day);
+-- gives
+SELECT s.id AS c1 FROM (shop.sales s LEFT JOIN (SELECT r.sale AS c1, max(r.day) AS c2 FROM shop.refunds r GROUP BY r.sale) t ON t.c1 = s.id) WHERE (NOT ((s.day < t.c2) IS TRUE));
+
+-- Any other value is the least or the greatest
+SELECT id FROM sales s WHERE EXISTS (SELECT FROM refunds r WHERE r.sale = s.id AND r.day <> s.day);
+-- gives
+SELECT s.id AS c1 FROM (shop.sales s LEFT JOIN (SELECT r.sale AS c1, min(r.day) AS c2, max(r.day) AS c3 FROM shop.refunds r GROUP BY r.sale) t ON t.c1 = s.id) WHERE (t.c2 <> s.day OR t.c3 <> s.day) IS TRUE;
+
+-- Two comparisons must hold of one row
+SELECT id FROM sales s WHERE EXISTS (SELECT FROM refunds r WHERE r.sale = s.id AND r.day > s.day AND r.refund > s.amount);
+-- gives
+SELECT s.id AS c1 FROM shop.sales s WHERE EXISTS (SELECT FROM shop.refunds r WHERE r.sale = s.id AND r.day > s.day AND r.refund > s.amount);
