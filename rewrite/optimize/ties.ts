@@ -45,8 +45,9 @@ export function untied(plan: Plan): { rows: Plan; links: Link[] } | undefined {
 /** With fewer inner rows for each outer one, to join them costs less than to group them. */
 const MANY_PARTNERS = 16;
 
-function hasFewPartners({ inner }: Link): boolean {
-  const { facts, stored } = (inner.kind === "column" && inner.origin) || {};
+/** DuckDB hashes a subquery's ties only on bare columns, so with any other, every inner row is a partner. */
+function hasFewPartners({ inner, outer }: Link): boolean {
+  const { facts, stored } = (inner.kind === "column" && outer.kind === "column" && inner.origin) || {};
   const values = stored && facts?.distinct[stored.field];
   return values !== undefined && (facts?.rows ?? 0) < values * MANY_PARTNERS;
 }

@@ -17,6 +17,7 @@ import {
 import { everywhere, mapOperands, mapParts, mapQuery, remembered } from "../plan/traverse.ts";
 import type { Verdict } from "../verdict.ts";
 import { costOf } from "./costs.ts";
+import { nestPartners } from "./nest-partners.ts";
 import { plansRunFor } from "./placed-plans.ts";
 import { Placer } from "./placer.ts";
 import { isPlainFilter } from "./plain-filters.ts";
@@ -122,5 +123,7 @@ export function place(statement: Query, site: Site): Placement {
   // As written, postgres_fdw would work out a value that the rewrite defers, and run a subquery's scan for each outer row.
   const isSafer = [statement.input, ...statement.outputs].some((part) => holdsDeferred(part) || rescansColdRows(part));
   const gains = requests.length > 0 && (site.inBuckets || isSafer || !requests.every(isPlainScan));
-  return gains ? { query, verdicts } : { verdicts: verdicts.filter(({ outcome }) => outcome === "refused") };
+  return gains
+    ? { query: nestPartners(query), verdicts }
+    : { verdicts: verdicts.filter(({ outcome }) => outcome === "refused") };
 }

@@ -1,6 +1,6 @@
 // DuckDB makes an outer join by hashing only if each of its conditions compares one side with the other, or filters the
 // side that nulls fill. With any other, it tests every pair of rows, which takes hours where PostgreSQL takes a second.
-import { COMPARISONS, descendantsOf, type Expr, type Join, type Source } from "../backend-tree.ts";
+import { COMPARISONS, descendantsOf, type Expr, type Join, type Select, type Source } from "../backend-tree.ts";
 import { and, conjunctsOf, isNull, not } from "../expressions/logic.ts";
 import { call, FALSE } from "../expressions/nodes.ts";
 import { columnsIn, leavesOf } from "../transform.ts";
@@ -46,13 +46,23 @@ function exclusiveBranches(join: Join): Expr[] | undefined {
   return branchesOf(either).map((branch, index, all) => and([...others, branch, ...all.slice(0, index).map(isUnmet)]));
 }
 
-/** In a LATERAL subquery, DuckDB hashes no key that might fail, as a sum might. */
-const hasPlainKey = (join: Join, condition: Expr): boolean =>
-  conjunctsOf(condition).some((term) =>
-    operandsAcross(join, term, ["="])
-      ?.flatMap(descendantsOf)
-      .every((part) => part.kind !== "call" || part.operation === "cast"),
+/** In a correlated subquery, DuckDB hashes no key that might overflow. */
+const hasArithmetic = (equality: Expr): boolean =>
+  descendantsOf(equality).some(
+    (part) => part.kind === "call" && /^(add|subtract|multiply|divide|remainder)/.test(part.operation),
   );
+
+const hasPlainKey = (join: Join, condition: Expr): boolean =>
+  conjunctsOf(condition).some((term) => operandsAcross(join, term, ["="]) && !hasArithmetic(term));
+
+/** Whether a subquery is tied to the outer rows by equalities, and DuckDB would hash none of them. */
+export function hasOnlyComputedTies({ from, where }: Select): boolean {
+  const isOwn = (column: Expr) => from.some((source) => readsOnly(source, column));
+  const ties = where
+    .flatMap(conjunctsOf)
+    .filter((term) => term.kind === "call" && term.operation === "=" && new Set(columnsIn(term).map(isOwn)).size > 1);
+  return ties.length > 0 && ties.every(hasArithmetic);
+}
 
 /** A join on a condition, or with a LATERAL subquery of the rows that meet each of several, which DuckDB finds by inner joins. */
 type JoinForm = { readonly on: Expr } | { readonly alias: string; readonly branches: readonly Expr[] };

@@ -19,7 +19,7 @@ import { textsOf } from "../value-list.ts";
 import { parseDecimal } from "../values.ts";
 import { attempt, refuse } from "../verdict.ts";
 import type { Dialect } from "./dialect.ts";
-import { hashedForm } from "./hashed-joins.ts";
+import { hashedForm, hasOnlyComputedTies } from "./hashed-joins.ts";
 import { checkSubqueries, fitsStatement, joinsOnEquality, layered } from "./portable.ts";
 import { standardAggregate } from "./standard.ts";
 
@@ -219,6 +219,12 @@ export class Printer {
       case "window":
         return this.window(expr);
       case "subquery": {
+        if (expr.form === "exists" && dialect.hashesOnlyComparisons && hasOnlyComputedTies(expr.select))
+          refuse({
+            kind: "backendDiffers",
+            backend: dialect.name,
+            behaviour: "would test every pair of rows for this EXISTS",
+          });
         if (expr.form === "exists") return `(EXISTS (${this.select(expr.select)}))`;
         const varying = expr.select.outputs.some(hasVaryingScale);
         const sql = varying

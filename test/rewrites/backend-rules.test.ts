@@ -112,6 +112,13 @@ describe("no join tests every pair of rows where PostgreSQL would not", () => {
     ["LEFT JOIN", "v.person = p.id + 1 AND v.fee + p.region > 4"],
   ])("%s ON %s is left to PostgreSQL", (join, on) => check(sides(join, on), expect.not.stringContaining(join), {}));
 
+  test("so is an EXISTS on a computed key and an OR", () =>
+    check(
+      `SELECT count(*) FROM people p WHERE EXISTS (SELECT FROM visits v WHERE v.person = p.id + 1 AND (v.fee > p.region OR p.level = 1))`,
+      expect.not.stringContaining("EXISTS"),
+      {},
+    ));
+
   test.each([">", "<=", "<>"])("EXISTS with %s compares with each group's extremes", (operator) =>
     check(
       `SELECT a.region, count(*) FROM visits a

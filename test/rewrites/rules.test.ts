@@ -165,6 +165,28 @@ describe("aggregation pushdown", () => {
   });
 });
 
+describe("a subquery that stays in PostgreSQL reads only its outer row's partners", () => {
+  const ofDay = "FROM sales s WHERE s.day = d.day";
+
+  test.each([
+    `SELECT d.day, (SELECT amount ${ofDay} AND s.id = 1 + d.month) FROM days d`,
+    `SELECT d.day, ARRAY(SELECT rate ${ofDay} ORDER BY s.id) FROM days d`,
+    `SELECT d.day, (SELECT json_agg(json_build_object('at', paid, 'by', channel, 'is', extra) ORDER BY id) ${ofDay}) FROM days d`,
+    `SELECT count(*) FROM days d WHERE d.month * 14 > ALL (SELECT amount ${ofDay} AND amount IS NOT NULL)`,
+    `SELECT d.day, x.* FROM days d LEFT JOIN LATERAL (SELECT string_agg(channel, ',' ORDER BY id) ${ofDay} AND quantity > d.month) x ON true`,
+    `SELECT d.day, x.* FROM days d, LATERAL (SELECT array_agg(weight ORDER BY id) ${ofDay}) x WHERE d.name = 'Mon'`,
+  ])("%s", async (sql) => {
+    await gateway.check(sql);
+    expect(await planOf(sql)).not.toMatch(/CTE Scan on once.*loops=\d\d/);
+    expect(await planOf(sql)).toMatch(/Function Scan.*loops=\d\d/);
+  });
+
+  test("a second row is still an error", () =>
+    gateway.check(`SELECT (SELECT amount ${ofDay}) FROM days d`, {
+      error: expect.stringMatching(/more than one row|21000/),
+    }));
+});
+
 describe("join pushdown and data movement", () => {
   test("all four pairs of hot and cold rows are joined", async () => {
     const { rows, applied, rowsSent } = await check(
