@@ -1,5 +1,5 @@
 // A shop beside its untouched twin, and a search for one customer's traces in all that Tierline and PostgreSQL keep.
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -81,7 +81,9 @@ export async function tracesInFolder(folder) {
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     const path = join(folder, name);
     const bytes = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : Buffer.alloc(0);
-    if (TRACE.test(name + bytes.toString("latin1") + (await decoded(path, bytes)))) found.push(name);
+    // A running connector removes its links to cached files as its queries end.
+    const rows = await decoded(path, bytes).catch((error) => (existsSync(path) ? Promise.reject(error) : ""));
+    if (TRACE.test(name + bytes.toString("latin1") + rows)) found.push(name);
   }
   return found;
 }
