@@ -69,6 +69,12 @@ export function nodesIn(expr: Expr): Expr[] {
 
 export const columnsIn = (expr: Expr): ColumnRef[] => nodesIn(expr).filter((node) => node.kind === "column");
 
+/** Tests that an expression reads no other source's columns. */
+export function isAmongColumnsOf(sources: readonly Source[]): (expr: Expr) => boolean {
+  const aliases = sources.flatMap(leavesOf).map(({ alias }) => alias);
+  return (expr) => columnsIn(expr).every(({ source }) => aliases.includes(source));
+}
+
 /** It names a column that is not of its own sources. A column of one of its subqueries counts too. */
 export function isCorrelated(select: Select): boolean {
   const own = new Set(select.from.flatMap(leavesOf).map(({ alias }) => alias));

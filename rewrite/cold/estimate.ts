@@ -94,7 +94,14 @@ function amongRowsLeft(condition: Expr, rowsLeft: (alias: string) => number): Ex
 }
 
 export function estimateRows(select: Select, tableRows: TableRows): number {
+  // A subquery's rows are asked for at each of its join columns, which would multiply with every level of subqueries.
+  const counted = new Map<Source, number>();
   function sourceRows(source: Source): number {
+    const rows = counted.get(source) ?? countRows(source);
+    counted.set(source, rows);
+    return rows;
+  }
+  function countRows(source: Source): number {
     switch (source.kind) {
       case "table":
         return tableRows(source.version);

@@ -17,7 +17,7 @@ const FEW_RESCANS = 4;
 /** An array fails at 1 GB. */
 const MOST_NESTED_ROWS = 5_000_000;
 
-const holdsRequest = anywhere((part) => part.kind === "request");
+const readsRequestedRows = anywhere((part) => part.kind === "request");
 
 const fitsArray = ({ type }: PlanColumn): boolean =>
   type !== undefined && !type.domain && (isCommonName(type.name) || type.name === "jsonb");
@@ -49,12 +49,12 @@ class Nesting {
 
   /** PostgreSQL hashes an EXISTS by itself. */
   readonly scalar = (value: Scalar): Scalar =>
-    holdsRequest(value) && !(value.kind === "subquery" && value.form === "exists")
+    readsRequestedRows(value) && !(value.kind === "subquery" && value.form === "exists")
       ? mapOperands(value, this.scalar, (query) => mapQuery(query, this.plan))
       : value;
 
   readonly plan = (given: Plan): Plan => {
-    if (standsAlone(given) || !holdsRequest(given)) return given;
+    if (standsAlone(given) || !readsRequestedRows(given)) return given;
     const plan = mapParts(given, this.plan);
     if (plan.kind !== "join") return plan;
     return { ...plan, inputs: plan.inputs.map((one) => (one.kind === "request" && this.partners(one, plan)) || one) };
@@ -99,7 +99,9 @@ const canBeJoined = (outer: Plan): boolean => standsAlone(outer) && !isSorted(ou
 function withDependentInputs(plan: Join): Plan {
   const [own, dependent] = [plan.inputs.filter(standsAlone), plan.inputs.filter((input) => !standsAlone(input))];
   const columns = columnsOf(join(own, []));
-  const early = plan.conditions.filter((one) => readsOnly(one, columns) && !holdsRequest(one) && !holdsDeferred(one));
+  const early = plan.conditions.filter(
+    (one) => readsOnly(one, columns) && !readsRequestedRows(one) && !holdsDeferred(one),
+  );
   const outer = join(own, early);
   if (!canBeJoined(outer)) return plan;
   const nesting = new Nesting(outer);
@@ -109,7 +111,7 @@ function withDependentInputs(plan: Join): Plan {
 }
 
 function nested(plan: Plan): Plan {
-  if (!holdsRequest(plan)) return plan;
+  if (!readsRequestedRows(plan)) return plan;
   if (plan.kind === "join") return withDependentInputs(plan);
   if (plan.kind === "outerJoin" && plan.join === "left" && canBeJoined(plan.left)) {
     const nesting = new Nesting(plan.left);

@@ -1,19 +1,16 @@
 // DuckDB makes an outer join by hashing only if each of its conditions compares one side with the other, or filters the
 // side that nulls fill. With any other, it tests every pair of rows, which takes hours where PostgreSQL takes a second.
-import { COMPARISONS, descendantsOf, type Expr, type Join, type Select, type Source } from "../backend-tree.ts";
+import { COMPARISONS, descendantsOf, type Expr, type Join, type Select } from "../backend-tree.ts";
 import { and, conjunctsOf, isNull, not } from "../expressions/logic.ts";
 import { call, FALSE } from "../expressions/nodes.ts";
-import { columnsIn, leavesOf } from "../transform.ts";
+import { columnsIn, isAmongColumnsOf } from "../transform.ts";
 import { BOOLEAN } from "../types.ts";
-
-const readsOnly = (side: Source, expr: Expr): boolean =>
-  columnsIn(expr).every(({ source }) => leavesOf(side).some(({ alias }) => alias === source));
 
 /** The operands of a comparison between the sides, the left side's first. */
 function operandsAcross({ left, right }: Join, condition: Expr, operations: readonly string[]): Expr[] | undefined {
   const operands = condition.kind === "call" && operations.includes(condition.operation) ? condition.args : [];
   const ofSides = [left, right].flatMap((side) =>
-    operands.filter((operand) => columnsIn(operand).length > 0 && readsOnly(side, operand)).slice(0, 1),
+    operands.filter((operand) => columnsIn(operand).length > 0 && isAmongColumnsOf([side])(operand)).slice(0, 1),
   );
   return ofSides.length === 2 ? ofSides : undefined;
 }
@@ -28,8 +25,8 @@ function asComparisons(join: Join, [leftKey, rightKey]: readonly Expr[]): Expr |
   // Where the keys are equal, neither is null.
   const across = (term: Expr, key: Expr | undefined) => key && call("=", [term, not(isNull(key))], { type: BOOLEAN });
   const terms = conjunctsOf(join.on).map((term) => {
-    if (readsOnly(join.right, term)) return join.join === "left" ? term : across(term, leftKey);
-    if (readsOnly(join.left, term)) return across(term, rightKey);
+    if (isAmongColumnsOf([join.right])(term)) return join.join === "left" ? term : across(term, leftKey);
+    if (isAmongColumnsOf([join.left])(term)) return across(term, rightKey);
     return operandsAcross(join, term, [...COMPARISONS, "isDistinct"]) && term;
   });
   return terms.every((term) => term !== undefined) ? and(terms) : undefined;
@@ -57,7 +54,7 @@ const hasPlainKey = (join: Join, condition: Expr): boolean =>
 
 /** Whether a subquery is tied to the outer rows by equalities, and DuckDB would hash none of them. */
 export function hasOnlyComputedTies({ from, where }: Select): boolean {
-  const isOwn = (column: Expr) => from.some((source) => readsOnly(source, column));
+  const isOwn = isAmongColumnsOf(from);
   const ties = where
     .flatMap(conjunctsOf)
     .filter((term) => term.kind === "call" && term.operation === "=" && new Set(columnsIn(term).map(isOwn)).size > 1);

@@ -8,10 +8,10 @@ import { derivedConditions } from "../expressions/key-range.ts";
 import { and, conjunctsOf } from "../expressions/logic.ts";
 import type { Dialect } from "../print/dialect.ts";
 import { Printer } from "../print/printer.ts";
-import { columnsIn, isCorrelated, type Leaf, mapLeaves, mapSelect, nodesIn } from "../transform.ts";
+import { columnsIn, isAmongColumnsOf, isCorrelated, type Leaf, mapLeaves, mapSelect, nodesIn } from "../transform.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { hasOuterJoin, rollUp } from "./roll-up.ts";
-import { isAmongColumnsOf, type Star, starOf } from "./star.ts";
+import { type Star, starOf } from "./star.ts";
 import { losesFormInGroups, SubqueryOutputs } from "./subquery-outputs.ts";
 
 const LEAST_REDUCTION = 16;

@@ -6,8 +6,8 @@ import type { Expr, Select } from "../backend-tree.ts";
 import { estimateRows, type TableRows } from "../cold/estimate.ts";
 import { call, FALSE } from "../expressions/nodes.ts";
 import type { Dialect } from "../print/dialect.ts";
-import type { Leaf } from "../transform.ts";
-import { isAmongColumnsOf, starOf } from "./star.ts";
+import { isAmongColumnsOf, type Leaf } from "../transform.ts";
+import { starOf } from "./star.ts";
 
 /** A hidden condition prunes no files, which does not matter in a table this small. */
 const MOST_CALENDAR_ROWS = 200_000;

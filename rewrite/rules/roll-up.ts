@@ -39,7 +39,6 @@ interface Groups {
 class RollUp {
   constructor(
     private readonly select: Select,
-
     private readonly groups: Groups,
   ) {}
 

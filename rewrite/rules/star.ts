@@ -1,7 +1,7 @@
 import type { Expr, Select, Source, TableSource } from "../backend-tree.ts";
 import type { TableRows } from "../cold/estimate.ts";
 import { conjunctsOf } from "../expressions/logic.ts";
-import { columnsIn, type Leaf, leavesOf } from "../transform.ts";
+import { type Leaf, leavesOf } from "../transform.ts";
 import { hasOuterJoin } from "./roll-up.ts";
 
 /** A select of inner joins, with all of their conditions in its WHERE, and its largest table. */
@@ -23,9 +23,3 @@ export function starOf(select: Select, tableRows: TableRows): Star | undefined {
     .sort((a, b) => tableRows(b.version) - tableRows(a.version));
   return table && { select: { ...select, from, where }, table };
 }
-
-/** Tests that an expression reads no other source's columns. */
-export const isAmongColumnsOf =
-  (leaves: readonly Leaf[]) =>
-  (expr: Expr): boolean =>
-    columnsIn(expr).every(({ source }) => leaves.some(({ alias }) => alias === source));

@@ -4,7 +4,7 @@ import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 117);
+const RUNS = Number(process.env.RUNS ?? 130);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole", "changed", "changed_split"];
 
 const KINDS = [
