@@ -37,24 +37,36 @@ export async function describeChangedRows(table: Table, { growth, identity }: Ca
 
 export const pendingOf = (owner: Owner): string => `(SELECT ${helper(owner, "pending")}())`;
 
-/** Every role may call it, as the views do. It tells less than pg_stat_user_tables does. */
+/** A row's header, its pointer and its number. */
+const LEAST_MARK_BYTES = 36;
+
+/**
+ * Every role may call it, as the views do. It tells less than pg_stat_user_tables does. The marks are counted only if their
+ * table is large enough to hold too many.
+ */
 export function createPendingFunction(db: Database, owner: Owner, { identity, growth }: Capture): Promise<void> {
   const countNew = `changes := changes + (SELECT count(*) FROM (
     SELECT FROM ${helper(owner, "new")} ORDER BY value LIMIT capture.most_changes + 1) counted);`;
-  const weight =
-    identity.unique || identity.columns.length === 0 ? "0" : "count(DISTINCT k1) * capture.rows_per_identity";
+  const marks = marksTable(owner);
+  const isOneRowEach = identity.unique || identity.columns.length === 0;
+  const weight = isOneRowEach ? "0" : "count(DISTINCT k1) * capture.rows_per_identity";
+  const isUnknown = `kind = ${MARK.unknown} OR kind = ${MARK.truncated}`;
   const body = plpgsql(
     // Marks are made at the end of a statement, so a trigger that it fires may run before they are all there.
     `IF pg_trigger_depth() > 0 THEN RETURN ${PENDING.swamped}; END IF;
      SELECT most_changes, rows_per_identity INTO capture FROM tierline.captures WHERE table_id = ${quoteText(owner.tableId)};
-     SELECT greatest(count(*), ${weight}), bool_or(kind IN (${MARK.unknown}, ${MARK.truncated})) INTO changes, is_unknown
-     FROM (SELECT * FROM ${marksTable(owner)} LIMIT capture.most_changes + 1) counted;
      ${growth ? countNew : ""}
+     IF ${isOneRowEach} AND changes + pg_relation_size(${quoteText(marks)}) / ${LEAST_MARK_BYTES} <= capture.most_changes THEN
+       SELECT changes + EXISTS (SELECT FROM ${marks})::int, EXISTS (SELECT FROM ${marks} WHERE ${isUnknown}) INTO changes, is_unknown;
+     ELSE
+       SELECT changes + greatest(count(*), ${weight}), bool_or(${isUnknown}) INTO changes, is_unknown
+       FROM (SELECT * FROM ${marks} LIMIT capture.most_changes + 1) counted;
+     END IF;
      IF is_unknown OR changes > capture.most_changes OR tierline.coverage(${quoteText(owner.tableId)}) = 'gap' THEN
        RETURN ${PENDING.swamped};
      END IF;
      RETURN CASE changes WHEN 0 THEN ${PENDING.none} ELSE ${PENDING.some} END;`,
-    "capture record; changes bigint; is_unknown boolean;",
+    "capture record; changes bigint := 0; is_unknown boolean;",
   );
   return createFunction(
     db,
