@@ -91,7 +91,12 @@ test("a copy answers in place of its files, also where some of them are pruned",
   await withoutParquet(async () => {
     await expectSameAnswer(GROUPED);
     await expectSameAnswer("SELECT amount, reading, file_row_number FROM t ORDER BY note LIMIT 3000");
-    for (const days of ["day >= '2020-03-10'", "day < '2020-02-01' OR day > '2020-04-15'"])
+    const ranges = [
+      "day >= '2020-03-10'",
+      "day < '2020-02-01' OR day > '2020-04-15'",
+      "day < '2020-01-09' OR day > '2020-05-20'",
+    ];
+    for (const days of ranges)
       await expectSameAnswer(`SELECT day, count(*) FROM t WHERE ${days} GROUP BY 1 ORDER BY 1`);
     expect((await site.run("validate", "-t", "app.t")).code).not.toBe(0);
   });

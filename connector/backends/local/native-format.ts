@@ -62,6 +62,22 @@ function needsFilter({ members, rows }: FileGroup, positions: readonly number[],
   return !others.every((file) => harmless.has(file)) || total(others, "rows") > rows * (1 - MOST_FILTERED_SHARE);
 }
 
+/** Each equality is a test of every row that is read, so more of them cost more than they skip. */
+const MOST_EQUALITIES = 32;
+
+/**
+ * DuckDB skips row groups by a range or by an OR of equalities. It tests `list_contains` once for each run of equal positions,
+ * but skips nothing by it, and would join each row to an IN list.
+ */
+function isAmong(positions: readonly number[]): string {
+  const [first, last] = [Math.min(...positions), Math.max(...positions)];
+  const range = `${POSITION} BETWEEN ${first} AND ${last}`;
+  if (last - first < positions.length) return range;
+  if (positions.length <= Math.min(MOST_EQUALITIES, (last - first) / 2))
+    return positions.map((position) => `${POSITION} = ${position}`).join(" OR ");
+  return `${range} AND list_contains([${positions.join(", ")}], ${POSITION})`;
+}
+
 /** A copy is attached under its key. */
 export const storedIn = ({ key }: FileGroup): string => `${quoteName(key)}.stored`;
 
@@ -72,9 +88,6 @@ export function selectNative(
   scan: Scan,
   rows = storedIn(group),
 ): string {
-  const [first = 0, last = 0] = [Math.min(...positions), Math.max(...positions)];
-  // DuckDB tests this once for each run of equal positions, but would join each row to an IN list.
-  const among = last - first < positions.length ? "" : ` AND list_contains([${positions.join(", ")}], ${POSITION})`;
-  const where = needsFilter(group, positions, scan) ? ` WHERE ${POSITION} BETWEEN ${first} AND ${last}${among}` : "";
+  const where = needsFilter(group, positions, scan) ? ` WHERE ${isAmong(positions)}` : "";
   return `SELECT ${selectList(scan.columns, typesByField(group.columns))} FROM ${rows} AS file${where}`;
 }
