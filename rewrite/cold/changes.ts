@@ -1,5 +1,6 @@
 // What has been written to a table's copied rows since its files were made, as one caller's snapshot sees it.
 // The table's rows are those of its files that have none of the identities, and the changed rows.
+import { firstWhere } from "../first-where.ts";
 import type { ColumnBounds, SqlType } from "../types.ts";
 import { textsOf, type ValueList } from "../value-list.ts";
 import { compareValues, toOrdinal } from "../values.ts";
@@ -31,17 +32,6 @@ export interface Changes {
 }
 
 export const NO_CHANGES: Changes = { outdated: [], touched: new Set(), rows: 0, columns: [], hasWiderTypes: false };
-
-/** The position of the first item for which the test holds. It must hold for all that follow that one. */
-function firstWhere<T>(sorted: ArrayLike<T>, holds: (item: T) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (holds(sorted[middle] as T)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
 
 /** Tests whether some value may lie from `min` to `max`. Rounding to a double keeps the order, so it can only say yes too often. */
 function rangeTest(type: SqlType, values: readonly string[]): (min: string, max: string) => boolean {

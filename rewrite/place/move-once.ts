@@ -2,7 +2,7 @@
 import { inOneOrder, signatureOf } from "../emit/signature.ts";
 import { readShared } from "../plan/build.ts";
 import type { Moved, Plan, Query, Request, SharedQuery } from "../plan/nodes.ts";
-import { everywhere, plansIn, sharedIn } from "../plan/traverse.ts";
+import { everywhere, plansInStatement } from "../plan/traverse.ts";
 import { rowsOf } from "./estimates.ts";
 
 /** Fewer cost less to send again than the backend spends on a shared query. */
@@ -10,9 +10,9 @@ const FEWEST_ROWS = 1000;
 
 export function movingOnce(request: Request): Request {
   const whole: Query = { input: request.cold, outputs: [] };
-  const large = [whole, ...[...sharedIn(whole)].map(({ query }) => query)]
-    .flatMap(plansIn)
-    .filter((plan): plan is Moved => plan.kind === "moved" && plan.columns.length > 0 && rowsOf(plan) >= FEWEST_ROWS);
+  const large = plansInStatement(whole).filter(
+    (plan): plan is Moved => plan.kind === "moved" && plan.columns.length > 0 && rowsOf(plan) >= FEWEST_ROWS,
+  );
   if (large.length < 2) return request;
   const bySignature = new Map<string, Moved[]>();
   for (const moved of large) {

@@ -1,6 +1,7 @@
 // Sends a relation's rows from PostgreSQL, in the caller's snapshot, to be joined in the backend.
 
 import { MOST_MOVED_BYTES, MOST_MOVED_VALUES } from "../emit/request-size.ts";
+import { firstWhere } from "../first-where.ts";
 import { call, loneScanOf, operator } from "../plan/build.ts";
 import { type Columns, givenBy } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
@@ -48,24 +49,13 @@ export function checkMovedValues(moved: readonly Moved[]): void {
     refuse({ kind: "pastLimit", what: "by estimate, the request", most: MOST_MOVED_VALUES, unit: "moved values" });
 }
 
-/** How many of the sorted values meet a test that holds only for the first ones. */
-function countWhile(sorted: readonly string[], holds: (value: string) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (holds(sorted[middle] as string)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 /** The share of a table's rows whose value lies within a cold column's range. It is 0 where that is not known. */
 function shareWithin(table: LocalTable, name: string, { facts }: HybridTable, { field, type }: Column): number {
   const [{ min, max } = {}, spread] = [facts.bounds[field], table.statistics[name]?.spread];
   if (!spread || min === undefined || max === undefined) return 1;
   const { rows, quantiles } = spread;
-  const below = countWhile(quantiles, (value) => (compareValues(type, value, min) ?? -1) < 0);
-  const notAbove = countWhile(quantiles, (value) => (compareValues(type, value, max) ?? 1) <= 0);
+  const below = firstWhere(quantiles, (value) => (compareValues(type, value, min) ?? -1) >= 0);
+  const notAbove = firstWhere(quantiles, (value) => (compareValues(type, value, max) ?? 1) > 0);
   const outside = rows * (1 - Math.max(notAbove - below, 0) / quantiles.length);
   return Math.max(1 - outside / table.facts.rows, 0);
 }

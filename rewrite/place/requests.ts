@@ -5,7 +5,7 @@ import { fenced, filter, join } from "../plan/build.ts";
 import { type Columns, columnsOf, givenBy, readsOnly } from "../plan/columns.ts";
 import type { Plan, PlanColumn, Request, Scalar, Scan } from "../plan/nodes.ts";
 import { anywhere, holdsSubquery, isRepeatable, readsCold } from "../plan/properties.ts";
-import { descendantsOf, mapPlans, plansIn, scalarsOf, sharedIn } from "../plan/traverse.ts";
+import { descendantsOf, mapPlans, plansInStatement, scalarsOf } from "../plan/traverse.ts";
 import { applied, attempt, Refusal, refuse, switchedOff, type Verdict } from "../verdict.ts";
 import { rowsOf } from "./estimates.ts";
 import { checkMovedValues } from "./movement.ts";
@@ -134,7 +134,7 @@ export class Requests {
   /** Refuses a request that the backend would not run whole. Otherwise says what the backend joins. */
   check({ cold, columns }: Request): Verdict[] {
     const query = { input: cold, outputs: columns };
-    const plans = [query, ...[...sharedIn(query)].map((shared) => shared.query)].flatMap(plansIn);
+    const plans = plansInStatement(query);
     const scans = plans.filter((plan) => plan.kind === "scan");
     if (scans.length > 1 && !this.site.switches.join_pushdown) refuse(switchedOff("join_pushdown"));
     const moved = plans.filter((plan) => plan.kind === "moved");

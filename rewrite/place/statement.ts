@@ -15,7 +15,7 @@ import { isFirstRowsMark } from "../plan/build.ts";
 import { columnsIn, columnsOf, isSubset } from "../plan/columns.ts";
 import type { Plan, Query, Scalar, Scan } from "../plan/nodes.ts";
 import { holdsSubquery } from "../plan/properties.ts";
-import { plansIn, sharedIn } from "../plan/traverse.ts";
+import { plansInStatement } from "../plan/traverse.ts";
 import { bodyOf, findAll, required, targetsOf } from "../postgres/syntax.ts";
 import { Printer } from "../print/printer.ts";
 import type { Column } from "../types.ts";
@@ -90,9 +90,6 @@ export function bareScan(
   };
 }
 
-const plansOf = (query: Query): Plan[] =>
-  [query, ...[...sharedIn(query)].map((shared) => shared.query)].flatMap(plansIn);
-
 function operationsOf({ from, groupBy, orderBy, limit }: Select): string[] {
   const present = {
     join: from.length > 1 || from[0]?.kind === "join",
@@ -147,7 +144,7 @@ export function splitStatement(statement: SelectStmt, context: ColdContext, refu
     new Printer(context.dialect).select(select);
     return select;
   });
-  const plans = bound instanceof Refusal ? [] : plansOf(bound);
+  const plans = bound instanceof Refusal ? [] : plansInStatement(bound);
   const references = tableReferences(statement);
   const oneTable = references.length === 1 && !plans.some(({ kind }) => kind === "function");
   const subjectOf = (condition: Scalar) => describeScalar(condition, oneTable);

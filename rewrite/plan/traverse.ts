@@ -222,6 +222,10 @@ export function sharedIn(query: Query, found = new Set<SharedQuery>()): Set<Shar
   return found;
 }
 
+/** Every node of a statement, with those of the shared queries that it reads. */
+export const plansInStatement = (statement: Query): Plan[] =>
+  [statement, ...[...sharedIn(statement)].map(({ query }) => query)].flatMap(plansIn);
+
 /**
  * Changes a statement's query, and then each shared query after all that read it. `reread` gives what takes the place of a
  * scan of a shared query, once that has been changed.

@@ -15,7 +15,7 @@ import type { Site } from "../place/site.ts";
 import type { Query } from "../plan/nodes.ts";
 import { anywhere, statesCollation } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
-import { plansIn, sharedIn } from "../plan/traverse.ts";
+import { plansInStatement } from "../plan/traverse.ts";
 import { identifier } from "../postgres/parse.ts";
 import { applied, refuse, type Verdict } from "../verdict.ts";
 
@@ -53,9 +53,8 @@ function placed(query: Query, site: Site, names?: readonly string[]): RewrittenS
  * are the first that a publish or a migration asks for.
  */
 function lockingViews(queries: readonly Query[]): string {
-  const shared = queries.flatMap((query) => [...sharedIn(query)].map((one) => one.query));
-  const tables = [...queries, ...shared]
-    .flatMap(plansIn)
+  const tables = queries
+    .flatMap(plansInStatement)
     .flatMap((plan) => (plan.kind === "scan" && hybridOf(plan.table)) || []);
   const reads = [...new Set(tables.map(({ name }) => `SELECT FROM ${tableSql(name)}`))];
   return `"tierline views" AS (${reads.join(" UNION ALL ")})`;
