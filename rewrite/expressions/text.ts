@@ -73,6 +73,12 @@ export function lastCharacters(operand: Expr, count: number): Expr {
 export const replace = (operand: Expr, from: Expr, to: Expr): Expr =>
   textCall("replace", searchable([operand, from, to]));
 
+/** The piece at this position, from 1, among those that the separator parts. Empty where there are fewer. */
+export function splitPart(operand: Expr, separator: string, position: number): Expr {
+  if (separator === "" || position < 1) refuse({ kind: "unsupported", what: "this call of split_part" });
+  return textCall("splitPart", searchable([operand, textLiteral(separator, commonText([operand]))]), [position]);
+}
+
 /** For digits no longer than the width. */
 export const zeroPad = (digits: Expr, width: number): Expr => textCall("padStart", [digits], [width]);
 
@@ -113,6 +119,29 @@ export function like(operand: Expr, pattern: Expr, escapeWith: string): Expr {
   }
   if (escaped) refuse({ kind: "unsupported", what: "a pattern that ends in its escape character" });
   return call("like", [operand, textLiteral(normal)], { type: BOOLEAN });
+}
+
+export interface Regex {
+  /** In RE2's syntax. */
+  readonly pattern: string;
+  /** The characters whose class the locale decides, if it tests any class. ICU takes four separators for spaces. */
+  readonly unsure: "pastAscii" | "pastAsciiOrSeparators" | undefined;
+}
+
+const UNSURE_CHARACTERS = { pastAscii: "[^\\x00-\\x7f]", pastAsciiOrSeparators: "[^\\x00-\\x1b -\\x7f]" };
+
+/** Whether some part of the text matches. */
+export function matches(operand: Expr, regex: Regex | null): Expr {
+  searchable([operand]);
+  const [args, unsure] = [[operand, literal(TEXT, regex?.pattern ?? null)], regex?.unsure];
+  if (!unsure || (unsure === "pastAscii" && operand.ascii)) return call("matches", args, { type: BOOLEAN });
+  const when = call("matches", [operand, textLiteral(UNSURE_CHARACTERS[unsure])], { type: BOOLEAN });
+  const reason = {
+    kind: "backendDiffers",
+    backend: "the backend",
+    behaviour: "may class a character otherwise",
+  } as const;
+  return call("matches", args, { type: BOOLEAN, doubt: { when, reason } });
 }
 
 /** With a space, these end a word in the text of a jsonb value or an array. */

@@ -1,4 +1,7 @@
 // Says which operations can raise an error. A rewrite must not work one out where PostgreSQL would not have reached it.
+import { isRegexOperator } from "../postgres/operators.ts";
+import { readRegex } from "../postgres/regex.ts";
+import { attempt, Refusal } from "../verdict.ts";
 import { argsOf, integerOf } from "./build.ts";
 import { columnsIn } from "./columns.ts";
 import type { Call, Measure, Plan, Scalar } from "./nodes.ts";
@@ -17,6 +20,8 @@ const TOTAL_OPERATORS = /^([<>]=?|=|<>|\|\||->>?|[-+])$/;
 
 const isLiteral = (value: Scalar): boolean => (argsOf(value, "cast")[0] ?? value).kind === "constant";
 
+const isString = (value: Scalar): boolean => value.kind === "constant" && value.syntax.sval !== undefined;
+
 /** Decimals have no end to their range that matters, and an interval moves a time by little. */
 const mayOverflow = ({ args }: Call): boolean =>
   !args.some(({ type }) => type?.name === "numeric" || type?.name === "interval");
@@ -26,12 +31,12 @@ export function isNeverZero(divisor: Scalar | undefined): boolean {
   return integerOf(argsOf(divisor, "choice", "nullif")[1]) === 0;
 }
 
-/** A regular expression that is sure to be valid. */
-const isPlainPattern = (pattern: Scalar | undefined): boolean =>
-  pattern?.kind === "constant" && /^([\w .-][*+?]?|[|^$])+$/.test(pattern.syntax.sval?.sval ?? "");
+const isSurelyValid = (pattern: Scalar | undefined): boolean =>
+  pattern?.kind === "constant" &&
+  !(attempt(() => readRegex(pattern.syntax.sval?.sval ?? "", false)) instanceof Refusal);
 
 function operatorIsPartial(call: Call): boolean {
-  if (/^!?~\*?$/.test(call.name)) return !isPlainPattern(call.args[1]);
+  if (isRegexOperator(call.name)) return !isSurelyValid(call.args[1]);
   // A pattern is in error if it ends in its escape character.
   if (/^!?~~/.test(call.name)) return columnsIn(call.args[1] ?? call).size > 0;
   if (call.name === "*") return mayOverflow(call);
@@ -40,6 +45,10 @@ function operatorIsPartial(call: Call): boolean {
 
 export function functionIsPartial({ name, args }: Call | Measure): boolean {
   if (/^substr(ing)?$/.test(name)) return !args.slice(1).every((arg) => (integerOf(arg) ?? -1) >= 0);
+  if (/^(jsonb?_(agg|build_array)|(row_|array_)?to_jsonb?)$/.test(name)) return false;
+  if (/^jsonb?_build_object$/.test(name))
+    return args.some((key, at) => at % 2 === 0 && !(isString(key) && args[at + 1]));
+  if (name === "split_part") return !integerOf(args[2]);
   if (name === "abs") return args[0]?.type?.name !== "numeric";
   // A unit or a zone may have a name that PostgreSQL does not know.
   if (/^(date_trunc|date_part|timezone)$/.test(name) && !args.slice(0, 1).every(isLiteral)) return true;

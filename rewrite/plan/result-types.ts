@@ -47,7 +47,7 @@ function timeArithmetic(operator: string, [left, right]: Types): HostType | unde
 }
 
 export function operatorType(operator: string, types: Types): HostType | undefined {
-  if (/^([<>]=?|=|<>|!?~~\*?)$/.test(operator))
+  if (types.length === 2 && /^([<>]=?|=|<>|!?~~?\*?)$/.test(operator))
     return types.every((type) => isCommon(type) || type === UNTYPED) ? { name: "bool" } : undefined;
   const [left, right] = types;
   if (/^->>?$/.test(operator) && left?.name === "jsonb" && isTextual(right) && !right?.collate)
@@ -69,7 +69,12 @@ const ofDecimal: Rule = always("numeric", (type) => type?.name === "numeric");
 const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
   ["abs mod", numberOf],
   [
-    "round trunc floor ceil ceiling sign sqrt",
+    "power pow log",
+    (types) =>
+      types.every(isExact) && types.some((type) => type?.name === "numeric") ? { name: "numeric" } : undefined,
+  ],
+  [
+    "round trunc floor ceil ceiling sign sqrt ln exp",
     (types) => ofDecimal(types) ?? (types.length === 1 && isNumber(types[0]) ? { name: "float8" } : undefined),
   ],
   [
@@ -77,11 +82,11 @@ const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
     ([, type, origin]) =>
       type?.name.startsWith("timestamp") && (origin === UNTYPED || origin?.name === type.name) ? bare(type) : undefined,
   ],
-  ["upper lower substr substring left right btrim ltrim rtrim replace", ofText],
-  ["concat to_char", textOf],
+  ["upper lower substr substring left right btrim ltrim rtrim replace split_part", ofText],
+  ["concat to_char similar_to_escape", textOf],
   ["length char_length character_length octet_length strpos position", always("int4", isTextual)],
   ["scale", always("int4", isExact)],
-  ["num_nonnulls grouping ntile", always("int4")],
+  ["num_nonnulls grouping ntile width_bucket", always("int4")],
   ["starts_with bool_and bool_or every", always("bool")],
   ["extract", always("numeric")],
   ["date_part", always("float8")],

@@ -4,12 +4,24 @@ import { descendantsOf, type Expr, type Rounding } from "../backend-tree.ts";
 import { arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { compare } from "../expressions/comparison.ts";
 import { choose, coalesce, nullWhere } from "../expressions/conditional.ts";
-import { integerToText, toDecimal, toFloat } from "../expressions/convert.ts";
+import { integerToText, isExactNumber, toDecimal, toFloat } from "../expressions/convert.ts";
 import { isNull } from "../expressions/logic.ts";
-import { call, integerLiteral, nullLiteral } from "../expressions/nodes.ts";
+import { call, integerLiteral, isNullLiteral, nullLiteral } from "../expressions/nodes.ts";
 import { printedScale } from "../expressions/printed-scale.ts";
+import { rangeOf } from "../expressions/ranges.ts";
 import { rounded } from "../expressions/rounding.ts";
-import { changeCase, concat, lengthOf, position, replace, substring, textLiteral, trim } from "../expressions/text.ts";
+import {
+  changeCase,
+  concat,
+  lastCharacters,
+  lengthOf,
+  position,
+  replace,
+  splitPart,
+  substring,
+  textLiteral,
+  trim,
+} from "../expressions/text.ts";
 import { DOUBLE, INTEGER } from "../types.ts";
 import { refuse } from "../verdict.ts";
 import { Arguments, type Readers } from "./arguments.ts";
@@ -59,8 +71,28 @@ const readRounding = (rounding: Rounding) => (args: Arguments) =>
     ? rounded(rounding, args.integer(1), toDecimal(args.value(0)))
     : call(`whole.${rounding}`, [toFloat(args.value(0), DOUBLE)], { type: DOUBLE }));
 
+/** Of decimals only: with floats, PostgreSQL's versions round a value at a bucket's edge differently. */
+function readBucket(args: Arguments): Expr {
+  const [value, low, high, count] = [args.value(0), args.value(1), args.value(2), args.integer(3)];
+  const [numbers, width] = [[value, low, high], arithmetic("subtract", high, low)];
+  const isDecimal = numbers.every(isExactNumber) && numbers.some(({ type }) => type.kind === "decimal");
+  const isRising = isDecimal && low.kind === "literal" && high.kind === "literal" && rangeOf(width).min > 0n;
+  if (!isRising || numbers.some(isNullLiteral) || count < 1) refuse({ kind: "unsupported", what: "these buckets" });
+  const scaled = arithmetic("multiply", arithmetic("subtract", value, low), integerLiteral(count));
+  const before = convert(rounded("floor", 0, scaled, width), INTEGER, args.locale);
+  const buckets = [integerLiteral(-1), integerLiteral(count), before];
+  return arithmetic("add", choose([compare("<", value, low), compare(">=", value, high)], buckets), integerLiteral(1));
+}
+
 const readSubstring = (args: Arguments): Expr =>
   substring(args.text(0), args.integer(1), args.all.length > 2 ? args.integer(2) : undefined);
+
+/** A negative count leaves out so many characters at the start. */
+function readRight(args: Arguments): Expr {
+  const [text, count] = [args.text(0), args.integer(1)];
+  if (count === -(2 ** 31)) refuse({ kind: "overflow", type: "integer" });
+  return count < 0 ? substring(text, 1 - count) : lastCharacters(text, count);
+}
 
 const FUNCTIONS: Readers = {
   abs: [1, (args) => signChange("abs", args.value(0))],
@@ -71,6 +103,7 @@ const FUNCTIONS: Readers = {
   ceil: [1, readRounding("ceil")],
   ceiling: [1, readRounding("ceil")],
   sign: [1, readSign],
+  width_bucket: [4, readBucket],
   scale: [1, readScale],
   varchar: [3, readUnboundedVarchar],
   upper: [1, (args) => changeCase("upper", args.text(0))],
@@ -82,6 +115,8 @@ const FUNCTIONS: Readers = {
   substr: [3, readSubstring],
   substring: [3, readSubstring],
   left: [2, (args) => substring(args.text(0), 1, args.integer(1))],
+  right: [2, readRight],
+  split_part: [3, (args) => splitPart(args.text(0), args.word(1), args.integer(2))],
   btrim: [2, (args) => readTrim(args, "trimStart", "trimEnd")],
   ltrim: [2, (args) => readTrim(args, "trimStart")],
   rtrim: [2, (args) => readTrim(args, "trimEnd")],

@@ -2,17 +2,18 @@ import { COMPARISONS, type Expr } from "../backend-tree.ts";
 import { type Arithmetic, arithmetic, signChange } from "../expressions/arithmetic.ts";
 import { addDays, addMicros, addMonths, daysBetween } from "../expressions/calendar.ts";
 import { compare } from "../expressions/comparison.ts";
-import { integerToText, isExactNumber, toTemporal } from "../expressions/convert.ts";
+import { commonText, integerToText, isExactNumber, toTemporal } from "../expressions/convert.ts";
 import { not } from "../expressions/logic.ts";
 import { literal } from "../expressions/nodes.ts";
 import { exactQuotient } from "../expressions/quotient.ts";
 import { type Span, spanBetween } from "../expressions/span.ts";
-import { changeCase, concat, like } from "../expressions/text.ts";
+import { changeCase, concat, like, matches } from "../expressions/text.ts";
 import { fromLocal, toLocal } from "../expressions/time-zone.ts";
 import { BIGINT, TIMESTAMPTZ } from "../types.ts";
 import { MICROS_PER_DAY } from "../values.ts";
 import { refuse } from "../verdict.ts";
 import { asText, defaultText, type Interval, type Locale, type Operand, operatorOperands, resolve } from "./operand.ts";
+import { readRegex } from "./regex.ts";
 import { parseInterval } from "./value-text.ts";
 
 const ARITHMETIC = new Map<string, Arithmetic>([
@@ -62,11 +63,23 @@ export function readLike(name: string, left: Operand, right: Operand, escapeWith
     if (!pattern.ascii || /[a-z]/i.test(escapeWith)) refuse({ kind: "inexact", what: "the pattern's folded case" });
     [text, pattern] = [changeCase("lower", text), changeCase("lower", pattern)];
   }
-  const matches = like(text, pattern, escapeWith);
-  return name.startsWith("!") ? not(matches) : matches;
+  const found = like(text, pattern, escapeWith);
+  return name.startsWith("!") ? not(found) : found;
 }
 
 export const isLikeOperator = (name: string): boolean => /^!?~~\*?$/.test(name);
+
+export const isRegexOperator = (name: string): boolean => /^!?~\*?$/.test(name);
+
+/** Like LIKE, it sees a CHAR's padding. */
+function readMatch(name: string, left: Operand, right: Operand, locale: Locale): Expr {
+  const [text, pattern, ignoresCase] = [resolve(left, locale), asText(right, locale), name.endsWith("*")];
+  const { collation } = commonText([text, pattern]);
+  if (pattern.kind !== "literal") refuse({ kind: "notConstant", what: "the pattern" });
+  if (ignoresCase && collation.caseMapping === "other") refuse({ kind: "collation", problem: "caseRules" });
+  const found = matches(text, pattern.value === null ? null : readRegex(pattern.value, ignoresCase));
+  return name.startsWith("!") ? not(found) : found;
+}
 
 function readDivision(left: Operand, right: Operand, locale: Locale): Operand {
   const sides = operatorOperands(left, right, locale);
@@ -108,6 +121,7 @@ export function readOperator(name: string, left: Operand | undefined, right: Ope
     return compare(comparison, lengthOf(left), lengthOf(right));
   if (comparison) return compare(comparison, ...operatorOperands(left, right, locale));
   if (isLikeOperator(name)) return readLike(name, left, right, "\\", locale);
+  if (isRegexOperator(name)) return readMatch(name, left, right, locale);
   if (name !== "||") refuse({ kind: "unsupported", what: `the operator ${name}` });
   const parts = [asText(left, locale), asText(right, locale)];
   return concat(parts.map((part) => (part.type.kind === "text" ? part : integerToText(part, defaultText(locale)))));

@@ -126,8 +126,11 @@ export const DUCKDB: Dialect = {
     byteLength: named("strlen"),
     trimStart: trimming("ltrim"),
     trimEnd: trimming("rtrim"),
+    splitPart: named("split_part"),
     grouping: named("GROUPING"),
     like,
+    // Outside a group, DuckDB would turn some patterns into a LIKE that ignores where their anchors stand.
+    matches: ([text, pattern]) => `regexp_matches(${text}, '(' || ${pattern} || ')')`,
     addDays: ([date, days]) => `(${date} + CAST(${days} AS INTEGER))`,
     addMonths: ([timestamp, months]) => `(${timestamp} + to_months(${months}))`,
     addMicros: ([timestamp, micros]) => `make_timestamp(epoch_us(${timestamp}) + ${micros})`,

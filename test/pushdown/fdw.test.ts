@@ -99,7 +99,7 @@ describe("what postgres_fdw pushes by itself", () => {
     ["SELECT id, tags FROM cold WHERE tags <@ '{1}' AND id < 30", "id < 30", /<@/],
     ["SELECT id FROM cold WHERE amount / 3 > 33 AND quantity = 4", "quantity = 4 AND amount >= 99", /quotient/],
     ["SELECT id FROM cold WHERE grade < 'B' AND id < 100", "id < 100", /collation/],
-    ["SELECT id FROM cold WHERE id < 10 OR (city ~ '^K' AND id < 20)", "id < 20", /operator ~/],
+    ["SELECT id FROM cold WHERE id < 10 OR (city ~ '^(?=K)' AND id < 20)", "id < 20", /regular expression/],
     ["SELECT id FROM cold WHERE upper(city) = 'KÖLN' AND id < 100", "city = 'Köln' AND id < 100", /ASCII/],
   ])("is handed back over the pushable part: %s", async (sql, pushed, reason) =>
     checkForeign(sql, { handedBack: expect.stringMatching(reason), rowsFromBackend: await coldCount(pushed) }),

@@ -67,7 +67,7 @@ test("the backend groups columns of few values into runs, and no others", async 
 });
 
 test.each([
-  [{ filter: "city ~ 'K'" }, /cannot apply city ~ 'K' exactly: the operator ~/],
+  [{ filter: "city ^@ 'K'" }, /cannot apply city \^@ 'K' exactly: the operator \^@/],
   [{ filter: "upper(city) = 'KÖLN'" }, /exactly: the backend may map case otherwise/],
   [{ filter: "colour = 1" }, /no column is named colour/],
   [{ filter: "day < '2020-02-30'" }, /'2020-02-30' is not a date/],

@@ -82,6 +82,20 @@ test("rounded decimals and quotients print the same", () => {
   return checkMostlyPushed(0.5, sql`SELECT id, ${value} FROM t`, sameInEngine);
 });
 
+test.runIf(IS_DUCKDB)("the parts and the ends of texts are the same", () => {
+  const [value, count] = [fc.constantFrom("s", "u", "ch", "icu", "s || u"), fc.integer({ min: -2, max: 4 })];
+  const separator = fc.constantFrom("'a'", "' '", "'é'", "'aa'", "'%'", "''");
+  const part = fc.oneof(sql`split_part(${value}, ${separator}, ${count})`, sql`right(${value}, ${count})`);
+  return checkMostlyPushed(0.5, sql`SELECT id, ${part} FROM t`, sameInEngine);
+});
+
+test("buckets of decimals are the same", () => {
+  const value = fc.constantFrom("n", "bare", "(id - 75) * 0.1", "(id - 75) / 4.0", "id - 75");
+  const [low, high] = [fc.constantFrom("-7.5", "0.0", "-3", "2.0"), fc.constantFrom("2.1", "4.9", "30.0", "2.0")];
+  const count = fc.constantFrom("1", "3", "7", "49", "1000");
+  return checkMostlyPushed(0.4, sql`SELECT id, width_bucket(${value}, ${low}, ${high}, ${count}) FROM t`, sameInEngine);
+});
+
 test("quotients by a divisor whose reciprocal ends have PostgreSQL's scale, and so have their sums", () => {
   const dividend = fc.constantFrom(
     "n",

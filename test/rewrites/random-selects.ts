@@ -38,7 +38,7 @@ const TABLES = {
         "s.quantity IS NULL",
         "s.amount / 3 > 20",
         "upper(s.channel) = 'WEB'",
-        "s.channel ~ 'e'",
+        `to_jsonb(s.channel) <> '"till"'`,
         "s.extra->>'n' = '1'",
       ),
       pick(

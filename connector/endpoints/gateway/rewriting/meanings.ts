@@ -92,10 +92,7 @@ const OPERATORS = [
   "||",
   "->",
   "->>",
-  "~~",
-  "!~~",
-  "~~*",
-  "!~~*",
+  ...["~~", "~~*", "~", "~*"].flatMap((match) => [match, `!${match}`]),
 ];
 
 const DEEPEST_VIEWS = 16;
