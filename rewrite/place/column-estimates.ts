@@ -1,10 +1,10 @@
 // What is estimated of a column's values, and how many of them a condition keeps.
-import { argsOf, conjunctsOf, integerOf, isCall, isFirstRowsMark } from "../plan/build.ts";
+import { argsOf, conjunctsOf, integerOf, isCall, isFirstRowsMark, resultsOf } from "../plan/build.ts";
 import { columnsIn } from "../plan/columns.ts";
-import type { PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
+import type { Call, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
 import { boundOf } from "../plan/properties.ts";
 import type { ColumnStatistics } from "../plan/tables.ts";
-import { type HostType, isTime } from "../plan/types.ts";
+import { type HostType, isInteger, isNumber, isTime } from "../plan/types.ts";
 
 /** PostgreSQL's own guesses, for where nothing is known. */
 const DEFAULT_DISTINCT = 200;
@@ -94,16 +94,45 @@ export function scannedColumn({ table }: Scan, column: PlanColumn, origin: Origi
   return { distinct: Math.min(domain, origin.rows), domain, range, joinRange, origin, among: undefined };
 }
 
+/** How far apart a number's least and greatest value lie, where it is a column that constants scale or shift. */
+function spanOf(value: Scalar | undefined, lookup: Lookup): number | undefined {
+  if (value?.kind === "column") {
+    const { range } = lookup(value);
+    return range && isNumber(value.type) ? range[1] - range[0] : undefined;
+  }
+  if (isCall(value, "cast")) return spanOf(value.args[0], lookup);
+  if (!isCall(value, "operator")) return undefined;
+  const [span, by] = [spanOf(value.args[0], lookup), magnitudeOf(undefined, value.args[1])];
+  return span === undefined || !by
+    ? undefined
+    : { "+": span, "-": span, "*": span * Math.abs(by), "/": span / Math.abs(by) }[value.name];
+}
+
+/** How many values a call can give, where it sorts its arguments into buckets. */
+function bucketsOf(value: Call, lookup: Lookup): number | undefined {
+  const { form, name, args } = value;
+  if (value.type?.name === "bool") return 2;
+  if (form === "case" || form === "caseOf")
+    return resultsOf(value).reduce((count, result) => count + distinctValues(result, lookup), 0);
+  const count = integerOf(name === "%" ? args[1] : name === "width_bucket" ? args[3] : undefined);
+  if (count) return Math.abs(count);
+  const isRounded = /^(round|trunc|floor|ceil(ing)?)$/.test(name);
+  const span = isRounded ? spanOf(args[0], lookup) : isInteger(value.type) ? spanOf(value, lookup) : undefined;
+  return span === undefined ? undefined : span * 10 ** ((isRounded && integerOf(args[1])) || 0) + 1;
+}
+
 export function distinctValues(value: Scalar, lookup: Lookup): number {
   if (value.kind === "column") return lookup(value).distinct;
   // There are no statistics on a document's parts, and those that queries group by mostly have few values.
   if (isCall(value, "operator", "->>")) return DEFAULT_DISTINCT;
   const combinations = [...columnsIn(value)].reduce((count, column) => count * lookup(column).distinct, 1);
-  if (value.type?.name === "bool") return Math.min(combinations, 2);
-  const modulus = integerOf(argsOf(value, "operator", "%")[1]);
-  if (modulus) return Math.min(combinations, Math.abs(modulus));
-  const coarsens = [...columnsIn(value)].some(({ type }) => isTime(type)) && value.kind === "call";
-  return coarsens ? Math.min(Math.max(combinations * CALENDAR_SHARE, 1), DEFAULT_DISTINCT * 10) : combinations;
+  if (value.kind !== "call" || combinations <= 1)
+    return Math.min(combinations, value.type?.name === "bool" ? 2 : Infinity);
+  const coarsens = [...columnsIn(value)].some(({ type }) => isTime(type));
+  const ofParts = coarsens
+    ? Math.min(Math.max(combinations * CALENDAR_SHARE, 1), DEFAULT_DISTINCT * 10)
+    : value.args.reduce((count, arg) => count * distinctValues(arg, lookup), 1);
+  return Math.min(combinations, bucketsOf(value, lookup) ?? ofParts);
 }
 
 /** The share of a column's range that lies within another range. */
@@ -186,7 +215,7 @@ export function shareOf(conditions: readonly Scalar[], lookup: Lookup, ofSubquer
     if (form === "test") return name.includes("NOT") ? 1 - NULL_SHARE : name === "IS NULL" ? NULL_SHARE : 1 / 2;
     if (form === "list") return name === "=" ? Math.min((args.length - 1) / most(), 1) : 1 - NULL_SHARE;
     if (name === "=") return (form === "any" ? Math.min(10, most()) : 1) / most();
-    return name === "<>" ? 1 - 1 / (most() + 1) : name.startsWith("~~") ? PATTERN_SHARE : DEFAULT_SHARE;
+    return name === "<>" ? 1 - 1 / (most() + 1) : name.startsWith("~") ? PATTERN_SHARE : DEFAULT_SHARE;
   };
   const columns = new Set(conditions.flatMap((condition) => boundOf(condition)?.column ?? []));
   const onColumn = (column: PlanColumn) => conditions.filter((condition) => boundOf(condition)?.column === column);
