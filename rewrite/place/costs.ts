@@ -20,9 +20,9 @@ export const LISTED_KEY_COST = 1;
 /** To set a key's bit in the connector and send it, or to test a row's bit in PostgreSQL. */
 const BITMAP_KEY_COST = 0.02;
 
-const SCANNED_ROW_COST = 0.1;
+export const SCANNED_ROW_COST = 0.1;
 /** The first row that an index finds for a key, and each further one. */
-const INDEXED_ROW_COST = 2;
+export const INDEXED_ROW_COST = 2;
 const FURTHER_ROW_COST = 0.7;
 const JOINED_ROW_COST = 0.12;
 const GROUPED_VALUE_COST = 0.08;
