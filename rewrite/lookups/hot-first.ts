@@ -41,6 +41,8 @@ const giveUp = (): never => refuse({ kind: "staysInDatabase", what: "a part that
 
 const holdsSet = anywhere((part) => isScalar(part) && givesSet(part));
 
+const limitsReclaimed = (plan: Plan): boolean => isLimit(plan) && inputsOf(plan).flatMap(inputsOf).some(isReclaimed);
+
 /** How a node is used. */
 interface Use {
   readonly needed: Columns;
@@ -146,7 +148,7 @@ class HotFirst {
 
   /** A part that runs for each outer row sends a request for each miss, where the usual rewrite might send just one. */
   private rerun(plan: Plan, { runs, isPage }: Omit<Use, "needed">, isTest = false): Omit<Use, "needed"> {
-    const needsRow = overLastRow(plan) || (!isPage && hasFirstOfEach(plan));
+    const needsRow = overLastRow(plan) || (!isPage && (hasFirstOfEach(plan) || limitsReclaimed(plan)));
     const oneRowOf = isTest ? plan : needsRow && inputsOf(plan)[0];
     // The partners of a page's rows are most likely recent too, where their keys can tell that.
     const isTold = isPage && reachesIn(this.site, plan).size > 0;

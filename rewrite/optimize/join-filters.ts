@@ -1,6 +1,15 @@
 // Tells each scan which keys its join partners can offer. Placement decides which of these filters are worth applying.
 import { filter, isAmong } from "../plan/build.ts";
-import { type Columns, columnsOf, NO_COLUMNS, outerColumnsOfQuery, readsOnly, standsAlone } from "../plan/columns.ts";
+import {
+  type Columns,
+  columnsOf,
+  NO_COLUMNS,
+  outerColumnsOf,
+  outerColumnsOfQuery,
+  overlap,
+  readsOnly,
+  standsAlone,
+} from "../plan/columns.ts";
 import { equalColumns, equalityClasses } from "../plan/equalities.ts";
 import type { JoinFilter, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
 import { holdsPartial, holdsSubquery, isRepeatable, isVolatile, readsCold } from "../plan/properties.ts";
@@ -126,6 +135,12 @@ function inCondition(condition: Scalar, neighbours: Neighbourhood): Scalar {
   );
 }
 
+/** The relations whose keys may filter an input: those `beside` it if it runs for each of their rows, as under LATERAL. */
+function aroundInput(input: Plan, beside: Plan, around: Neighbourhood | undefined): Neighbourhood | undefined {
+  const isLateral = overlap(outerColumnsOf(input), columnsOf(beside));
+  return isLateral && !holdsPartial(input) ? new Neighbourhood(beside) : around;
+}
+
 function annotated(plan: Plan, given: readonly JoinFilter[], around?: Neighbourhood): Plan {
   const filters = given.filter(({ column }) => columnsOf(plan).has(column));
   if (plan.kind === "scan") return filters.length > 0 || plan.joinFilters ? { ...plan, joinFilters: filters } : plan;
@@ -144,14 +159,21 @@ function annotated(plan: Plan, given: readonly JoinFilter[], around?: Neighbourh
       );
       return mapParts(
         plan,
-        (input) => annotated(input, [...spread, ...neighbours.filtersOn(input)], around),
+        (input) => annotated(input, [...spread, ...neighbours.filtersOn(input)], aroundInput(input, plan, around)),
         (condition) => inCondition(condition, neighbours),
       );
     }
     case "outerJoin": {
       if (plan.join === "full") return below(() => []);
       const right = new Neighbourhood(plan.left).filtersAcross(plan.conditions, columnsOf(plan.right));
-      return below((input) => (input === plan.left ? filters : right));
+      return mapParts(
+        plan,
+        (input) =>
+          input === plan.left
+            ? annotated(input, filters, around)
+            : annotated(input, right, aroundInput(input, plan.left, around)),
+        (value) => inScalar(value, undefined),
+      );
     }
     case "project":
       return below(() => (isVolatile(plan) ? [] : filters), new Neighbourhood(plan.input));

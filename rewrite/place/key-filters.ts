@@ -18,6 +18,8 @@ const COSTLY_KEYS = 50_000;
 /** What a cold row costs that PostgreSQL would drop in a join, and one that the backend would group for nothing. */
 const SAVED_PER_ROW = { direct: 0.15, grouped: 0.05 };
 const SAVED_PER_HOT_ROW = 0.1;
+/** A hot row that passes its conditions is kept beside the cold ones, and then joined or grouped. */
+const SAVED_PER_KEPT_ROW = 0.7;
 const SAVED_PER_MOVED_ROW = 1;
 /** A further request is sure to cost its time, and what it saves is only an estimate. So its cost counts this many times. */
 const DOUBT = 1.5;
@@ -80,12 +82,12 @@ export interface KeyRequests {
 }
 
 /** The uses of the filters whose keys take a request of their own that save more than they cost, the best first. */
-function requestedUses(site: Site, scan: Scan, movingCost: number) {
+function requestedUses(site: Site, scan: Scan, rowsCost: number) {
   const { join_filter: isOn, join_pushdown: joins } = site.switches;
   return (isOn && joins ? (scan.joinFilters ?? []) : [])
     .filter(({ keys }) => readsCold(keys.input))
     .flatMap((filter) => {
-      const [saved, costs] = [movingCost * (1 - keptShare(scan, filter)), requestedKeysCosts(scan, filter.keys.input)];
+      const [saved, costs] = [rowsCost * (1 - keptShare(scan, filter)), requestedKeysCosts(scan, filter.keys.input)];
       const asList = { filter, isBitmap: false, gain: saved - costs.lookups * DOUBT };
       if (site.inBuckets) return [asList];
       // A bitmap needs a scan, which a list saves where there is an index.
@@ -97,16 +99,16 @@ function requestedUses(site: Site, scan: Scan, movingCost: number) {
     .sort((a, b) => b.gain - a.gain);
 }
 
-/** `rows` are the scan's that would move, at `rowCost` each. At most one filter takes a request. */
-export function movedRowConditions(
+/** The `local` filters, and at most one that takes a request. `rowsCost` is what the scan's rows would cost without any. */
+function withRequestedKeys(
   site: Site,
   scan: Scan,
-  { rows, rowCost }: { rows: number; rowCost: number },
+  local: readonly JoinFilter[],
+  rowsCost: number,
   keyRequests: KeyRequests,
 ): Scalar[] {
-  const local = localFilters(site, scan).filter((filter) => pays(scan, filter, SAVED_PER_MOVED_ROW));
-  const left = local.reduce((count, filter) => count * keptShare(scan, filter), rows);
-  for (const { filter, isBitmap } of requestedUses(site, scan, left * rowCost)) {
+  const left = local.reduce((cost, filter) => cost * keptShare(scan, filter), rowsCost);
+  for (const { filter, isBitmap } of requestedUses(site, scan, left)) {
     if (!isBitmap) return asConditions(scan, [...local, { ...filter, keys: keyRequests.list(filter.keys) }]);
     const condition = keyRequests.bitmap(filter);
     if (condition) return [...asConditions(scan, local), condition];
@@ -114,18 +116,30 @@ export function movedRowConditions(
   return asConditions(scan, local);
 }
 
+/** `movingCost` is that of all the scan's rows that would move. */
+export function movedRowConditions(site: Site, scan: Scan, movingCost: number, keyRequests: KeyRequests): Scalar[] {
+  const local = localFilters(site, scan).filter((filter) => pays(scan, filter, SAVED_PER_MOVED_ROW));
+  return withRequestedKeys(site, scan, local, movingCost, keyRequests);
+}
+
 /** Its keys are found for the cold side anyway, and kept. */
 const isAtHand = (site: Site, scan: Scan, filter: JoinFilter): boolean =>
   isDimension(filter.keys.input) && useOf(site, scan, filter, false) === "list";
 
-/** Finding the keys once more costs less than reading the hot rows that they rule out. */
-export const hotSideConditions = (site: Site, hot: Scan, cold: Scan, present: Columns): Scalar[] =>
-  asConditions(
-    hot,
-    localFilters(site, hot).filter(
-      (one) => !isJoined(one, present) && (pays(hot, one, SAVED_PER_HOT_ROW) || isAtHand(site, cold, one)),
-    ),
+/** Finding the keys once more costs less than the hot rows that they rule out. `rows` meet the scan's own conditions. */
+export function hotSideConditions(
+  site: Site,
+  { hot, cold, rows }: { hot: Scan; cold: Scan; rows: number },
+  present: Columns,
+  keyRequests: KeyRequests,
+): Scalar[] {
+  const isApart = (filter: JoinFilter) => !isJoined(filter, present);
+  const local = localFilters(site, hot).filter(
+    (one) => isApart(one) && (pays(hot, one, SAVED_PER_HOT_ROW) || isAtHand(site, cold, one)),
   );
+  const scan = { ...hot, joinFilters: hot.joinFilters?.filter(isApart) };
+  return withRequestedKeys(site, scan, local, rows * SAVED_PER_KEPT_ROW, keyRequests);
+}
 
 export type KeyUse = "list" | "range" | "subquery";
 

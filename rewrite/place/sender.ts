@@ -69,7 +69,7 @@ export class Sender {
 
   constructor(
     private readonly site: Site,
-    private readonly keyRequests: KeyRequests,
+    readonly keyRequests: KeyRequests,
   ) {}
 
   /** Refuses a plan that reads what cannot be had in the backend. Its expressions are not tried here. */
@@ -155,8 +155,8 @@ export class Sender {
   private readonly narrowed = rememberedByColumns((relation, needed): Plan => {
     const scan = loneScanOf(relation);
     if (!scan) return relation;
-    const moving = { rows: rowsOf(relation), rowCost: movedRowCost(givenBy(relation, needed)) };
-    return filter(relation, movedRowConditions(this.site, scan, moving, this.keyRequests));
+    const movingCost = rowsOf(relation) * movedRowCost(givenBy(relation, needed));
+    return filter(relation, movedRowConditions(this.site, scan, movingCost, this.keyRequests));
   });
 
   private moved(relation: Plan, needed: Columns, sending: Sending, preconditions: readonly Scalar[] = []): Moved {

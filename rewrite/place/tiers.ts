@@ -64,15 +64,16 @@ export const joinsAlignedTiers = anywhere(
   (part) => part.kind === "join" && part.inputs.some((input) => partnerBounds(input, part).length > 0),
 );
 
+function hotRowsOf(scan: Scan, conditions: readonly Scalar[]): number {
+  const own = conditions.filter((one) => readsOnly(one, columnsOf(scan)) && !readsCold(one));
+  return rowsOf(withOwnConditions(hotScanOf(scan), own));
+}
+
 /** The input whose hot rows are best left where they are: the others' must move. */
 function mostHot(inputs: readonly Plan[], { conditions }: Join): Plan | undefined {
   const hybrid = inputs.filter(readsHybrid);
   if (hybrid.length < 2 || !hybrid.every(({ kind }) => kind === "scan")) return hybrid[0];
-  const hotRows = (scan: Plan) => {
-    const own = conditions.filter((one) => readsOnly(one, columnsOf(scan)) && !readsCold(one));
-    return rowsOf(withOwnConditions(hotScanOf(scan as Scan), own));
-  };
-  return hybrid.toSorted((a, b) => hotRows(b) - hotRows(a))[0];
+  return hybrid.toSorted((a, b) => hotRowsOf(b as Scan, conditions) - hotRowsOf(a as Scan, conditions))[0];
 }
 
 export class Splitter {
@@ -117,9 +118,10 @@ export class Splitter {
     if (table.kind !== "hybrid") return undefined;
     const hot = hotScanOf(scan);
     const cold = { ...scan, table: coldRowsOf(table, undefined), divided };
+    const scans = { hot, cold, rows: hotRowsOf(scan, conditions) };
     return {
       cold,
-      hot: filter(hot, hotSideConditions(this.site, hot, cold, this.present)),
+      hot: filter(hot, hotSideConditions(this.site, scans, this.present, this.sender.keyRequests)),
       preconditions: this.sender.preconditions(scan, table, conditions),
     };
   }
