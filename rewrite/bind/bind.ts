@@ -17,7 +17,7 @@ import {
 import { columnsOf, keyOf, outerColumnsOfQuery } from "../plan/columns.ts";
 import type { Definition, Plan, PlanColumn, Query, Scalar, SetOperation, SharedQuery } from "../plan/nodes.ts";
 import { isVolatile } from "../plan/properties.ts";
-import { choiceType } from "../plan/result-types.ts";
+import { choiceType, UNTYPED } from "../plan/result-types.ts";
 import type { Table } from "../plan/tables.ts";
 import { mapMeasure } from "../plan/traverse.ts";
 import { commonType, declaredType, type HostType, isCommon, isCommonName, isExact, isTime } from "../plan/types.ts";
@@ -91,9 +91,9 @@ function columnTypesOf(call: Scalar): (HostType | undefined)[] {
   const steps = argsOf(call, "function", "generate_series").map(({ type }) => type);
   if (steps.length > 0 && steps.every((type) => isExact(type) && type?.name !== "int2"))
     return [{ name: required(commonType(steps)).name }];
-  const ends = steps.slice(0, 2);
+  const ends = steps.slice(0, 2).filter((type) => type !== UNTYPED);
   // There is no series of dates, so those are taken as the preferred type of their kind.
-  if (ends.length === 2 && ends.every(isTime))
+  if (ends.length > 0 && ends.every(isTime))
     return [{ name: commonType(ends)?.name === "timestamp" ? "timestamp" : "timestamptz" }];
   const elements = argsOf(call, "function", "unnest").map((array) => ({ name: elementTypeName(array) }));
   return elements.map((type) => (isExact(type) || isTime(type) || type.name === "uuid" ? type : undefined));

@@ -1,4 +1,4 @@
-// Turns a subquery that is tied to each outer row by equalities into a join with its groups. PostgreSQL would run it again
+// Turns a subquery that is tied to each outer row, also under LATERAL, into a join with its groups. PostgreSQL would run it again
 // for each row, which is slow for cold rows and for others that no index finds.
 import {
   argsOf,
@@ -14,30 +14,39 @@ import {
   operator,
   test,
 } from "../plan/build.ts";
-import { columnsIn, columnsInAll, columnsOf, isSubset } from "../plan/columns.ts";
-import { isFallible } from "../plan/may-fail.ts";
+import { columnsIn, columnsInAll, columnsOf, isSubset, outerColumnsOf, overlap, standsAlone } from "../plan/columns.ts";
+import { givesSet, isFallible } from "../plan/may-fail.ts";
 import type { Aggregate, Measure, Plan, PlanColumn, Query, Scalar, Subquery } from "../plan/nodes.ts";
 import {
   anywhere,
   holdsDeferred,
   holdsPartial,
   holdsSubquery,
+  isRepeatable,
   isScalar,
   isVolatile,
   readsCold,
   readsHostRows,
 } from "../plan/properties.ts";
 import { leadsIndex } from "../plan/tables.ts";
-import { everywhere, mapOperands, mapOwnScalars, scalarsOfMeasure, substitute } from "../plan/traverse.ts";
+import {
+  everywhere,
+  mapOperands,
+  mapOwnScalars,
+  plansInStatement,
+  scalarsOf,
+  scalarsOfMeasure,
+  substitute,
+} from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import type { RuleContext } from "./context.ts";
-import { byExtremes, isSorted, type Link, untied } from "./ties.ts";
+import { byExtremes, isSorted, joinedToAskedValues, type Link, type Untied, untied } from "./ties.ts";
 
 /** The join works out the subquery for rows that PostgreSQL would not have reached. */
 const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) && columnsIn(part).size > 0);
 
 /** No index of the one table that the subquery reads can serve its ties. */
-function scansForEachRow({ rows, links }: { rows: Plan; links: readonly Link[] }): boolean {
+function scansForEachRow({ rows, links }: Untied): boolean {
   const table = loneScanOf(rows)?.table;
   if (table?.kind !== "local") return false;
   const used = columnsInAll([...links.map(({ inner }) => inner), ...asJoin(rows).conditions]);
@@ -67,6 +76,8 @@ class Decorrelation {
   constructor(
     private readonly outer: Plan,
     private readonly context: RuleContext,
+    /** The subqueries are run for just the `outer` rows, and for all of them. */
+    private readonly reachesAllRows = false,
   ) {}
 
   /** A test that no other operation sees may stay a subquery, which both sides make into a semi join. */
@@ -107,9 +118,15 @@ class Decorrelation {
 
   private aggregate({ form, query: { input, outputs } }: Subquery): Scalar | undefined {
     const [output, another] = outputs;
-    if (form !== "scalar" || !output || another || input.kind !== "aggregate" || input.keys.length > 0 || input.sets)
-      return undefined;
-    const found = untied(input.input);
+    const values = form === "scalar" && output && !another ? this.totals(input) : undefined;
+    return output && values && substitute(output, values);
+  }
+
+  /** For an aggregate without keys: what takes the place of each of its columns. */
+  totals(input: Plan): Map<PlanColumn, Scalar> | undefined {
+    if (input.kind !== "aggregate" || input.keys.length > 0 || input.sets) return undefined;
+    const mayAsk = this.reachesAllRows && readsCold(input);
+    const found = untied(input.input) ?? (mayAsk ? joinedToAskedValues(input.input, this.outer) : undefined);
     const isPlain = (measure: Measure) =>
       PLAIN_MEASURES.test(measure.name) &&
       scalarsOfMeasure(measure).every((part) => isSubset(columnsIn(part), columnsOf(input.input)));
@@ -125,7 +142,7 @@ class Decorrelation {
       return { ...measure, column };
     });
     this.groups(found.rows, found.links, measures);
-    return substitute(output, values);
+    return values;
   }
 
   joinedTo(rows: Plan): Plan {
@@ -139,10 +156,38 @@ class Decorrelation {
   }
 }
 
-function decorrelated(plan: Plan, context: RuleContext): Plan {
+/** Each LATERAL aggregate without keys gives one row for each outer row, as a scalar subquery does. */
+function withLateralTotals(plan: Plan, context: RuleContext): Plan {
+  const isInner = plan.kind === "outerJoin" && plan.join === "left" && plan.conditions.length === 0;
+  const { inputs, conditions } = isInner ? { inputs: [plan.left, plan.right], conditions: [] } : asJoin(plan);
+  const lateral = inputs.findLast((input) => !standsAlone(input));
+  const others = inputs.filter((input) => input !== lateral);
+  if (
+    !lateral ||
+    others.length === 0 ||
+    (isInner && lateral !== plan.right) ||
+    !readsCold(lateral) ||
+    isSorted(isInner ? plan.left : plan)
+  )
+    return plan;
+  if (others.some((input) => overlap(outerColumnsOf(input), columnsOf(lateral)))) return plan;
+  const early = conditions.filter((one) => !overlap(columnsIn(one), columnsOf(lateral)));
+  const outer = join(others, early);
+  const rule = new Decorrelation(outer, context);
+  const isPlainList = lateral.kind === "project" && isRepeatable(lateral) && !scalarsOf(lateral).some(givesSet);
+  const values = rule.totals(isPlainList ? lateral.input : lateral);
+  if (!values) return plan;
+  const definitions = [...values].map(([column, value]) => ({ column, value }));
+  const totals: Plan = { kind: "project", input: rule.joinedTo(withLateralTotals(outer, context)), definitions };
+  const late = conditions.filter((one) => !early.includes(one));
+  return filter(lateral.kind === "project" ? { ...lateral, input: totals } : totals, late);
+}
+
+/** `isLimited` says that a limit may leave rows for which no subquery is run. */
+function decorrelated(plan: Plan, context: RuleContext, isLimited: boolean): Plan {
   if (!holdsSubquery(plan) || !readsCold(plan) || isSorted(plan.kind === "aggregate" ? plan.input : plan)) return plan;
   if (plan.kind === "project" || plan.kind === "aggregate") {
-    const rule = new Decorrelation(plan.input, context);
+    const rule = new Decorrelation(plan.input, context, !isLimited);
     return { ...(mapOwnScalars(plan, rule.scalar) as typeof plan), input: rule.joinedTo(plan.input) };
   }
   if (plan.kind !== "join" || plan.inputs.length === 0) return plan;
@@ -154,5 +199,7 @@ function decorrelated(plan: Plan, context: RuleContext): Plan {
 
 export function decorrelate(statement: Query, context: RuleContext): Query {
   const { aggregation, join_filter } = context.switches;
-  return aggregation && join_filter ? everywhere((plan) => decorrelated(plan, context))(statement) : statement;
+  if (!aggregation || !join_filter) return statement;
+  const isLimited = plansInStatement(statement).some((plan) => plan.kind === "sort" && plan.limit);
+  return everywhere((plan) => withLateralTotals(decorrelated(plan, context, isLimited), context))(statement);
 }

@@ -1,16 +1,34 @@
 // What the rules that turn subqueries into joins must know: how a subquery is tied to the outer rows.
-import { anyOf, asJoin, isCall, join, measure, test } from "../plan/build.ts";
-import { columnsIn, columnsOf, isSubset, overlap, readsOnly, standsAlone } from "../plan/columns.ts";
+import { anyOf, asJoin, columnFor, isCall, join, measure, operator, test } from "../plan/build.ts";
+import {
+  type Columns,
+  columnsIn,
+  columnsOf,
+  isSubset,
+  outerColumnsOf,
+  overlap,
+  readsOnly,
+  standsAlone,
+} from "../plan/columns.ts";
 import { isFallible } from "../plan/may-fail.ts";
 import type { Plan, Query, Scalar } from "../plan/nodes.ts";
-import { anywhere, equated, holdsPartial, holdsSubquery, isRepeatable, MIRRORED, mayFail } from "../plan/properties.ts";
-import { inputsOf, mapOperands } from "../plan/traverse.ts";
-import { groupAlike, isOrdinal } from "../plan/types.ts";
+import {
+  anywhere,
+  equated,
+  holdsPartial,
+  holdsSubquery,
+  isRepeatable,
+  MIRRORED,
+  mayFail,
+  rejectsNulls,
+} from "../plan/properties.ts";
+import { inputsOf, mapOperands, substitute } from "../plan/traverse.ts";
+import { equalMeansSame, groupAlike, isOrdinal } from "../plan/types.ts";
 
 export interface Link {
   readonly inner: Scalar;
   readonly outer: Scalar;
-  /** The equality, with another value in the inner one's place. */
+  /** The comparison, with another value in the inner one's place. */
   restate(inner: Scalar): Scalar;
 }
 
@@ -24,22 +42,62 @@ export function isSorted(plan: Plan): boolean {
   return (plan.kind === "project" || plan.kind === "join") && inputsOf(plan).some(isSorted);
 }
 
-/** The rows without their ties to the outer query, if all of those are equalities and no other row can make it fail. */
-export function untied(plan: Plan): { rows: Plan; links: Link[] } | undefined {
+/** For a comparison of two `sides` that group alike, one of which reads only these columns and the other none. */
+function linkOf(tie: Scalar, sides: readonly Scalar[] | undefined, own: Columns): Link | undefined {
+  const inner = sides?.find((side) => readsOnly(side, own));
+  const outer = sides?.find((side) => !overlap(columnsIn(side), own));
+  if (!inner || !outer || holdsSubquery(tie) || !groupAlike(inner.type, outer.type)) return undefined;
+  return { inner, outer, restate: (value) => mapOperands(tie, (side) => (side === inner ? value : side)) };
+}
+
+/** A subquery's rows for all outer rows at once, and how each outer row finds its own. */
+export interface Untied {
+  readonly rows: Plan;
+  readonly links: readonly Link[];
+}
+
+/** Undefined unless only its conditions tie it to the outer query, and no other row can make it fail. */
+function tiesOf(plan: Plan): { rows: Plan; ties: Scalar[] } | undefined {
   const { inputs, conditions } = asJoin(plan);
   if (!inputs.every(standsAlone) || !isRepeatable(plan) || holdsPartial(plan) || mayFindSeveralRows(plan))
     return undefined;
-  const own = columnsOf(plan);
-  const ties = conditions.filter((condition) => !isSubset(columnsIn(condition), own));
-  const links = ties.flatMap((tie): Link[] => {
-    const sides = holdsSubquery(tie) ? undefined : equated(tie);
-    const inner = sides?.find((side) => readsOnly(side, own));
-    const outer = sides?.find((side) => !overlap(columnsIn(side), own));
-    const restate = (value: Scalar) => mapOperands(tie, (side) => (side === inner ? value : side));
-    return inner && outer && groupAlike(inner.type, outer.type) ? [{ inner, outer, restate }] : [];
-  });
+  const ties = conditions.filter((condition) => !isSubset(columnsIn(condition), columnsOf(plan)));
   const others = conditions.filter((condition) => !ties.includes(condition));
-  return links.length === ties.length ? { rows: join(inputs, others), links } : undefined;
+  return { rows: join(inputs, others), ties };
+}
+
+/** The rows without their ties, if all of those are equalities. */
+export function untied(plan: Plan): Untied | undefined {
+  const found = tiesOf(plan);
+  const links = found?.ties.map((tie) => linkOf(tie, equated(tie), columnsOf(plan)));
+  return found && links?.every((link) => link !== undefined) ? { rows: found.rows, links } : undefined;
+}
+
+/** For ties of which none is an equality, as a period's bounds are: the rows joined to each value that the outer rows ask for. */
+export function joinedToAskedValues(plan: Plan, outer: Plan): Untied | undefined {
+  const { rows, ties = [] } = tiesOf(plan) ?? {};
+  if (!rows || ties.some((tie) => equated(tie) || holdsSubquery(tie)) || !standsAlone(outer) || !isRepeatable(outer))
+    return undefined;
+  const keys = [...outerColumnsOf(plan)].map((value) => ({ column: columnFor(value), value }));
+  // An outer row finds its own by equality, so one with a null must have none.
+  const isKey = ({ value }: (typeof keys)[number]) =>
+    columnsOf(outer).has(value) &&
+    equalMeansSame(value.type) &&
+    ties.some((tie) => rejectsNulls(tie, new Set([value])));
+  if (!keys.every(isKey)) return undefined;
+  const asked = new Map(keys.map(({ column, value }) => [value, column]));
+  const { inputs, conditions } = asJoin(rows);
+  return {
+    rows: join(
+      [...inputs, { kind: "aggregate", input: outer, keys, measures: [] }],
+      [...conditions, ...ties.map((tie) => substitute(tie, asked))],
+    ),
+    links: keys.map(({ column, value }) => ({
+      inner: column,
+      outer: value,
+      restate: (inner) => operator("=", inner, value),
+    })),
+  };
 }
 
 /** With fewer inner rows for each outer one, to join them costs less than to group them. */
@@ -68,10 +126,10 @@ const DECIDING_EXTREMES: Readonly<Record<string, readonly string[]>> = {
 export function byExtremes(plan: Plan): Query | undefined {
   const [{ inputs, conditions }, own] = [asJoin(plan), columnsOf(plan)];
   const [tie, another] = conditions.filter((one) => !isSubset(columnsIn(one), own) && !equated(one));
-  if (another || !isCall(tie, "operator") || mayFail(tie) || holdsSubquery(tie)) return undefined;
-  const inner = tie.args.find((side) => readsOnly(side, own));
-  const outer = tie.args.find((side) => !overlap(columnsIn(side), own));
-  if (!inner || !outer || !isOrdinal(inner.type) || !groupAlike(inner.type, outer.type)) return undefined;
+  if (another || !isCall(tie, "operator") || mayFail(tie)) return undefined;
+  const link = linkOf(tie, tie.args, own);
+  if (!link || !isOrdinal(link.inner.type)) return undefined;
+  const { inner, restate } = link;
   const extremes = DECIDING_EXTREMES[(tie.args[0] === inner ? tie.name : MIRRORED[tie.name]) ?? ""];
   const measures = extremes?.map((name) => measure(name, [inner]));
   if (!measures) return undefined;
@@ -80,6 +138,6 @@ export function byExtremes(plan: Plan): Query | undefined {
     conditions.filter((one) => one !== tie),
   );
   if (untied(input)?.links.some(hasFewPartners)) return undefined;
-  const tests = measures.map(({ column }) => mapOperands(tie, (side) => (side === inner ? column : side)));
+  const tests = measures.map(({ column }) => restate(column));
   return { input: { kind: "aggregate", input, keys: [], measures }, outputs: [test("IS TRUE", anyOf(tests))] };
 }

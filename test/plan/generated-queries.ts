@@ -194,6 +194,20 @@ export const groupingsAndLaterals = (() => {
     fc.oneof(sql`${firstOfEach} ${maybe(page)}`, sql`SELECT x.id FROM (${firstOfEach}) x WHERE ${filter("x")}`),
     sql`SELECT v.n, v.t, ${measure("a")} FROM ${relation("a")} ${joinType} ${values}
       ON ${pick("v.n = a.quantity", "v.t = a.label", "v.n = a.item AND v.t <> a.label")} WHERE ${filter("a")} GROUP BY 1, 2`,
+    sql`SELECT a.id, x.*, y.* FROM ${relation("a")}
+      ${pick("JOIN", "LEFT JOIN")} LATERAL (SELECT count(*), coalesce(${measure("b")}, 0), ${pick("7", "a.item", "100 / nullif(count(*), 0)")}
+        FROM ${relation("b")} WHERE ${match("a", "b")}) x(n, total, other) ON ${pick("true", "true", "x.n > 1")}
+      ${pick("JOIN", "LEFT JOIN")} LATERAL (SELECT ${pick("max(c.id)", "jsonb_agg(jsonb_build_object('id', c.id) ORDER BY c.id)")}
+        FROM ${relation("c")} WHERE ${fc.oneof(match("a", "c"), pick("c.quantity = x.n"))}) y ON true
+      WHERE ${filter("a")} AND ${pick("true", "x.n = 0", "x.total > a.amount")}`,
+    sql`SELECT a.id, (SELECT ${measure("b")} FROM ${relation("b")} WHERE ${filter("b")} AND ${pick(
+      ...[
+        "b.day < a.day",
+        "b.day >= a.day AND b.day < a.day + interval '1 month'",
+        "b.amount > a.amount AND b.item <> a.item",
+      ],
+      ...["b.quantity < coalesce(a.quantity, 4)", "(b.item < a.item OR b.day > a.day)"],
+    )}) ${source}`,
     sql`SELECT a.id, x.n FROM ${relation("a")} ${pick("JOIN", "LEFT JOIN")} LATERAL (${lateral}) x(n) ON ${pick("true", "true", "x.n > 2")}
       WHERE a.id BETWEEN 1 AND 12`,
   );

@@ -11,7 +11,14 @@ export const joinType = pick("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "
 
 const salesFilter = fc.oneof(
   sql`s.day ${pick("<", ">=")} ${day}`,
-  pick("true", "s.shop <> 2", "s.gift", "s.amount > 30", "s.channel ~ 'e'", "s.paid::date < '2020-09-01'"),
+  pick(
+    "true",
+    "s.shop <> 2",
+    "s.gift",
+    "s.amount > 30",
+    `to_jsonb(s.channel) <> '"till"'`,
+    "s.paid::date < '2020-09-01'",
+  ),
 );
 
 const salesColumns = pick("s.id, s.item_id AS item, s.quantity, s.amount, s.channel AS label, s.day");
@@ -62,7 +69,12 @@ export const filter = (alias) =>
     over(
       alias,
       ...["@.item IS NULL", "@.amount IS NOT NULL", "@.item IN (1, 2, 3, 5, 8, 13)", "@.id % 2 = 0", "@.id < 0"],
-      ...["@.label IN ('web', 'S', 'Mon')", "@.label ~ '[eM]'", "extract(year FROM @.day) = 2021"],
+      ...[
+        "@.label IN ('web', 'S', 'Mon')",
+        "@.label ~ '[eM]'",
+        `to_jsonb(@.label) < '"u"'`,
+        "extract(year FROM @.day) = 2021",
+      ],
       ...["coalesce(@.quantity, 0) < 3", "(@.amount > 90 OR @.day IS NULL)", "@.amount BETWEEN 0 AND 60"],
     ),
   );

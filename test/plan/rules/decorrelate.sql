@@ -42,3 +42,28 @@ SELECT s.id AS c1 FROM (shop.sales s LEFT JOIN (SELECT r.sale AS c1, min(r.day) 
 SELECT id FROM sales s WHERE EXISTS (SELECT FROM refunds r WHERE r.sale = s.id AND r.day > s.day AND r.refund > s.amount);
 -- gives
 SELECT s.id AS c1 FROM shop.sales s WHERE EXISTS (SELECT FROM shop.refunds r WHERE r.sale = s.id AND r.day > s.day AND r.refund > s.amount);
+
+-- Totals under LATERAL
+SELECT i.id, t.n, t.most FROM items i LEFT JOIN LATERAL (SELECT count(*) n, max(amount) most FROM sales WHERE item = i.id) t ON true;
+-- gives
+SELECT i.id AS c1, COALESCE(t.c2, 0) AS c2, t.c3 AS c3 FROM (shop.items i LEFT JOIN (SELECT sales.item AS c1, count(*) AS c2, max(sales.amount) AS c3 FROM shop.sales sales GROUP BY sales.item) t ON t.c1 = i.id);
+
+-- Under LATERAL, a condition that may drop the row of totals
+SELECT i.id, t.n FROM items i LEFT JOIN LATERAL (SELECT count(*) n FROM sales WHERE item = i.id) t ON t.n > 2;
+-- gives
+SELECT i.id AS c1, t.c1 AS c2 FROM (shop.items i LEFT JOIN LATERAL (SELECT count(*) AS c1 FROM shop.sales sales WHERE sales.item = i.id) t ON t.c1 > 2);
+
+-- Ties of which none is an equality
+SELECT i.id, (SELECT sum(amount) FROM sales WHERE item < i.id) FROM items i;
+-- gives
+SELECT i.id AS c1, t_2.c2 AS c2 FROM (shop.items i LEFT JOIN (SELECT t.c1 AS c1, sum(sales.amount) AS c2 FROM shop.sales sales, (SELECT i_2.id AS c1 FROM shop.items i_2 GROUP BY i_2.id) t WHERE sales.item < t.c1 GROUP BY t.c1) t_2 ON t_2.c1 = i.id);
+
+-- The same, where a null has rows too
+SELECT i.id, (SELECT sum(amount) FROM sales WHERE item < coalesce(i.id, 5)) FROM items i;
+-- gives
+SELECT i.id AS c1, (SELECT sum(sales.amount) AS c1 FROM shop.sales sales WHERE sales.item < COALESCE(i.id, 5)) AS c2 FROM shop.items i;
+
+-- The same, where a limit leaves most outer rows out
+SELECT i.id, (SELECT sum(amount) FROM sales WHERE item < i.id) FROM items i LIMIT 3;
+-- gives
+SELECT i.id AS c1, (SELECT sum(sales.amount) AS c1 FROM shop.sales sales WHERE sales.item < i.id) AS c2 FROM shop.items i LIMIT 3;
