@@ -1,31 +1,18 @@
 // Turns PostgreSQL's parse tree of a SELECT into the plan.
 import type { JoinExpr, Node, RangeFunction, RangeVar, SelectStmt } from "libpg-query";
 import { outputField } from "../backend-tree.ts";
-import {
-  argsOf,
-  cast,
-  columnFor,
-  conjunctsOf,
-  filter,
-  isCall,
-  isUntyped,
-  join,
-  newColumn,
-  readShared,
-  typed,
-} from "../plan/build.ts";
+import { cast, columnFor, conjunctsOf, filter, isUntyped, join, newColumn, readShared, typed } from "../plan/build.ts";
 import { columnsOf, keyOf, outerColumnsOfQuery } from "../plan/columns.ts";
 import type { Definition, Plan, PlanColumn, Query, Scalar, SetOperation, SharedQuery } from "../plan/nodes.ts";
 import { isVolatile } from "../plan/properties.ts";
-import { choiceType, UNTYPED } from "../plan/result-types.ts";
+import { choiceType } from "../plan/result-types.ts";
 import type { Table } from "../plan/tables.ts";
 import { mapMeasure } from "../plan/traverse.ts";
-import { commonType, declaredType, type HostType, isCommon, isCommonName, isExact, isTime } from "../plan/types.ts";
+import { declaredType, type HostType, isCommon } from "../plan/types.ts";
 import { typeNameOf } from "../postgres/casts.ts";
 import {
   aliasOf,
   bodyOf,
-  builtInName,
   integerOf,
   isSetOperation,
   namesOf,
@@ -36,6 +23,7 @@ import {
 } from "../postgres/syntax.ts";
 import type { Column } from "../types.ts";
 import { refuse } from "../verdict.ts";
+import { columnTypesOf } from "./function-columns.ts";
 import { Grouping } from "./grouping.ts";
 import { bindSortKeys, distinctValues, MeasureBinder } from "./measures.ts";
 import { type Names, qualify } from "./qualify.ts";
@@ -79,35 +67,6 @@ function projected(input: Plan, values: readonly Scalar[]): { plan: Plan; column
     return (definitions[definitions.push({ column: columnFor(value), value }) - 1] as Definition).column;
   });
   return { plan: definitions.length > 0 ? { kind: "project", input, definitions } : input, columns };
-}
-
-function elementTypeName(array: Scalar): string {
-  const stated = isCall(array, "cast") && array.typeName?.arrayBounds ? builtInName(array.typeName.names) : undefined;
-  return stated ?? /^(.*)\[\]$/.exec(array.type?.name ?? "")?.[1] ?? "";
-}
-
-/** The types of a function's columns, where they are exact numbers, times or UUIDs. */
-function columnTypesOf(call: Scalar): (HostType | undefined)[] {
-  const steps = argsOf(call, "function", "generate_series").map(({ type }) => type);
-  if (steps.length > 0 && steps.every((type) => isExact(type) && type?.name !== "int2"))
-    return [{ name: required(commonType(steps)).name }];
-  const ends = steps.slice(0, 2).filter((type) => type !== UNTYPED);
-  // There is no series of dates, so those are taken as the preferred type of their kind.
-  if (ends.length > 0 && ends.every(isTime))
-    return [{ name: commonType(ends)?.name === "timestamp" ? "timestamp" : "timestamptz" }];
-  const elements = argsOf(call, "function", "unnest").map((array) => ({ name: elementTypeName(array) }));
-  return elements.map((type) => (isExact(type) || isTime(type) || type.name === "uuid" ? type : undefined));
-}
-
-/** An array that is sure to hold no rows, each of which `unnest` would give as several columns. */
-function isFlatArray(value: Scalar): boolean {
-  if (isCall(value, "array")) return value.args.every((item) => isUntyped(item) || isCommon(item.type));
-  const element = elementTypeName(value);
-  return (
-    isCommonName(element) ||
-    /^(interval|jsonb?|bytea|uuid)$/.test(element) ||
-    isCall(value, "function", "string_to_array")
-  );
 }
 
 function distinct({ input, outputs }: Query): Query {
@@ -298,8 +257,7 @@ class Binder {
 
   private functionScan(item: RangeFunction): Plan {
     const call = this.scalars().bind(bodyOf(item.functions?.[0], "List")?.items?.[0]);
-    if (call.kind === "call" && call.name === "unnest" && !call.args.every(isFlatArray))
-      refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
+
     const [types, names] = [columnTypesOf(call), namesOf(item.alias?.colnames)];
     if (item.ordinality) types[names.length - 1] = { name: "int8" };
     const columns = names.map((_, at) => newColumn("value", types[at]));

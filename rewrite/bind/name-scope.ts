@@ -9,13 +9,16 @@ export interface VisibleColumn {
   readonly declared?: string | undefined;
 }
 
-interface VisibleRelation {
+export interface VisibleRelation {
   readonly name: string;
   /** Set for a table without an alias, which `schema.table.column` may also name. */
   readonly schema?: string | undefined;
   readonly columns: readonly VisibleColumn[];
-  /** Its whole row is never null, and has these columns under these names. */
+  /** Its whole row has these columns under these names, and is null only where `presence` is. */
   readonly isPlainRow?: boolean;
+  readonly presence?: Node | undefined;
+  /** For a function of one column, what its bare name stands for. */
+  readonly value?: Node | undefined;
 }
 
 /** The names that FROM items offer: by relation, and bare, in the order of `*`. */
@@ -53,23 +56,28 @@ export function findRelation(scope: NameScope | undefined, [name, schema]: reado
   return found[0] ?? findRelation(scope.outer, schema ? [name ?? "", schema] : [name ?? ""]);
 }
 
+const bareColumn = (scope: NameScope | undefined, name: string): Node | undefined =>
+  scope && (onlyColumn(scope.columns, name)?.node ?? bareColumn(scope.outer, name));
+
+const bareValue = (scope: NameScope | undefined, name: string): Node | undefined =>
+  scope?.relations.some((relation) => relation.name === name)
+    ? findRelation(scope, [name]).value
+    : scope && bareValue(scope.outer, name);
+
 export function findColumn(scope: NameScope | undefined, names: readonly string[]): Node {
   const [name = "", ...qualifiers] = names.toReversed();
   const unknown = () =>
     refuse(name === "*" ? { kind: "unsupported", what: "a whole row" } : { kind: "noColumn", name });
   if (qualifiers.length) return (onlyColumn(findRelation(scope, qualifiers).columns, name) ?? unknown()).node;
-  return scope ? (onlyColumn(scope.columns, name)?.node ?? findColumn(scope.outer, names)) : unknown();
+  return bareColumn(scope, name) ?? bareValue(scope, name) ?? unknown();
 }
 
-const hasColumn = (scope: NameScope | undefined, name: string): boolean =>
-  scope !== undefined && (scope.columns.some((column) => column.name === name) || hasColumn(scope.outer, name));
-
-/** The columns of the whole row that `t` or `t.*` stands for, where a row of those can take its place. */
-export function findPlainRow(scope: NameScope, names: readonly string[]): readonly VisibleColumn[] | undefined {
+/** The relation whose whole row `t` or `t.*` stands for, where a row of its columns can take its place. */
+export function findPlainRow(scope: NameScope, names: readonly string[]): VisibleRelation | undefined {
   const [name = "", ...qualifiers] = names.toReversed();
-  if (name === "*" ? qualifiers.length === 0 : names.length !== 1 || hasColumn(scope, name)) return undefined;
-  const { isPlainRow, columns } = findRelation(scope, name === "*" ? qualifiers : names);
-  return isPlainRow ? columns : undefined;
+  if (name === "*" ? qualifiers.length === 0 : names.length !== 1 || bareColumn(scope, name)) return undefined;
+  const relation = findRelation(scope, name === "*" ? qualifiers : names);
+  return relation.isPlainRow ? relation : undefined;
 }
 
 export const findQuery = (scope: NameScope | undefined, name: string): NamedQuery | undefined =>

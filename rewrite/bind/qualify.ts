@@ -25,6 +25,7 @@ import {
 } from "../postgres/syntax.ts";
 import type { TableName } from "../types.ts";
 import { refuse } from "../verdict.ts";
+import { columnNamesOf, hasKnownColumns, unknownColumns } from "./function-columns.ts";
 import {
   findColumn,
   findPlainRow,
@@ -38,6 +39,7 @@ import {
 } from "./name-scope.ts";
 import { outputName } from "./output-name.ts";
 import { mergedColumn } from "./using.ts";
+import { namedRow, rowReadBy, wholeRowNames, withinSubquery } from "./whole-rows.ts";
 
 interface NamedRelation extends TableName {
   readonly columns: readonly { readonly name: string; readonly declared?: string }[];
@@ -64,18 +66,22 @@ interface FromItem extends Offer {
 const renamed = (names: readonly string[], renames: readonly string[]) =>
   names.map((name, index) => renames[index] ?? name);
 
-/** Of a row, these functions use only its fields' names and values, and not its type. */
-const READS_FIELDS = /^(row_to_json|to_jsonb?|jsonb?_agg|count)$/;
-
 const withPlainRows = (item: FromItem, isPlainRow: boolean): FromItem => ({
   ...item,
-  relations: item.relations.map((relation) => ({ ...relation, isPlainRow })),
+  relations: item.relations.map((relation) => ({
+    ...relation,
+    isPlainRow: isPlainRow || relation.presence !== undefined,
+  })),
 });
 
 class Qualifier {
   private readonly aliases = new Aliases();
 
-  constructor(private readonly known: Names) {}
+  constructor(
+    private readonly known: Names,
+    /** The names that may stand for whole rows. */
+    private readonly wholeRows: ReadonlySet<string>,
+  ) {}
 
   select(statement: SelectStmt, outer: NameScope | undefined): Qualified {
     if (statement.lockingClause || statement.intoClause)
@@ -146,18 +152,16 @@ class Qualifier {
   }
 
   private callOnRow(call: FuncCall, scope: NameScope): Node | undefined {
-    const { args: [first, ...others] = [], ...rest } = call;
-    const reference =
-      READS_FIELDS.test(builtInName(call.funcname) ?? "") && !call.agg_distinct && bodyOf(first, "ColumnRef");
-    const columns = reference && findPlainRow(scope, namesOf(reference.fields));
-    if (!columns) return undefined;
-    const fields = {
-      args: columns.map(({ node }) => ({ ...node })),
-      colnames: nameNodes(...columns.map(({ name }) => name)),
-    };
-    const subselect = { SelectStmt: { targetList: [{ ResTarget: { val: { RowExpr: fields } } }] } };
-    const row: Node = { SubLink: { subLinkType: "EXPR_SUBLINK", subselect } };
-    return { FuncCall: { ...this.expression(rest, scope), args: [row, ...this.expression(others, scope)] } };
+    const within = withinSubquery(call);
+    if (within) return this.expression([within], scope)[0];
+    const { args: [, ...others] = [], ...rest } = call;
+    const names = rowReadBy(call);
+    const relation = names && findPlainRow(scope, names);
+    return (
+      relation && {
+        FuncCall: { ...this.expression(rest, scope), args: [namedRow(relation), ...this.expression(others, scope)] },
+      }
+    );
   }
 
   private groupKey(key: Node, scope: NameScope, targets: readonly VisibleColumn[]): Node {
@@ -249,24 +253,43 @@ class Qualifier {
 
   private functionItem(item: RangeFunction, scope: NameScope): FromItem {
     const call = bodyOf(bodyOf(item.functions?.[0], "List")?.items?.[0], "FuncCall");
-    const called = builtInName(call?.funcname);
-    if (item.is_rowsfrom || item.coldeflist || (called !== "unnest" && called !== "generate_series")) {
-      refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
-    }
+    const called = builtInName(call?.funcname) ?? "";
+    if (item.is_rowsfrom || item.coldeflist || !hasKnownColumns(called)) unknownColumns();
     const name = item.alias?.aliasname ?? called;
-    const values = called === "unnest" && call?.args && call.args.length > 1 ? call.args.map(() => called) : [name];
+    const values = columnNamesOf(called, call?.args?.length ?? 0, name);
     const names = renamed([...values, ...(item.ordinality ? ["ordinality"] : [])], namesOf(item.alias?.colnames));
     const alias = {
       aliasname: this.aliases.fresh(name),
       colnames: nameNodes(...names.map((_, index) => outputField(index))),
     };
     const node = { RangeFunction: { ...item, functions: this.expression(item.functions, scope), alias } };
-    return this.offer(name, fieldsOf(alias.aliasname, names), node);
+    const columns = fieldsOf(alias.aliasname, names);
+    const value = names.length === 1 ? columns[0]?.node : undefined;
+    return { node, columns, relations: [{ name, columns, value }] };
+  }
+
+  /** An outer join may fill the item with nulls, and then its whole row is null. One more column tells where it has not. */
+  private nullable(item: FromItem): FromItem {
+    const [relation, another] = item.relations;
+    if (!relation?.isPlainRow || another || !this.wholeRows.has(relation.name)) return withPlainRows(item, false);
+    const values: Node[] = [
+      ...item.columns.map(({ node }) => ({ ...node })),
+      { A_Const: { boolval: { boolval: true } } },
+    ];
+    const select = { targetList: values.map((val) => ({ ResTarget: { val } })), fromClause: [item.node] };
+    const [names, declared] = [item.columns.map(({ name }) => name), item.columns.map((column) => column.declared)];
+    const { node, columns: all } = this.derived(relation.name, { select, names: [...names, ""], declared });
+    const columns = all.slice(0, -1);
+    return { node, columns, relations: [{ ...relation, columns, presence: all.at(-1)?.node }] };
   }
 
   private join(join: JoinExpr, lateral: NameScope, plain: NameScope): FromItem {
-    const left = this.fromItem(required(join.larg), lateral, plain);
-    const right = this.fromItem(required(join.rarg), { ...lateral, ...joinOffers([lateral, left]) }, plain);
+    const side = (node: Node | undefined, scope: NameScope, keeping: string) => {
+      const item = this.fromItem(required(node), scope, plain);
+      return join.jointype === "JOIN_INNER" || join.jointype === keeping ? item : this.nullable(item);
+    };
+    const left = side(join.larg, lateral, "JOIN_LEFT");
+    const right = side(join.rarg, { ...lateral, ...joinOffers([lateral, left]) }, "JOIN_RIGHT");
     const both = joinOffers([left, right]);
     const shared = join.isNatural
       ? left.columns.map(({ name }) => name).filter((name) => onlyColumn(right.columns, name))
@@ -287,9 +310,7 @@ class Qualifier {
     if (join.join_using_alias || join.alias?.colnames)
       refuse({ kind: "unsupported", what: "a join that renames its columns" });
     if (join.alias) return this.offer(required(join.alias.aliasname), columns, node);
-    const side = (item: FromItem, keeping: string) =>
-      join.jointype === "JOIN_INNER" || join.jointype === keeping ? item : withPlainRows(item, false);
-    return { ...joinOffers([side(left, "JOIN_LEFT"), side(right, "JOIN_RIGHT")]), columns, node };
+    return { ...both, columns, node };
   }
 }
 
@@ -317,4 +338,5 @@ function bareName(node: Node): string | undefined {
   return more === undefined ? name : undefined;
 }
 
-export const qualify = (select: SelectStmt, known: Names): Qualified => new Qualifier(known).select(select, undefined);
+export const qualify = (select: SelectStmt, known: Names): Qualified =>
+  new Qualifier(known, wholeRowNames(select)).select(select, undefined);

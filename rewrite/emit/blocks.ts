@@ -66,7 +66,12 @@ function itemOf(plan: Plan, needed: Columns): { item: FromItem; conditions: read
         return mayLeave || found.conditions.length === 0 ? found : { item: derived(input, below), conditions: [] };
       };
       const isLeft = plan.join === "left";
-      const [left, right] = [side(plan.left, isLeft), side(plan.right, isLeft && !holdsSubquery(plan.right))];
+      // DuckDB would make the whole join before it tests the left side's rows against a subquery.
+      const isTested = asJoin(plan.left).conditions.some(holdsSubquery);
+      const [left, right] = [
+        side(plan.left, isLeft && !isTested),
+        side(plan.right, isLeft && !holdsSubquery(plan.right)),
+      ];
       const on = [...plan.conditions, ...right.conditions];
       return {
         item: { kind: "join", join: plan.join, left: left.item, right: right.item, on },

@@ -55,10 +55,14 @@ export function functionIsPartial({ name, args }: Call | Measure): boolean {
   return !TOTAL_FUNCTIONS.has(name) || (name !== "concat" && args.filter((arg) => !isLiteral(arg)).length > 1);
 }
 
+const isJson = (name = ""): boolean => name === "json" || name === "jsonb";
+
 function castIsPartial({ args: [operand], typeName, type, name }: Call): boolean {
   if (operand?.kind === "constant" || isText({ name: name.replace(/\(.*/, "") })) return false;
   const source = operand?.type;
-  if (isTime(source) && isTime(type)) return false;
+  // Only a stored json value may hold what jsonb does not take.
+  const isStored = operand?.kind === "column" && operand.origin !== undefined;
+  if ((isTime(source) && isTime(type)) || (isJson(source?.name) && isJson(name) && !isStored)) return false;
   const widens = isInteger(source)
     ? /^(int8|numeric|float8)$/.test(name)
     : source?.name === "float4" && name === "float8";

@@ -89,6 +89,8 @@ const RULES_BY_NAMES: readonly (readonly [string, Rule])[] = [
   ["num_nonnulls grouping ntile width_bucket", always("int4")],
   ["starts_with bool_and bool_or every", always("bool")],
   ["extract", always("numeric")],
+  ["row_to_json array_to_json to_json json_agg json_build_array json_build_object", always("json")],
+  ["to_jsonb jsonb_agg jsonb_build_array jsonb_build_object", always("jsonb")],
   ["date_part", always("float8")],
   ["date", always("date", isTime)],
   ["now statement_timestamp transaction_timestamp", always("timestamptz")],

@@ -158,7 +158,7 @@ FROM events e, LATERAL (SELECT e.id AS fields_id, 1 AS "a ""b", 2 AS fields_id) 
 -- hot: the whole rows of groups
 SELECT json_agg(t)::text, count(t) FROM (SELECT kind, count(*) FROM events WHERE at > DATE '2024-03-14' GROUP BY 1 ORDER BY 1) t;
 
--- cold: a whole row that an outer join may leave null
+-- hot: a whole row that an outer join may leave null
 SELECT e.id, to_jsonb(n) FROM events e LEFT JOIN notes n ON n.event_id = e.id WHERE e.at > DATE '2024-03-15';
 
 -- hot: the newest groups of an inner join

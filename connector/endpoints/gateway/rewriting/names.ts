@@ -1,4 +1,5 @@
 import type { RangeVar, SelectStmt } from "libpg-query";
+import { hasKnownColumns } from "../../../../rewrite/bind/function-columns.ts";
 import type { Names } from "../../../../rewrite/bind/qualify.ts";
 import type { FunctionTraits } from "../../../../rewrite/bind/scalars.ts";
 import { hasTypeRule } from "../../../../rewrite/plan/result-types.ts";
@@ -14,7 +15,8 @@ export const viewDefinition = (definition: string): SelectStmt =>
 const UNKNOWN_FUNCTION: FunctionTraits = { volatile: true, aggregate: false, returnsSet: true };
 
 export function traitsBy({ functions, shadows }: Meanings): (name: string) => FunctionTraits {
-  const isInterpreted = (name: string) => ADDED_FUNCTIONS.includes(name) || isPushedFunction(name) || hasTypeRule(name);
+  const isInterpreted = (name: string) =>
+    ADDED_FUNCTIONS.includes(name) || isPushedFunction(name) || hasTypeRule(name) || hasKnownColumns(name);
   const shadowed = shadows.find((name) => !/\w/.test(name) || isInterpreted(name));
   if (shadowed) refuse({ kind: "unsupported", what: `a search path with a ${shadowed} of its own` });
   const mixed = functions.find(([, , aggregate, plain]) => aggregate && plain);
