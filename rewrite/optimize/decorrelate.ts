@@ -19,11 +19,12 @@ import { givesSet, isFallible } from "../plan/may-fail.ts";
 import type { Aggregate, Measure, Plan, PlanColumn, Query, Scalar, Subquery } from "../plan/nodes.ts";
 import {
   anywhere,
+  dependsOnOrder,
   holdsDeferred,
   holdsPartial,
   holdsSubquery,
-  isRepeatable,
   isScalar,
+  isSteady,
   isVolatile,
   readsCold,
   readsHostRows,
@@ -67,7 +68,7 @@ function rowAsExists(condition: Scalar): Scalar | undefined {
 }
 
 /** These are null over no rows, but for `count`. */
-const PLAIN_MEASURES = /^(count|sum|avg|min|max|bool_and|bool_or|every|var\w+|stddev\w*)$/;
+const PLAIN_MEASURES = /^(count|sum|avg|min|max|bool_and|bool_or|every|var\w+|stddev\w*|(jsonb?|array|string)_agg)$/;
 
 class Decorrelation {
   /** Each is joined to the outer rows, which all stay. */
@@ -130,6 +131,7 @@ class Decorrelation {
     const isPlain = (measure: Measure) =>
       PLAIN_MEASURES.test(measure.name) &&
       scalarsOfMeasure(measure).every((part) => isSubset(columnsIn(part), columnsOf(input.input)));
+    if (found && isSorted(found.rows) && input.measures.some(dependsOnOrder)) return undefined;
     if (!found || holdsPartial(input) || mayFailInSomeRow(input) || !input.measures.every(isPlain)) return undefined;
     if (!readsCold(input) && !scansForEachRow(found)) return undefined;
     // One that stands alone is worked out first and sent as a value, unless the backend can do all in one request.
@@ -174,7 +176,7 @@ function withLateralTotals(plan: Plan, context: RuleContext): Plan {
   const early = conditions.filter((one) => !overlap(columnsIn(one), columnsOf(lateral)));
   const outer = join(others, early);
   const rule = new Decorrelation(outer, context);
-  const isPlainList = lateral.kind === "project" && isRepeatable(lateral) && !scalarsOf(lateral).some(givesSet);
+  const isPlainList = lateral.kind === "project" && isSteady(lateral) && !scalarsOf(lateral).some(givesSet);
   const values = rule.totals(isPlainList ? lateral.input : lateral);
   if (!values) return plan;
   const definitions = [...values].map(([column, value]) => ({ column, value }));

@@ -11,6 +11,7 @@ import { groupSetOperations } from "./group-set-operations.ts";
 import { guardValues } from "./guard-values.ts";
 import { inlineProjections } from "./inline-projections.ts";
 import { numberFirstRows } from "./number-first-rows.ts";
+import { orderInAggregates } from "./order-in-aggregates.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { pushFilters } from "./push-filters.ts";
 import { splitOr } from "./split-or.ts";
@@ -33,6 +34,7 @@ const TIDYING_RULES: readonly Rule[] = [
 const RESHAPING_RULES: readonly Rule[] = [
   expandRowComparisons,
   fuseAggregates,
+  orderInAggregates,
   numberFirstRows,
   decorrelate,
   expandAverages,

@@ -10,7 +10,7 @@ import {
   readsOnly,
   standsAlone,
 } from "../plan/columns.ts";
-import { isFallible } from "../plan/may-fail.ts";
+import { givesSet, isFallible } from "../plan/may-fail.ts";
 import type { Plan, Query, Scalar } from "../plan/nodes.ts";
 import {
   anywhere,
@@ -18,11 +18,12 @@ import {
   holdsPartial,
   holdsSubquery,
   isRepeatable,
+  isSteady,
   MIRRORED,
   mayFail,
   rejectsNulls,
 } from "../plan/properties.ts";
-import { inputsOf, mapOperands, substitute } from "../plan/traverse.ts";
+import { inputsOf, mapOperands, scalarsOf, substitute } from "../plan/traverse.ts";
 import { equalMeansSame, groupAlike, isOrdinal } from "../plan/types.ts";
 
 export interface Link {
@@ -56,14 +57,26 @@ export interface Untied {
   readonly links: readonly Link[];
 }
 
+/** The plan without those of its conditions that use other columns than its `own`, and that could as well be tested last. */
+function liftingTies(plan: Plan, own: Columns, ties: Scalar[]): Plan {
+  const lifted = (input: Plan) => liftingTies(input, own, ties);
+  if (plan.kind === "outerJoin") return plan.join === "left" ? { ...plan, left: lifted(plan.left) } : plan;
+  if (plan.kind === "project") return scalarsOf(plan).some(givesSet) ? plan : { ...plan, input: lifted(plan.input) };
+  if (plan.kind !== "join") return plan;
+  const found = plan.conditions.filter((condition) => !isSubset(columnsIn(condition), own));
+  ties.push(...found);
+  return join(
+    plan.inputs.map(lifted),
+    plan.conditions.filter((condition) => !found.includes(condition)),
+  );
+}
+
 /** Undefined unless only its conditions tie it to the outer query, and no other row can make it fail. */
 function tiesOf(plan: Plan): { rows: Plan; ties: Scalar[] } | undefined {
-  const { inputs, conditions } = asJoin(plan);
-  if (!inputs.every(standsAlone) || !isRepeatable(plan) || holdsPartial(plan) || mayFindSeveralRows(plan))
-    return undefined;
-  const ties = conditions.filter((condition) => !isSubset(columnsIn(condition), columnsOf(plan)));
-  const others = conditions.filter((condition) => !ties.includes(condition));
-  return { rows: join(inputs, others), ties };
+  if (!isSteady(plan) || holdsPartial(plan) || mayFindSeveralRows(plan)) return undefined;
+  const ties: Scalar[] = [];
+  const rows = liftingTies(plan, columnsOf(plan), ties);
+  return standsAlone(rows) ? { rows, ties } : undefined;
 }
 
 /** The rows without their ties, if all of those are equalities. */

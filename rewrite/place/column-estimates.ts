@@ -103,7 +103,7 @@ function spanOf(value: Scalar | undefined, lookup: Lookup): number | undefined {
   if (isCall(value, "cast")) return spanOf(value.args[0], lookup);
   if (!isCall(value, "operator")) return undefined;
   const [span, by] = [spanOf(value.args[0], lookup), magnitudeOf(undefined, value.args[1])];
-  return span === undefined || !by
+  return span === undefined || by === undefined
     ? undefined
     : { "+": span, "-": span, "*": span * Math.abs(by), "/": span / Math.abs(by) }[value.name];
 }

@@ -60,9 +60,10 @@ const overHeaps = everywhere((plan) => {
   return writable && plan.kind === "scan" ? { ...plan, table: { kind: "other", name: writable.rowsView } } : plan;
 });
 
-export function placeOrReadHeaps(query: Query, site: Site): Placement {
-  if (site.inBuckets) return place(query, site);
-  const placement = isLookup(query) ? undefined : place(query, site);
+/** The heaps are read by the query as it is. `reshaped` suits the backend, and may keep PostgreSQL from its indexes. */
+export function placeOrReadHeaps(query: Query, reshaped: () => Query, site: Site): Placement {
+  if (site.inBuckets) return place(reshaped(), query, site);
+  const placement = isLookup(query) ? undefined : place(reshaped(), query, site);
   if (placement && !gainsNothingOverHeaps(query, placement.query)) return placement;
   const refused = placement?.verdicts.filter(({ outcome }) => outcome === "refused") ?? [];
   return { query: overHeaps(query), verdicts: [...refused, applied("reading copied rows from the table itself")] };

@@ -106,13 +106,10 @@ class EarlyResults {
 const isPlainScan = ({ cold }: Request): boolean =>
   loneScanOf(cold) !== undefined && asJoin(cold).conditions.every(isPlainFilter);
 
-/** A sort that keeps the first rows of each key was such a subquery as written. */
-const rescansColdRows = anywhere(
-  (part) =>
-    !isScalar(part) && (!standsAlone(part) || (part.kind === "sort" && part.each !== undefined)) && readsCold(part),
-);
+const rescansColdRows = anywhere((part) => !isScalar(part) && !standsAlone(part) && readsCold(part));
 
-export function place(statement: Query, site: Site): Placement {
+/** `statement` means the same as the `written` one, which stays where nothing is gained. */
+export function place(statement: Query, written: Query, site: Site): Placement {
   const pruning: Verdict[] = [];
   const pruned = everywhere((plan) => withPrunedTiers(site, plan, (verdict) => pruning.push(verdict)))(statement);
   const placer = new Placer(site);
@@ -121,7 +118,7 @@ export function place(statement: Query, site: Site): Placement {
   const verdicts = [...pruning, ...plans.flatMap((plan) => placer.verdicts.get(plan) ?? [])];
   const requests = plans.filter((plan) => plan.kind === "request");
   // As written, postgres_fdw would work out a value that the rewrite defers, and run a subquery's scan for each outer row.
-  const isSafer = [statement.input, ...statement.outputs].some((part) => holdsDeferred(part) || rescansColdRows(part));
+  const isSafer = [written.input, ...written.outputs].some((part) => holdsDeferred(part) || rescansColdRows(part));
   const gains = requests.length > 0 && (site.inBuckets || isSafer || !requests.every(isPlainScan));
   return gains
     ? { query: nestPartners(query), verdicts }

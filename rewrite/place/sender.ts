@@ -1,6 +1,7 @@
 // Turns a part of the plan into what a request holds: cold scans, with PostgreSQL's rows, keys and values sent along.
 
 import { Translator } from "../emit/backend/selects.ts";
+import { addJoinFiltersIn } from "../optimize/join-filters.ts";
 import { asJoin, BOOL, fenced, filter, isAmong, isCall, join, loneScanOf } from "../plan/build.ts";
 import {
   type Columns,
@@ -51,6 +52,9 @@ export const presentIn = remembered((input: Plan): Columns => unionOf(plansIn({ 
 export const hotScanOf = remembered(
   (scan: Scan): Scan => (scan.table.kind === "hybrid" ? { ...scan, table: scan.table.hot } : scan),
 );
+
+/** The hot rows among a filter's keys must move, unless a filter of their own rules them out. */
+const withOwnFilters = remembered(addJoinFiltersIn);
 
 export const switchOf = ({ keys, measures }: Aggregate): "aggregation" | "distinct" =>
   measures.length > 0 || keys.length === 0 ? "aggregation" : "distinct";
@@ -205,7 +209,10 @@ export class Sender {
             },
           ];
         const sent = attempt(() =>
-          isAmong(column, this.query(filter.keys, { present: presentIn(filter.keys.input), verdicts: [] })),
+          isAmong(
+            column,
+            this.query(withOwnFilters(filter.keys), { present: presentIn(filter.keys.input), verdicts: [] }),
+          ),
         );
         // A filter only saves work, so one whose conditions the backend cannot apply is left out.
         return sent instanceof Refusal || !this.isExact(sent) ? [] : [sent];

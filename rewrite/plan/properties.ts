@@ -69,15 +69,19 @@ const ORDERLESS = /^(count|sum|avg|min|max|bool_and|bool_or|every|var\w+|stddev\
 
 export const dependsOnOrder = ({ name, over }: Measure): boolean => !ORDERLESS.test(name) || over?.units === "ROWS";
 
+const readsUnknownRows = scans("other");
+
+/** It may be worked out early, and once in the place of many times. */
+export const isSteady = (part: Part): boolean => !isVolatile(part) && !holdsDeferred(part) && !readsUnknownRows(part);
+
 const mayVary: (part: Part) => boolean = anywhere((part) => {
-  if (part.kind === "request") return mayVary(part.unplaced);
-  if (part.kind === "scan") return part.table.kind === "other";
+  if (part.kind === "request") return readsUnknownRows(part.unplaced) || mayVary(part.unplaced);
   if (part.kind === "sort") return dropsRows(part) && !part.settlesTies;
   return measuresOf(part).some(dependsOnOrder);
 });
 
 /** It gives the same when it is worked out a second time, elsewhere in the statement, and it may be worked out early. */
-export const isRepeatable = (part: Part): boolean => !isVolatile(part) && !holdsDeferred(part) && !mayVary(part);
+export const isRepeatable = (part: Part): boolean => isSteady(part) && !mayVary(part);
 
 /** Its last digits depend on the order in which rows are added up. */
 export const sumsFloats = anywhere((part) =>

@@ -37,7 +37,11 @@ const readsCollatedColumn = anywhere((part) => part.kind === "column" && part.or
 /** Places and writes a tidied query. */
 function placed(query: Query, site: Site, names?: readonly string[]): RewrittenSelect {
   const noted: Verdict[] = [];
-  const placement = placeOrReadHeaps(reshape(query, { ...site, note: (verdict) => noted.push(verdict) }), site);
+  const placement = placeOrReadHeaps(
+    query,
+    () => reshape(query, { ...site, note: (verdict) => noted.push(verdict) }),
+    site,
+  );
   const decisions = [...(placement.query ? noted : []), ...placement.verdicts];
   if (!placement.query) return { decisions, fragments: [], mayFallBack: false };
   const fragments: Fragment[] = [];

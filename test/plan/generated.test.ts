@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
+import { documents } from "./generated-documents.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 130);
+const RUNS = Number(process.env.RUNS ?? 143);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole", "changed", "changed_split"];
 
 const KINDS = [
@@ -18,6 +19,7 @@ const KINDS = [
   ["joins of many tables", queries.manyJoins],
   ["joins on more than an equality", queries.unequalJoins],
   ["unfinished reads", queries.unfinishedReads],
+  ["nested documents", documents],
 ];
 
 let site, shops;

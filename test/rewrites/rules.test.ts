@@ -177,8 +177,9 @@ describe("a subquery that stays in PostgreSQL reads only its outer row's partner
     `SELECT d.day, x.* FROM days d, LATERAL (SELECT array_agg(weight ORDER BY id) ${ofDay}) x WHERE d.name = 'Mon'`,
   ])("%s", async (sql) => {
     await gateway.check(sql);
-    expect(await planOf(sql)).not.toMatch(/CTE Scan on once.*loops=\d\d/);
-    expect(await planOf(sql)).toMatch(/Function Scan.*loops=\d\d/);
+    const plan = await planOf(sql);
+    expect(plan).toMatch(/Foreign Scan.*loops=1\)/);
+    expect(plan).not.toMatch(/(CTE Scan on once|Foreign Scan).*loops=\d\d/);
   });
 
   test("a second row is still an error", () =>

@@ -67,3 +67,9 @@ SELECT i.id AS c1, (SELECT sum(sales.amount) AS c1 FROM shop.sales sales WHERE s
 SELECT i.id, (SELECT sum(amount) FROM sales WHERE item < i.id) FROM items i LIMIT 3;
 -- gives
 SELECT i.id AS c1, (SELECT sum(sales.amount) AS c1 FROM shop.sales sales WHERE sales.item < i.id) AS c2 FROM shop.items i LIMIT 3;
+
+-- Lists within lists
+SELECT i.id, (SELECT array_agg(r.n ORDER BY s.id) FROM (SELECT id FROM sales WHERE item = i.id) s
+  LEFT JOIN LATERAL (SELECT count(*) n FROM refunds WHERE sale = s.id) r ON true) FROM items i;
+-- gives
+SELECT i.id AS c1, t_3.c2 AS c2 FROM (shop.items i LEFT JOIN (SELECT t_2.c1 AS c1, array_agg(t_2.c3 ORDER BY t_2.c2) AS c2 FROM (SELECT sales.item AS c1, sales.id AS c2, COALESCE(t.c2, 0) AS c3 FROM (shop.sales sales LEFT JOIN (SELECT refunds.sale AS c1, count(*) AS c2 FROM shop.refunds refunds GROUP BY refunds.sale) t ON t.c1 = sales.id)) t_2 GROUP BY t_2.c1) t_3 ON t_3.c1 = i.id);
