@@ -1,6 +1,7 @@
 // An application mostly asks for recent rows. So each part of a statement that reads a table with reclaimed rows becomes
 // an attempt on the rows that PostgreSQL has kept, with the usual rewrite of that part behind it, as lazy rows.
 import { hasFirstOfEach } from "../optimize/number-first-rows.ts";
+import { holdsSet, limitedBy, withEarlyLimit, withLimitedBranches } from "../place/early-limits.ts";
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { firstRows } from "../place/top-n.ts";
@@ -16,7 +17,6 @@ import {
   unionOf,
   usedBy,
 } from "../plan/columns.ts";
-import { givesSet } from "../plan/may-fail.ts";
 import type { Join, Plan, PlanColumn, Query, Scalar, Scan, Sort, Subquery } from "../plan/nodes.ts";
 import { anywhere, isScalar, isVolatile, readsCold } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
@@ -24,7 +24,6 @@ import { everywhere, inputsOf, mapOperands, mapParts, mapStatement, plansIn, sca
 import { required } from "../postgres/syntax.ts";
 import { attempt, Refusal, refuse } from "../verdict.ts";
 import { type Attempt, leadOf, overLastRow, unlessFilled, unlessReached } from "./attempt.ts";
-import { withEarlyLimit, withLimitedBranches } from "./early-limits.ts";
 import { reachesIn } from "./kept-scans.ts";
 import { type KeyLookup, keyLookupOf } from "./keys.ts";
 import { canBeLazy, lazyRows, readsRecursion, type WriteCold } from "./lazy-rows.ts";
@@ -38,8 +37,6 @@ import { isLimit } from "./sources.ts";
 const MOST_MISSES = 5;
 
 const giveUp = (): never => refuse({ kind: "staysInDatabase", what: "a part that always reads cold rows" });
-
-const holdsSet = anywhere((part) => isScalar(part) && givesSet(part));
 
 const limitsReclaimed = (plan: Plan): boolean => isLimit(plan) && inputsOf(plan).flatMap(inputsOf).some(isReclaimed);
 
@@ -99,17 +96,13 @@ class HotFirst {
     if (last) return this.inParts(last, use);
     if (!inputChain(plan).some((part) => this.keysOf(part).size > 0))
       return (
-        this.paged(plan, use) ?? this.attempted(plan, use) ?? this.inParts(this.limited(plan, withLimitedBranches), use)
+        this.paged(plan, use) ??
+        this.attempted(plan, use) ??
+        this.inParts(limitedBy(withLimitedBranches, plan, this.site), use)
       );
     // Looked up one by one, several tables would each take a request for a reclaimed row.
     const hasPartners = plansIn({ input: plan, outputs: [] }).filter(isReclaimed).length > 1;
     return (hasPartners && (this.attempted(plan, use, "whole") ?? this.paged(plan, use))) || this.inParts(plan, use);
-  }
-
-  private limited(plan: Plan, rule: (sort: Sort) => Sort): Plan {
-    const limited =
-      isLimit(plan) && this.site.switches.top_n && !holdsSet(plan) ? attempt(() => rule(plan as Sort)) : plan;
-    return limited instanceof Refusal ? plan : limited;
   }
 
   private copiedRows(scan: Scan, { isPage }: Use): Scan {
@@ -201,7 +194,7 @@ class HotFirst {
     const alternatives = this.alternativesOf(plan, use);
     const paged = withPagesFirst(
       this.site,
-      this.limited(alternatives?.node ?? plan, withEarlyLimit),
+      limitedBy(withEarlyLimit, alternatives?.node ?? plan, this.site),
       this.keptPages,
       read,
       this.write,

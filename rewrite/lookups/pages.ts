@@ -1,5 +1,6 @@
 // A page is the few rows that a limit keeps. Where other tables only add to those rows, the page is found first. Each such
 // table then takes at most one request, for all of the page's keys together.
+
 import { rowsOf } from "../place/estimates.ts";
 import type { Site } from "../place/site.ts";
 import { call, fenced, filter, integer, integerOf, newColumn, operator, readShared, test } from "../plan/build.ts";
@@ -9,6 +10,7 @@ import type { Plan, PlanColumn, Query, Scalar, Scan, Sort } from "../plan/nodes.
 import { boundOf, holdsSubquery, isScalar } from "../plan/properties.ts";
 import { mapOwnScalars, mapParts, mapQuery, mapSubqueries, substitute } from "../plan/traverse.ts";
 import { required } from "../postgres/syntax.ts";
+import { refuse } from "../verdict.ts";
 import { leadOf, overLastRow } from "./attempt.ts";
 import { countOf, innerColumnsOf, reachThrough } from "./kept-scans.ts";
 import { canBeLazy, lazyRows, type WriteCold } from "./lazy-rows.ts";
@@ -65,6 +67,9 @@ function isFoundByKey(source: Source): boolean {
   return keys?.some((key) => key.every((name) => given.includes(name))) ?? false;
 }
 
+/** Each row of a page goes through all the rows that are fetched for the page. Past so many pairs, the usual rewrite is faster. */
+const MOST_PAIRS = 250_000;
+
 /** A table that is joined to a page by one of its columns. */
 interface Partner {
   readonly source: Source;
@@ -87,9 +92,11 @@ function partnerOf(site: Site, source: Source, page: Page, inner: Columns): Part
     const rows = rowsOf(filter(own, [tie])) * page.rows;
     if (rows > FEW_FOUND_ROWS || !canBeLazy(own, scan.columns)) continue;
     // Where each row of the page is likely to find enough hot rows, it is better not to ask for the others.
-    const taken = reachThrough(site, source, page.source, inner) ? undefined : rowsTaken(source);
-    if (taken === undefined || missedShare(filter(own, [tie]), taken) * page.rows > 1 / 2)
-      return { source, page, tie, column, pageColumn, rows };
+    const mayBeHot = reachThrough(site, source, page.source, inner) !== undefined;
+    const taken = mayBeHot ? undefined : rowsTaken(source);
+    if (taken !== undefined && missedShare(filter(own, [tie]), taken) * page.rows <= 1 / 2) continue;
+    if (!mayBeHot && rows * page.rows > MOST_PAIRS) refuse({ kind: "costsMore", what: "a page's partners" });
+    return { source, page, tie, column, pageColumn, rows };
   }
   return undefined;
 }

@@ -41,7 +41,8 @@ import {
 } from "../plan/traverse.ts";
 import { applied } from "../verdict.ts";
 import type { RuleContext } from "./context.ts";
-import { byExtremes, isSorted, joinedToAskedValues, type Link, type Untied, untied } from "./ties.ts";
+import { isSorted } from "./row-order.ts";
+import { byExtremes, joinedToAskedValues, type Link, type Untied, untied } from "./ties.ts";
 
 /** The join works out the subquery for rows that PostgreSQL would not have reached. */
 const mayFailInSomeRow = anywhere((part) => isScalar(part) && isFallible(part) && columnsIn(part).size > 0);

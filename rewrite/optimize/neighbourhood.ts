@@ -9,6 +9,8 @@ import { groupAlike } from "../plan/types.ts";
 const MOST_PARTNERS = 2;
 const LONGEST_CHAIN = 3;
 
+const isPinned = (plan: Plan): boolean => plan.kind === "shared" && plan.isPinned === true && !readsCold(plan);
+
 /** The operand and the query of a test that a column is among a query's keys. */
 export function semiJoinOf(condition: Scalar): { column: PlanColumn; keys: Query } | undefined {
   if (condition.kind !== "subquery" || condition.form !== "any" || condition.test?.operator !== "=") return undefined;
@@ -33,6 +35,7 @@ export class Neighbourhood {
         this.conditions.push(...part.conditions);
         part.inputs.forEach(enter);
       } else if (part.kind === "outerJoin" && part.join === "left") enter(part.left);
+      else if (part.kind === "sort" && part.distinctOn && !part.limit) enter(part.input);
       else for (const column of columnsOf(part)) this.owners.set(column, part);
     };
     enter(plan);
@@ -46,7 +49,8 @@ export class Neighbourhood {
   /** The column's relation, narrowed by its own conditions and by those of the relations that it is joined to in turn. */
   private narrowed(key: PlanColumn, passed: Set<Plan>, barred: Columns, depth: number, mayBeCold: boolean) {
     const owner = this.owners.get(key);
-    if (!owner || passed.has(owner) || barred.has(key) || !standsAlone(owner) || !isRepeatable(owner)) return undefined;
+    if (!owner || passed.has(owner) || barred.has(key) || !standsAlone(owner)) return undefined;
+    if (!isRepeatable(owner) && !isPinned(owner)) return undefined;
     const isCold = readsCold(owner);
     if (isCold && (!mayBeCold || owner.kind !== "scan")) return undefined;
     passed.add(owner);
@@ -72,7 +76,8 @@ export class Neighbourhood {
     const equal = this.equalTo(column);
     const semiJoins = this.conditions.flatMap((condition) => {
       const found = semiJoinOf(condition);
-      return found && equal.includes(found.column) && isRepeatable(condition) ? [found.keys] : [];
+      if (!found || !equal.includes(found.column)) return [];
+      return isRepeatable(condition) || isPinned(found.keys.input) ? [found.keys] : [];
     });
     const partners: Query[] = [];
     for (const key of equal) {

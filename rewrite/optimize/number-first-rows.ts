@@ -1,52 +1,14 @@
 // Turns `LATERAL (… ORDER BY … LIMIT n)`, and a subquery for one first row, into a join with the first rows of each key.
 // As written, each outer row would take a request or a scan.
 
-import { integerOf, isCall, join } from "../plan/build.ts";
-import { type Columns, columnsIn, columnsOf, isSubset, outerColumnsOf, readsOnly, unionOf } from "../plan/columns.ts";
+import { isCall, join } from "../plan/build.ts";
+import { columnsIn, columnsOf, isSubset, outerColumnsOf, unionOf } from "../plan/columns.ts";
 import type { Aggregate, Plan, Project, Query, Scalar } from "../plan/nodes.ts";
-import {
-  anywhere,
-  dependsOnOrder,
-  holdsSubquery,
-  isNullWith,
-  isRepeatable,
-  mayFail,
-  readsCold,
-} from "../plan/properties.ts";
-import { hybridOf, leadsIndex } from "../plan/tables.ts";
-import { everywhere, mapOperands, mapOwnScalars, plansIn } from "../plan/traverse.ts";
+import { anywhere, dependsOnOrder, holdsSubquery, isNullWith, mayFail } from "../plan/properties.ts";
+import { everywhere, inputsOf, mapOperands, mapOwnScalars } from "../plan/traverse.ts";
 import type { RuleContext } from "./context.ts";
-import { isSorted, untied } from "./ties.ts";
-
-/** The heap has all rows, and an index that may find the first ones at once. */
-function isIndexedInHeap(input: Plan, values: readonly Scalar[]): boolean {
-  return plansIn({ input, outputs: [] }).some((plan) => {
-    if (plan.kind !== "scan" || hybridOf(plan.table)?.writable?.reclaimedRows !== 0) return false;
-    return plan.columns.some((column) => values.includes(column) && leadsIndex(plan.table, column.name));
-  });
-}
-
-/** The first rows for every value of the ties to the `outer` columns, and the conditions that join them to those. */
-function firstOfEach(plan: Plan, outer: Columns, most: number): { rows: Plan; conditions: Scalar[] } | undefined {
-  if (plan.kind !== "sort" || plan.offset || plan.distinctOn || plan.withTies || !readsCold(plan)) return undefined;
-  const [each = 0, found] = [integerOf(plan.limit), untied(plan.input)];
-  if (!found?.links.length || each < 1 || each > most || !isSubset(outerColumnsOf(plan), outer)) return undefined;
-  const [ties, order] = [found.links.map(({ inner }) => inner), plan.keys.map(({ value }) => value)];
-  const isPlain = (value: Scalar) => readsOnly(value, columnsOf(found.rows)) && isRepeatable(value) && !mayFail(value);
-  const isKey = (value: Scalar) => value.kind === "column";
-  if (
-    order.length === 0 ||
-    !order.every(isPlain) ||
-    !ties.every(isKey) ||
-    isIndexedInHeap(found.rows, [...ties, ...order.slice(0, 1)])
-  )
-    return undefined;
-  const keys = [...ties.map((value) => ({ value, descending: false, nullsFirst: false })), ...plan.keys];
-  return {
-    rows: { kind: "sort", input: found.rows, keys, distinctOn: ties, each },
-    conditions: found.links.map(({ inner, restate }) => restate(inner)),
-  };
-}
+import { isSorted } from "./row-order.ts";
+import { firstOfEach } from "./ties.ts";
 
 /** Whether the rule can join a part that runs for each outer row. */
 export const hasFirstOfEach = (plan: Plan): boolean =>
@@ -70,12 +32,13 @@ function withSubqueriesJoined(plan: Project | Aggregate): Plan {
 }
 
 function joinedToFirstRows(plan: Plan, most: number): Plan {
+  if (inputsOf(plan).slice(0, 1).some(isSorted)) return plan;
   if (plan.kind === "outerJoin") {
     const first = plan.join === "left" && firstOfEach(plan.right, columnsOf(plan.left), most);
     return first ? { ...plan, right: first.rows, conditions: [...plan.conditions, ...first.conditions] } : plan;
   }
   if (plan.kind === "project" || plan.kind === "aggregate")
-    return holdsSubquery(plan) && !isSorted(plan.input) ? withSubqueriesJoined(plan) : plan;
+    return holdsSubquery(plan) ? withSubqueriesJoined(plan) : plan;
   if (plan.kind !== "join" || !plan.inputs.some(({ kind }) => kind === "sort")) return plan;
   const firsts = plan.inputs.map((input) => firstOfEach(input, unionOf(plan.inputs.map(columnsOf)), most));
   const inputs = plan.inputs.map((input, at) => firsts[at]?.rows ?? input);

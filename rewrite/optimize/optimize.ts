@@ -11,9 +11,10 @@ import { groupSetOperations } from "./group-set-operations.ts";
 import { guardValues } from "./guard-values.ts";
 import { inlineProjections } from "./inline-projections.ts";
 import { numberFirstRows } from "./number-first-rows.ts";
-import { orderInAggregates } from "./order-in-aggregates.ts";
+
 import { pruneColumns } from "./prune-columns.ts";
 import { pushFilters } from "./push-filters.ts";
+import { sortLate } from "./sort-late.ts";
 import { splitOr } from "./split-or.ts";
 import { uniteOrJoins } from "./unite-or-joins.ts";
 
@@ -34,7 +35,7 @@ const TIDYING_RULES: readonly Rule[] = [
 const RESHAPING_RULES: readonly Rule[] = [
   expandRowComparisons,
   fuseAggregates,
-  orderInAggregates,
+  sortLate,
   numberFirstRows,
   decorrelate,
   expandAverages,
@@ -44,6 +45,7 @@ const RESHAPING_RULES: readonly Rule[] = [
   uniteOrJoins,
   pushFilters,
   filterShared,
+
   pruneColumns,
 ];
 

@@ -1,5 +1,5 @@
 // What the rules that turn subqueries into joins must know: how a subquery is tied to the outer rows.
-import { anyOf, asJoin, columnFor, isCall, join, measure, operator, test } from "../plan/build.ts";
+import { anyOf, asJoin, columnFor, integerOf, isCall, join, measure, operator, test } from "../plan/build.ts";
 import {
   type Columns,
   columnsIn,
@@ -21,9 +21,11 @@ import {
   isSteady,
   MIRRORED,
   mayFail,
+  readsCold,
   rejectsNulls,
 } from "../plan/properties.ts";
-import { inputsOf, mapOperands, scalarsOf, substitute } from "../plan/traverse.ts";
+import { hybridOf, leadsIndex } from "../plan/tables.ts";
+import { mapOperands, plansIn, scalarsOf, substitute } from "../plan/traverse.ts";
 import { equalMeansSame, groupAlike, isOrdinal } from "../plan/types.ts";
 
 export interface Link {
@@ -34,14 +36,6 @@ export interface Link {
 }
 
 const mayFindSeveralRows = anywhere((part) => part.kind === "subquery" && isFallible(part) && columnsIn(part).size > 0);
-
-/** Whether the rows come in an order, from a sort or a window, that a join would lose. */
-export function isSorted(plan: Plan): boolean {
-  if (plan.kind === "sort") return plan.keys.length > 0 || isSorted(plan.input);
-  if (plan.kind === "window") return true;
-  if (plan.kind === "shared") return isSorted(plan.shared.query.input);
-  return (plan.kind === "project" || plan.kind === "join") && inputsOf(plan).some(isSorted);
-}
 
 /** For a comparison of two `sides` that group alike, one of which reads only these columns and the other none. */
 function linkOf(tie: Scalar, sides: readonly Scalar[] | undefined, own: Columns): Link | undefined {
@@ -62,6 +56,13 @@ function liftingTies(plan: Plan, own: Columns, ties: Scalar[]): Plan {
   const lifted = (input: Plan) => liftingTies(input, own, ties);
   if (plan.kind === "outerJoin") return plan.join === "left" ? { ...plan, left: lifted(plan.left) } : plan;
   if (plan.kind === "project") return scalarsOf(plan).some(givesSet) ? plan : { ...plan, input: lifted(plan.input) };
+  if (plan.kind === "sort" && plan.orderIsUnused) {
+    const first = firstOfEach(plan, outerColumnsOf(plan), Number.POSITIVE_INFINITY);
+    const isTie = (condition: Scalar) => !isSubset(columnsIn(condition), own);
+    if (!first?.conditions.every(isTie)) return plan;
+    ties.push(...first.conditions);
+    return first.rows;
+  }
   if (plan.kind !== "join") return plan;
   const found = plan.conditions.filter((condition) => !isSubset(columnsIn(condition), own));
   ties.push(...found);
@@ -84,6 +85,40 @@ export function untied(plan: Plan): Untied | undefined {
   const found = tiesOf(plan);
   const links = found?.ties.map((tie) => linkOf(tie, equated(tie), columnsOf(plan)));
   return found && links?.every((link) => link !== undefined) ? { rows: found.rows, links } : undefined;
+}
+
+/** The heap has all rows, and an index that may find the first ones at once. */
+function isIndexedInHeap(input: Plan, values: readonly Scalar[]): boolean {
+  return plansIn({ input, outputs: [] }).some((plan) => {
+    if (plan.kind !== "scan" || hybridOf(plan.table)?.writable?.reclaimedRows !== 0) return false;
+    return plan.columns.some((column) => values.includes(column) && leadsIndex(plan.table, column.name));
+  });
+}
+
+/** The first rows for every value of the ties to the `outer` columns, and the conditions that join them to those. */
+export function firstOfEach(
+  plan: Plan,
+  outer: Columns,
+  most: number,
+): { rows: Plan; conditions: Scalar[] } | undefined {
+  if (plan.kind !== "sort" || plan.offset || plan.distinctOn || plan.withTies || !readsCold(plan)) return undefined;
+  const [each = 0, found] = [integerOf(plan.limit), untied(plan.input)];
+  if (!found?.links.length || each < 1 || each > most || !isSubset(outerColumnsOf(plan), outer)) return undefined;
+  const [ties, order] = [found.links.map(({ inner }) => inner), plan.keys.map(({ value }) => value)];
+  const isPlain = (value: Scalar) => readsOnly(value, columnsOf(found.rows)) && isRepeatable(value) && !mayFail(value);
+  const isKey = (value: Scalar) => value.kind === "column";
+  if (
+    order.length === 0 ||
+    !order.every(isPlain) ||
+    !ties.every(isKey) ||
+    isIndexedInHeap(found.rows, [...ties, ...order.slice(0, 1)])
+  )
+    return undefined;
+  const keys = [...ties.map((value) => ({ value, descending: false, nullsFirst: false })), ...plan.keys];
+  return {
+    rows: { kind: "sort", input: found.rows, keys, distinctOn: ties, each, orderIsUnused: true },
+    conditions: found.links.map(({ inner, restate }) => restate(inner)),
+  };
 }
 
 /** For ties of which none is an equality, as a period's bounds are: the rows joined to each value that the outer rows ask for. */

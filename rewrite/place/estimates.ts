@@ -165,14 +165,32 @@ function joinShare(pairs: readonly (readonly [PlanColumn, PlanColumn])[], lookup
   return links.reduce((all, { share }) => all * share, 1);
 }
 
+/** For a condition such as `rank <= 3` on a window's rows: the keys of its partitions, and the rows that it keeps of each. */
+export function rankLimitOf(plan: Plan, condition: Scalar): { partition: readonly Scalar[]; each: number } | undefined {
+  const { column, operator = "", value } = (plan.kind === "window" && boundOf(condition)) || {};
+  const rank = plan.kind === "window" ? plan.measures.find((one) => one.column === column) : undefined;
+  const bound = integerOf(value);
+  if (!rank?.over || bound === undefined || !/^(row_number|rank|dense_rank)$/.test(rank.name)) return undefined;
+  const each = { "=": 1, "<=": bound, "<": bound - 1 }[operator];
+  return each === undefined ? undefined : { partition: rank.over.partition, each };
+}
+
+function withOwn(input: Plan, conditions: readonly Scalar[]): Estimate {
+  const given = estimateOf(input);
+  const limits = conditions.map((one) => rankLimitOf(input, one));
+  const kept = limits.map((limit) => (limit ? groupsOf(limit.partition, given) * limit.each : given.rows));
+  return filtered(
+    thinned(given, Math.max(Math.min(given.rows, ...kept), 1) / given.rows),
+    conditions.filter((_, at) => !limits[at]),
+  );
+}
+
 function joined(inputs: readonly Plan[], conditions: readonly Scalar[]): Estimate {
   let rest = conditions;
   const sides = inputs.map((input) => {
     const own = rest.filter((condition) => isSubset(columnsIn(condition), columnsOf(input)));
     rest = rest.filter((condition) => !own.includes(condition));
-    return inputs.length > 1 && input.kind !== "join"
-      ? estimateOf(withOwnConditions(input, own))
-      : filtered(estimateOf(input), own);
+    return inputs.length > 1 && input.kind !== "join" ? estimateOf(withOwnConditions(input, own)) : withOwn(input, own);
   });
   const [only, another] = sides;
   if (only && !another) return filtered(only, rest);

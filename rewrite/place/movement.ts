@@ -6,7 +6,6 @@ import { call, loneScanOf, operator } from "../plan/build.ts";
 import { type Columns, givenBy } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Join, Moved, Plan, PlanColumn, Scalar, Scan } from "../plan/nodes.ts";
-import { isRepeatable } from "../plan/properties.ts";
 import type { HybridTable, LocalTable } from "../plan/tables.ts";
 import { areAlike } from "../plan/types.ts";
 import { displayTable } from "../quote.ts";
@@ -32,7 +31,7 @@ export function labelOf(plan: Plan): string {
 export function movedColumns({ switches }: Site, relation: Plan, needed: Columns): PlanColumn[] {
   const [label, table, columns] = [labelOf(relation), loneScanOf(relation)?.table, givenBy(relation, needed)];
   if (!switches.data_movement) refuse(switchedOff("data_movement"));
-  if (!isRepeatable(relation)) refuse({ kind: "unrepeatable", what: label });
+
   const fixed = columns.find((column) => !isMovable(column));
   if (fixed) refuse({ kind: "unsupported", what: `the type or collation of the column ${fixed.name} of ${label}` });
   const rows = rowsOf(relation);

@@ -1,12 +1,12 @@
 // A subquery that stays in PostgreSQL would read all of a request's rows for each outer row, since they have no index. This
 // joins each outer row to arrays of just its partners, and has the subquery read those. All else in it runs as it did.
 
-import { isSorted } from "../optimize/ties.ts";
+import { isSorted } from "../optimize/row-order.ts";
 import { call, columnFor, filter, join, measure, newColumn, test } from "../plan/build.ts";
 import { columnsOf, readsOnly, standsAlone } from "../plan/columns.ts";
 import { equalColumns } from "../plan/equalities.ts";
 import type { Join, Plan, PlanColumn, Query, Request, Scalar } from "../plan/nodes.ts";
-import { anywhere, holdsDeferred, isRepeatable, mayFail } from "../plan/properties.ts";
+import { anywhere, holdsDeferred, isSteady, mayFail } from "../plan/properties.ts";
 import { mapOperands, mapOwnScalars, mapParts, mapPlans, mapQuery } from "../plan/traverse.ts";
 import { isCommonName, typeSql } from "../plan/types.ts";
 import { required } from "../postgres/syntax.ts";
@@ -93,8 +93,8 @@ class Nesting {
   }
 }
 
-/** A join would lose the order of sorted rows, and might work out the others more often. */
-const canBeJoined = (outer: Plan): boolean => standsAlone(outer) && !isSorted(outer) && isRepeatable(outer);
+/** A join would lose the order of sorted rows. */
+const canBeJoined = (outer: Plan): boolean => standsAlone(outer) && !isSorted(outer) && isSteady(outer);
 
 function withDependentInputs(plan: Join): Plan {
   const [own, dependent] = [plan.inputs.filter(standsAlone), plan.inputs.filter((input) => !standsAlone(input))];

@@ -5,19 +5,20 @@ import { asJoin, columnFor, join, loneScanOf, readShared, scalarSubquery } from 
 import { columnsInAll, columnsOf, standsAlone } from "../plan/columns.ts";
 import type { Plan, Query, Request, Scalar, SharedQuery } from "../plan/nodes.ts";
 import {
-  anywhere,
   holdsDeferred,
   isRepeatable,
-  isScalar,
   isValue,
   readsCold,
   readsHostRows,
+  rescansColdRows,
   sumsFloats,
 } from "../plan/properties.ts";
 import { everywhere, mapOperands, mapParts, mapQuery, remembered } from "../plan/traverse.ts";
 import type { Verdict } from "../verdict.ts";
 import { costOf } from "./costs.ts";
+import { addsColdValues, limitedBy, withEarlyLimit } from "./early-limits.ts";
 import { nestPartners } from "./nest-partners.ts";
+import { pinLimits } from "./pin-limits.ts";
 import { plansRunFor } from "./placed-plans.ts";
 import { Placer } from "./placer.ts";
 import { isPlainFilter } from "./plain-filters.ts";
@@ -106,12 +107,15 @@ class EarlyResults {
 const isPlainScan = ({ cold }: Request): boolean =>
   loneScanOf(cold) !== undefined && asJoin(cold).conditions.every(isPlainFilter);
 
-const rescansColdRows = anywhere((part) => !isScalar(part) && !standsAlone(part) && readsCold(part));
-
 /** `statement` means the same as the `written` one, which stays where nothing is gained. */
 export function place(statement: Query, written: Query, site: Site): Placement {
   const pruning: Verdict[] = [];
-  const pruned = everywhere((plan) => withPrunedTiers(site, plan, (verdict) => pruning.push(verdict)))(statement);
+  const limited = everywhere((plan) =>
+    plan.kind === "sort" && addsColdValues(plan.input) ? limitedBy(withEarlyLimit, plan, site) : plan,
+  )(statement);
+  const pruned = everywhere((plan) => withPrunedTiers(site, plan, (verdict) => pruning.push(verdict)))(
+    pinLimits(limited, site),
+  );
   const placer = new Placer(site);
   const query = placer.query(new EarlyResults(placer).query(addJoinFilters(pruned)));
   const plans = plansRunFor(query);

@@ -23,6 +23,7 @@ import {
   dropsRows,
   holdsDeferred,
   holdsSubquery,
+  isRepeatable,
   isScalar,
   isValue,
   isVolatile,
@@ -63,6 +64,8 @@ export const switchOf = ({ keys, measures }: Aggregate): "aggregation" | "distin
 export interface Sending {
   readonly present: Columns;
   readonly verdicts: Verdict[];
+  /** Only a join filter's keys are being sent, which neither a fallback nor a hot side works out again. */
+  readonly isFilter?: boolean;
 }
 
 const isOwnFilter = (condition: Scalar, input: Plan): boolean =>
@@ -166,6 +169,7 @@ export class Sender {
   private moved(relation: Plan, needed: Columns, sending: Sending, preconditions: readonly Scalar[] = []): Moved {
     const rows = this.narrowed(relation, needed);
     const columns = movedColumns(this.site, rows, needed);
+    if (!sending.isFilter && !isRepeatable(relation)) refuse({ kind: "unrepeatable", what: labelOf(relation) });
     sending.verdicts.push(applied(`data movement of ${labelOf(rows)}`));
     const source = this.dimensions.inPlan(rows);
     return {
@@ -211,7 +215,11 @@ export class Sender {
         const sent = attempt(() =>
           isAmong(
             column,
-            this.query(withOwnFilters(filter.keys), { present: presentIn(filter.keys.input), verdicts: [] }),
+            this.query(withOwnFilters(filter.keys), {
+              present: presentIn(filter.keys.input),
+              verdicts: [],
+              isFilter: true,
+            }),
           ),
         );
         // A filter only saves work, so one whose conditions the backend cannot apply is left out.

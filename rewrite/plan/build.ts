@@ -12,6 +12,7 @@ import type {
   Scalar,
   Scan,
   SharedQuery,
+  SharedScan,
   Subquery,
 } from "./nodes.ts";
 import { choiceType, functionType, nullIfType, operatorType, UNTYPED } from "./result-types.ts";
@@ -196,7 +197,7 @@ export function loneScanOf(plan: Plan): Scan | undefined {
 export const fenced = (input: Plan): Plan => ({ kind: "sort", input, keys: [], offset: integer(0), settlesTies: true });
 
 /** Reads the shared query under these columns. */
-export const readShared = (shared: SharedQuery, columns: readonly PlanColumn[]): Plan => ({
+export const readShared = (shared: SharedQuery, columns: readonly PlanColumn[]): SharedScan => ({
   kind: "shared",
   shared,
   columns,

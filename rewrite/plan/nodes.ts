@@ -223,15 +223,20 @@ export interface Aggregate {
   readonly partialOf?: Aggregate;
 }
 
+interface GivesOrder {
+  /** Its rows are sorted again further up, if their order matters at all. */
+  readonly orderIsUnused?: boolean | undefined;
+}
+
 /** Adds columns to its input's. */
-export interface Window {
+export interface Window extends GivesOrder {
   readonly kind: "window";
   readonly input: Plan;
   readonly measures: readonly Measure[];
 }
 
 /** ORDER BY, DISTINCT ON, LIMIT and OFFSET. Each may be absent. */
-export interface Sort {
+export interface Sort extends GivesOrder {
   readonly kind: "sort";
   readonly input: Plan;
   readonly keys: readonly SortKey[];
@@ -262,8 +267,10 @@ export interface SharedQuery {
   readonly unplaced?: Query;
 }
 
-export interface SharedScan {
+export interface SharedScan extends GivesOrder {
   readonly kind: "shared";
+  /** Join filters may read it too, even if it is not repeatable: they are in the same statement, and a fallback has none. */
+  readonly isPinned?: boolean;
   readonly shared: SharedQuery;
   readonly columns: readonly PlanColumn[];
 }

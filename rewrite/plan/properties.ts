@@ -1,7 +1,7 @@
 // What is true of a part of the plan, and of all that is in it: its subqueries and the shared queries that it reads too.
 import { MIRRORED as MIRRORED_COMPARISONS } from "../expressions/comparison.ts";
 import { argsOf, isCall } from "./build.ts";
-import { type Columns, columnsIn } from "./columns.ts";
+import { type Columns, columnsIn, standsAlone } from "./columns.ts";
 import { functionIsPartial, givesSet, isFallible, isPartial } from "./may-fail.ts";
 import type { Measure, Plan, Query, Scalar, Sort } from "./nodes.ts";
 import { inputsOf, operandsOf, remembered, scalarsOf } from "./traverse.ts";
@@ -30,6 +30,9 @@ const scans = (...kinds: string[]) => anywhere((part) => part.kind === "scan" &&
 
 /** It reads rows that the backend holds, and is yet to be placed. */
 export const readsCold = scans("hybrid", "cold");
+
+/** It reads cold rows for each row of an outer query. */
+export const rescansColdRows = anywhere((part) => !isScalar(part) && !standsAlone(part) && readsCold(part));
 
 /** It reads rows that only PostgreSQL has. */
 export const readsHostRows = anywhere((part) =>

@@ -239,17 +239,15 @@ export function mapStatement(
   const main = change(statement);
   if (all.length === 0) return main;
   const changed = new Map(all.toReversed().map((shared) => [shared, change(shared.query, shared)]));
-  const linked = new Map<SharedQuery, SharedQuery>();
-  const link = (query: Query) =>
-    mapPlans(query, (plan) => {
-      const shared = plan.kind === "shared" && linked.get(plan.shared);
-      return shared ? reread(plan, shared) : plan;
-    });
-  for (const shared of all) {
+  const linked = remembered((shared: SharedQuery): SharedQuery => {
     const query = link(changed.get(shared) ?? shared.query);
-    if (query !== shared.query) linked.set(shared, { ...shared, query });
-  }
-  return linked.size > 0 ? link(main) : main;
+    return query === shared.query ? shared : { ...shared, query };
+  });
+  const link = (query: Query): Query =>
+    mapPlans(query, (plan) =>
+      plan.kind === "shared" && linked(plan.shared) !== plan.shared ? reread(plan, linked(plan.shared)) : plan,
+    );
+  return main === statement && all.every((shared) => changed.get(shared) === shared.query) ? main : link(main);
 }
 
 /** A rule that changes each node of a statement by itself, the innermost first. */

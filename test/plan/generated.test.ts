@@ -3,9 +3,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
 import { documents } from "./generated-documents.ts";
+import { limitedSources } from "./generated-limits.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 143);
+const RUNS = Number(process.env.RUNS ?? 156);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole", "changed", "changed_split"];
 
 const KINDS = [
@@ -20,6 +21,7 @@ const KINDS = [
   ["joins on more than an equality", queries.unequalJoins],
   ["unfinished reads", queries.unfinishedReads],
   ["nested documents", documents],
+  ["sorted and limited sources", limitedSources],
 ];
 
 let site, shops;

@@ -1,15 +1,17 @@
 // Applies a sort's limit below the nodes that only add to each row, so that those run for a page of rows and no more.
 
-import { firstRows } from "../place/top-n.ts";
 import { builtIn, integer, join, loneScanOf, measure, newColumn } from "../plan/build.ts";
 import { type Columns, columnsIn, columnsOf, givenBy, isSubset, NO_COLUMNS, unionOf, usedBy } from "../plan/columns.ts";
 import { givesSet } from "../plan/may-fail.ts";
 import type { Aggregate, Plan, PlanColumn, Scalar, Sort, SortKey } from "../plan/nodes.ts";
-import { holdsSubquery, readsCold } from "../plan/properties.ts";
+import { anywhere, holdsSubquery, isScalar, readsCold } from "../plan/properties.ts";
+import { hybridOf } from "../plan/tables.ts";
 import { scalarsOf, substitute } from "../plan/traverse.ts";
 import { areAlike } from "../plan/types.ts";
 import { required } from "../postgres/syntax.ts";
-import { reclaimedOf } from "./reach.ts";
+import { attempt, Refusal } from "../verdict.ts";
+import type { Site } from "./site.ts";
+import { firstRows } from "./top-n.ts";
 
 /** The keys as they read below a node that gives its columns from these values. A constant orders nothing. */
 const restated = (keys: readonly SortKey[], values: ReadonlyMap<PlanColumn, Scalar>): SortKey[] =>
@@ -26,7 +28,7 @@ function firstOfGroups(rows: Plan, { keys }: Aggregate, used: Columns, first: (r
   if (!scan) return undefined;
   const grouped = scan.columns.filter((column) => keys.some(({ value }) => value === column));
   const isGrouped = (key: readonly string[]) => key.every((name) => grouped.some((column) => column.name === name));
-  if (reclaimedOf(scan)?.spanningKeys.some(isGrouped)) return first(rows);
+  if (hybridOf(scan.table)?.reclaimed?.spanningKeys.some(isGrouped)) return first(rows);
   const isLikely = scan.table.kind === "local" && scan.table.uniqueKeys?.some(isGrouped);
   if (!isLikely || !givenBy(scan, used).every((column) => grouped.includes(column))) return undefined;
   // Another table's key may be null, or have been dropped. So equal rows count once towards the limit, and are then repeated.
@@ -83,4 +85,22 @@ export function withLimitedBranches(sort: Sort): Sort {
     return isPlain ? { ...branch, input: firstRows({ ...sort, keys: order })(branch.input) } : branch;
   });
   return { ...sort, input: { ...union, branches } };
+}
+
+export const holdsSet = anywhere((part) => isScalar(part) && givesSet(part));
+
+/** The plan under one of these rules, if it is a limit that they suit. */
+export function limitedBy(rule: (sort: Sort) => Sort, plan: Plan, { switches }: Site): Plan {
+  const isPlain = plan.kind === "sort" && plan.limit && switches.top_n && !holdsSet(plan);
+  const limited = isPlain ? attempt(() => rule(plan)) : plan;
+  return limited instanceof Refusal ? plan : limited;
+}
+
+/** Whether a left join or a subquery adds cold rows' values to each of some other rows. */
+export function addsColdValues(plan: Plan): boolean {
+  if (plan.kind === "outerJoin") return readsCold(plan.right) || addsColdValues(plan.left);
+  return (
+    (plan.kind === "project" || plan.kind === "aggregate") &&
+    (scalarsOf(plan).some(readsCold) || addsColdValues(plan.input))
+  );
 }
