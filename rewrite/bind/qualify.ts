@@ -39,7 +39,7 @@ import {
 } from "./name-scope.ts";
 import { outputName } from "./output-name.ts";
 import { mergedColumn } from "./using.ts";
-import { namedRow, rowReadBy, wholeRowNames, withinSubquery } from "./whole-rows.ts";
+import { rowFor, rowReadBy, wholeRowNames, withinSubquery } from "./whole-rows.ts";
 
 interface NamedRelation extends TableName {
   readonly columns: readonly { readonly name: string; readonly declared?: string }[];
@@ -159,7 +159,10 @@ class Qualifier {
     const relation = names && findPlainRow(scope, names);
     return (
       relation && {
-        FuncCall: { ...this.expression(rest, scope), args: [namedRow(relation), ...this.expression(others, scope)] },
+        FuncCall: {
+          ...this.expression(rest, scope),
+          args: [rowFor(call, relation), ...this.expression(others, scope)],
+        },
       }
     );
   }

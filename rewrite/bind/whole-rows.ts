@@ -1,6 +1,6 @@
 // A whole row has a type that the plan does not know. Where it only becomes JSON, a row of its columns takes its place.
 import type { FuncCall, Node, SelectStmt } from "libpg-query";
-import { bodyOf, builtInName, findAll, nameNodes, namesOf, targetsOf } from "../postgres/syntax.ts";
+import { bodyOf, builtInName, findAll, integerNode, nameNodes, namesOf, targetsOf } from "../postgres/syntax.ts";
 import type { VisibleRelation } from "./name-scope.ts";
 
 /** Of a row, these functions use only its fields' names and values, and not its type. */
@@ -32,7 +32,7 @@ export function withinSubquery(call: FuncCall): Node | undefined {
 }
 
 /** A subquery of one row, whose fields have `colnames`. */
-export function namedRow({ columns, presence }: VisibleRelation): Node {
+function namedRow({ columns, presence }: VisibleRelation): Node {
   const fields = {
     args: columns.map(({ node }) => ({ ...node })),
     colnames: nameNodes(...columns.map(({ name }) => name)),
@@ -43,3 +43,7 @@ export function namedRow({ columns, presence }: VisibleRelation): Node {
   };
   return { SubLink: { subLinkType: "EXPR_SUBLINK", subselect: { SelectStmt: select } } };
 }
+
+/** What takes the row's place in the call. `count` asks only whether there is one. */
+export const rowFor = ({ funcname }: FuncCall, relation: VisibleRelation): Node =>
+  builtInName(funcname) === "count" ? { ...(relation.presence ?? integerNode(1)) } : namedRow(relation);
