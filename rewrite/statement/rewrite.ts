@@ -16,8 +16,8 @@ import type { Query } from "../plan/nodes.ts";
 import { anywhere, statesCollation } from "../plan/properties.ts";
 import { hybridOf } from "../plan/tables.ts";
 import { plansInStatement } from "../plan/traverse.ts";
-import { identifier } from "../postgres/parse.ts";
 import { applied, refuse, type Verdict } from "../verdict.ts";
+import { definitionSql, overRecursiveRows } from "./recursive-rows.ts";
 
 export interface RewrittenSelect {
   readonly decisions: readonly Verdict[];
@@ -98,17 +98,6 @@ function tidied({ query, names }: Statement, site: Site, noted: Verdict[]): Stat
   return { query: tidy(query, { ...site, note: (verdict) => noted.push(verdict) }), names };
 }
 
-/** A recursive statement is rewritten only if all its parts can try the hot rows first. */
-function rewriteRecursion({ name, columns, operator, parts }: Recursion, site: Site): RewrittenSelect | undefined {
-  const header = `${identifier(name)}${columns.length > 0 ? ` (${columns.map(identifier).join(", ")})` : ""}`;
-  return withHotRowsFirst(
-    parts.map((part) => tidied(part, site, [])),
-    site,
-    (locks, [first, next, main]) =>
-      after(`WITH RECURSIVE ${locks}, ${header} AS ((${first}) ${operator} (${next}))`, main),
-  );
-}
-
 function rewritePlain(bound: Statement, site: Site): RewrittenSelect {
   const noted: Verdict[] = [];
   const { query, names } = tidied(bound, site, noted);
@@ -117,6 +106,17 @@ function rewritePlain(bound: Statement, site: Site): RewrittenSelect {
     isLookup: readsReclaimed(query) && findsFewRows(query),
   };
   return { ...rewritten, decisions: [...(rewritten.sql ? noted : []), ...rewritten.decisions] };
+}
+
+/** The recursion itself is rewritten only if all parts of the statement can try the hot rows first. */
+function rewriteRecursion(recursion: Recursion, site: Site): RewrittenSelect | undefined {
+  const hot = withHotRowsFirst(
+    recursion.parts.map((part) => tidied(part, site, [])),
+    site,
+    (locks, selects) => after(`WITH RECURSIVE ${locks}, ${definitionSql(recursion, selects)}`, selects[2]),
+  );
+  const plain = hot ? undefined : overRecursiveRows(recursion);
+  return plain ? rewritePlain(plain, site) : hot;
 }
 
 export function rewriteSelect(select: SelectStmt, catalog: Catalog, site: Site): RewrittenSelect {
