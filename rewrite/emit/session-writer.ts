@@ -140,8 +140,11 @@ export class SessionWriter extends SqlWriter {
 
   /** SQL text that gives the same rows as a request that has turned out too large. */
   protected fallback({ unsent, columns }: Request): string {
-    const sql = new FallbackWriter(this.switches).statement({ input: unsent(), outputs: columns });
-    const text = concatenation(sql, (number) => asSqlText(`$${number}`));
+    const writer = new FallbackWriter(this.switches);
+    const sql = writer.statement({ input: unsent(), outputs: columns });
+    const text = concatenation(sql, (number) =>
+      asSqlText(this.scalar(required(writer.values[number]), new Scope()).text),
+    );
     if (!this.cursorSettings) return text;
     // A cursor's fallback is parsed only when it is fetched.
     const isChanged = `${PARSING_SETTINGS} <> ${quotePostgresText(this.cursorSettings)}`;
@@ -210,8 +213,11 @@ const isReduced = (plan: Plan): boolean =>
   (plan.kind === "sort" && plan.keys.length > 0) ||
   (plan.kind === "join" && plan.inputs.every(isReduced));
 
-/** A fallback is a statement of its own, so it has the caller's parameters written into it, and nothing is placed in it. */
+/** A fallback is a statement of its own, so it has the caller's parameters and pinned values written into it, and nothing is placed in it. */
 class FallbackWriter extends SessionWriter {
+  /** By the numbers of their holes. */
+  readonly values: Scalar[] = [];
+
   protected override definitionOf({ query, unplaced }: SharedQuery): Query {
     return unplaced ?? query;
   }
@@ -224,7 +230,8 @@ class FallbackWriter extends SessionWriter {
   }
 
   override scalar(value: Scalar, scope: Scope): Sql {
-    return value.kind === "parameter" ? term(hole(value.number)) : super.scalar(value, scope);
+    const isGiven = value.kind === "parameter" || (value.kind === "subquery" && value.isPinned);
+    return isGiven ? term(hole(this.values.push(value) - 1)) : super.scalar(value, scope);
   }
 }
 

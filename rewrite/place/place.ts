@@ -7,7 +7,9 @@ import type { Plan, Query, Request, Scalar, SharedQuery } from "../plan/nodes.ts
 import {
   holdsDeferred,
   isRepeatable,
+  isSteady,
   isValue,
+  mayFail,
   readsCold,
   readsHostRows,
   rescansColdRows,
@@ -17,6 +19,7 @@ import { everywhere, mapOperands, mapParts, mapQuery, remembered } from "../plan
 import type { Verdict } from "../verdict.ts";
 import { costOf } from "./costs.ts";
 import { addsColdValues, limitedBy, withEarlyLimit } from "./early-limits.ts";
+import { isMovable } from "./key-filters.ts";
 import { nestPartners } from "./nest-partners.ts";
 import { pinLimits } from "./pin-limits.ts";
 import { plansRunFor } from "./placed-plans.ts";
@@ -38,7 +41,10 @@ export interface Placement {
 class EarlyResults {
   private count = 0;
 
-  constructor(private readonly placer: Placer) {}
+  constructor(
+    private readonly placer: Placer,
+    private readonly inBuckets: boolean,
+  ) {}
 
   readonly query = (given: Query): Query => {
     const before = this.count;
@@ -95,11 +101,15 @@ class EarlyResults {
 
   private readonly scalar = (given: Scalar): Scalar => {
     const value = mapOperands(given, this.scalar, (query) => this.inQuery(query, !isValue(given)));
-    if (value.kind !== "subquery" || !isValue(value) || !readsCold(value) || value.query.outputs.length > 1)
-      return value;
+    if (value.kind !== "subquery" || !isValue(value) || value.query.outputs.length > 1) return value;
     const column = columnFor(value);
-    const shared = this.placer.shared({ name: "value", query: { input: join([], []), outputs: [value] } });
-    return scalarSubquery({ input: readShared(shared, [column]), outputs: [column] });
+    const isPinned = !this.inBuckets && isSteady(value) && !mayFail(value) && isMovable(column);
+    if (!readsCold(value) && (!isPinned || isRepeatable(value))) return value;
+    if (isPinned) this.count++;
+    // Two that are written alike may differ, and their names keep their signatures apart.
+    const name = isRepeatable(value) ? "value" : `value ${this.count}`;
+    const shared = this.placer.shared({ name, query: { input: join([], []), outputs: [value] } });
+    return { ...scalarSubquery({ input: readShared(shared, [column]), outputs: [column] }), isPinned };
   };
 }
 
@@ -117,7 +127,7 @@ export function place(statement: Query, written: Query, site: Site): Placement {
     pinLimits(limited, site),
   );
   const placer = new Placer(site);
-  const query = placer.query(new EarlyResults(placer).query(addJoinFilters(pruned)));
+  const query = placer.query(new EarlyResults(placer, site.inBuckets).query(addJoinFilters(pruned)));
   const plans = plansRunFor(query);
   const verdicts = [...pruning, ...plans.flatMap((plan) => placer.verdicts.get(plan) ?? [])];
   const requests = plans.filter((plan) => plan.kind === "request");

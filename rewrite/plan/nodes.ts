@@ -76,8 +76,10 @@ export interface Call extends Typed {
   readonly pieces?: readonly string[];
   readonly volatile?: boolean;
   readonly returnsSet?: boolean;
-  /** For a condition that a rule has added: the share of rows that it is expected to keep. */
+  /** For a join partner's range that a rule has added: the share of rows that lie in it. */
   readonly share?: number;
+  /** For another condition that a rule has added: the share of rows that it is expected to keep. */
+  readonly keeps?: number;
   /** For a join filter that a rule has added: the keys among which its last argument is expected to be. */
   readonly among?: Query;
 }
@@ -90,6 +92,8 @@ export interface Subquery extends Typed {
   readonly query: Query;
   /** For a join filter: PostgreSQL is to look each row's key up, and not plan a join. */
   readonly isLookup?: boolean;
+  /** It reads a value that the statement works out once. A fallback has that value written into it. */
+  readonly isPinned?: boolean;
 }
 
 /** In a request: a value that PostgreSQL works out in the caller's session, and sends. */

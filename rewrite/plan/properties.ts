@@ -19,9 +19,11 @@ const partsOf = remembered((part: Part): readonly Part[] => {
   return isScalar(part) ? operandsOf(part) : [...inputsOf(part), ...scalarsOf(part)];
 });
 
-/** Makes a test of whether something holds for a part, or for any part within it. */
-export function anywhere(holds: (part: Part) => boolean): (part: Part) => boolean {
-  const within: (part: Part) => boolean = remembered((part) => holds(part) || partsOf(part).some(ask));
+/** Makes a test of whether something holds for a part, or for any part within it that the test `enters`. */
+export function anywhere(holds: (part: Part) => boolean, enters?: (part: Part) => boolean): (part: Part) => boolean {
+  const within: (part: Part) => boolean = remembered(
+    (part) => holds(part) || (enters?.(part) !== false && partsOf(part).some(ask)),
+  );
   const ask = (part: Part) => (part.kind === "column" || part.kind === "constant" ? holds(part) : within(part));
   return ask;
 }
@@ -77,11 +79,14 @@ const readsUnknownRows = scans("other");
 /** It may be worked out early, and once in the place of many times. */
 export const isSteady = (part: Part): boolean => !isVolatile(part) && !holdsDeferred(part) && !readsUnknownRows(part);
 
-const mayVary: (part: Part) => boolean = anywhere((part) => {
-  if (part.kind === "request") return readsUnknownRows(part.unplaced) || mayVary(part.unplaced);
-  if (part.kind === "sort") return dropsRows(part) && !part.settlesTies;
-  return measuresOf(part).some(dependsOnOrder);
-});
+const mayVary: (part: Part) => boolean = anywhere(
+  (part) => {
+    if (part.kind === "request") return readsUnknownRows(part.unplaced) || mayVary(part.unplaced);
+    if (part.kind === "sort") return dropsRows(part) && !part.settlesTies;
+    return measuresOf(part).some(dependsOnOrder);
+  },
+  (part) => part.kind !== "subquery" || !part.isPinned,
+);
 
 /** It gives the same when it is worked out a second time, elsewhere in the statement, and it may be worked out early. */
 export const isRepeatable = (part: Part): boolean => isSteady(part) && !mayVary(part);
