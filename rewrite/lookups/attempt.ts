@@ -10,7 +10,7 @@ import { required } from "../postgres/syntax.ts";
 import { greatestReclaimed, reclaimedOf } from "./reach.ts";
 
 /** The scans of which each of a plan's rows is made of one row, so that leaving some of those out only loses rows. */
-function drivingScans(plan: Plan): Scan[] {
+export function drivingScans(plan: Plan): Scan[] {
   if (plan.kind === "scan") return [plan];
   if (plan.kind === "outerJoin") return plan.join === "left" ? drivingScans(plan.left) : [];
   return plan.kind === "join" || plan.kind === "project" ? inputsOf(plan).flatMap(drivingScans) : [];
@@ -34,7 +34,7 @@ function isNeverNull(scan: Scan, column: PlanColumn, rows: Plan): boolean {
  * The rows that a sort key's values come from, and the key in their terms. Leaving rows out of a grouping changes only
  * the groups that they belong to, so one of its keys can be followed down.
  */
-function sortedRows(plan: Plan, key: Scalar): { rows: Plan; value: Scalar } {
+export function sortedRows(plan: Plan, key: Scalar): { rows: Plan; value: Scalar } {
   const [input, another] = inputsOf(plan);
   if (plan.kind === "aggregate" && !plan.sets) {
     const value = plan.keys.find(({ column }) => column === key)?.value;
@@ -100,7 +100,12 @@ const ALL_ROWS: WindowFrame = {
  * The same for a node that keeps its first rows, where the attempt also stands if it fills the limit. It then gives
  * all the rows that the limit above the union takes, so PostgreSQL never starts the other branch.
  */
-export function unlessFilled(attempt: Attempt, limit: Scalar, { isAhead }: Lead, leadReach: Scalar | undefined): Plan {
+export function unlessFilled(
+  attempt: Attempt,
+  limit: Scalar,
+  { isAhead }: Pick<Lead, "isAhead">,
+  leadReach?: Scalar,
+): Plan {
   const { hot, reaches } = attempt;
   const ahead = measure("count", [], { filter: isAhead.length > 0 ? allOf(isAhead) : undefined, over: ALL_ROWS });
   const [rows, isFilled]: [Plan, Scalar] =

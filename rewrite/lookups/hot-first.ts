@@ -1,5 +1,6 @@
 // An application mostly asks for recent rows. So each part of a statement that reads a table with reclaimed rows becomes
 // an attempt on the rows that PostgreSQL has kept, with the usual rewrite of that part behind it, as lazy rows.
+
 import { hasFirstOfEach } from "../optimize/number-first-rows.ts";
 import { holdsSet, limitedBy, withEarlyLimit, withLimitedBranches } from "../place/early-limits.ts";
 import { rowsOf } from "../place/estimates.ts";
@@ -27,6 +28,7 @@ import { type Attempt, leadOf, overLastRow, unlessFilled, unlessReached } from "
 import { reachesIn } from "./kept-scans.ts";
 import { type KeyLookup, keyLookupOf } from "./keys.ts";
 import { canBeLazy, lazyRows, readsRecursion, type WriteCold } from "./lazy-rows.ts";
+import { withLeadBound } from "./lead-bound.ts";
 import { isShortLimit, withPagesFirst } from "./pages.ts";
 import { withLateralPartners } from "./partners.ts";
 import { isReclaimed, keptRows, Reach } from "./reach.ts";
@@ -76,7 +78,7 @@ class HotFirst {
     if (!(hot instanceof Refusal)) return hot;
     const columns = query.outputs.filter((output) => output.kind === "column");
     const isPlain = columns.length === query.outputs.length && canBeLazy(query.input, columns);
-    return isPlain ? lazyRows(query.input, columns, this.write) : giveUp();
+    return isPlain ? this.lazily(query.input, columns) : giveUp();
   }
 
   private query({ input, outputs }: Query, use: Omit<Use, "needed">): Query {
@@ -98,6 +100,7 @@ class HotFirst {
       return (
         this.paged(plan, use) ??
         this.attempted(plan, use) ??
+        this.bounded(plan, use) ??
         this.inParts(limitedBy(withLimitedBranches, plan, this.site), use)
       );
     // Looked up one by one, several tables would each take a request for a reclaimed row.
@@ -187,6 +190,28 @@ class HotFirst {
     return { node, columns, finish };
   }
 
+  /** The node's rows, by the usual rewrite. */
+  private lazily(node: Plan, columns: readonly PlanColumn[]): Query {
+    const whole = lazyRows(node, columns, this.write);
+    const bounded =
+      node.kind === "sort" && !node.offset && !node.withTies && this.site.switches.top_n && withLeadBound(node);
+    if (!bounded) return whole;
+    const first: Plan = {
+      kind: "set",
+      operator: "UNION ALL",
+      columns,
+      branches: [lazyRows(bounded, columns, this.write)],
+    };
+    const input = unlessFilled({ columns, hot: first, whole, reaches: [] }, required(bounded.limit), { isAhead: [] });
+    return { input, outputs: columns };
+  }
+
+  /** A page of a join that no hot rows can fill. */
+  private bounded(plan: Plan, use: Use): Plan | undefined {
+    const { node, columns = [], finish } = (isLimit(plan) && this.alternativesOf(plan, use)) || {};
+    return node && withLeadBound(node) && finish?.(this.lazily(node, columns).input);
+  }
+
   /** The node with its pages found first, if it has any that other tables are joined to. */
   private paged(plan: Plan, use: Use): Plan | undefined {
     if (!standsAlone(plan) || readsRecursion(plan)) return undefined;
@@ -209,7 +234,7 @@ class HotFirst {
     if (!alternatives) return hot;
     const { node, columns, finish } = alternatives;
     if (reaches.length === 0) return finish(hot);
-    return finish(unlessReached({ columns, hot, whole: lazyRows(node, columns, this.write), reaches }));
+    return finish(unlessReached({ columns, hot, whole: this.lazily(node, columns), reaches }));
   }
 
   /** The node as one attempt, unless that has no chance. A whole one leaves no table to attempts within it. */
@@ -229,7 +254,7 @@ class HotFirst {
     const made: Attempt = {
       columns,
       hot: readsCold(kept) ? this.inParts(kept, { runs: use.runs, needed: new Set(columns), isPage }) : kept,
-      whole: lazyRows(node, columns, this.write),
+      whole: this.lazily(node, columns),
       reaches: [...reaches].flatMap(([scan, reach]) => (scan === lead?.scan ? [] : [reach])),
     };
     return finish(

@@ -198,7 +198,8 @@ export function shareOf(conditions: readonly Scalar[], lookup: Lookup, ofSubquer
   const one = (condition: Scalar): number => {
     if (condition.kind === "subquery" || condition.kind === "keys") return ofSubquery(condition);
     if (condition.kind !== "call") return 1 / 2;
-    const { form, name, args, among } = condition;
+    const { form, name, args, among, keeps } = condition;
+    if (keeps) return keeps;
     if (among) return ofSubquery(condition);
     // A function that is compared with a constant mostly has far fewer values than its column.
     const limit = args.filter((arg) => columnsIn(arg).size > 0).length === 1 ? FEW_VALUES : Number.POSITIVE_INFINITY;
@@ -217,10 +218,12 @@ export function shareOf(conditions: readonly Scalar[], lookup: Lookup, ofSubquer
     if (name === "=") return (form === "any" ? Math.min(10, most()) : 1) / most();
     return name === "<>" ? 1 - 1 / (most() + 1) : name.startsWith("~") ? PATTERN_SHARE : DEFAULT_SHARE;
   };
-  const columns = new Set(conditions.flatMap((condition) => boundOf(condition)?.column ?? []));
-  const onColumn = (column: PlanColumn) => conditions.filter((condition) => boundOf(condition)?.column === column);
+  const boundedBy = (condition: Scalar) =>
+    condition.kind === "call" && condition.keeps ? undefined : boundOf(condition)?.column;
+  const columns = new Set(conditions.flatMap((condition) => boundedBy(condition) ?? []));
+  const onColumn = (column: PlanColumn) => conditions.filter((condition) => boundedBy(condition) === column);
   return [
     ...[...columns].map((column) => bounded(column, lookup(column), onColumn(column)).share),
-    ...conditions.filter((condition) => !boundOf(condition)).map(one),
+    ...conditions.filter((condition) => !boundedBy(condition)).map(one),
   ].reduce((all, share) => all * share, 1);
 }

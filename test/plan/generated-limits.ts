@@ -1,7 +1,18 @@
 // Sorted and limited subqueries, with other rows joined to them or looked up for each of them.
 import fc from "fast-check";
 import { sql } from "../pushdown/random-sql.ts";
-import { direction, filter, joinType, match, maybe, measure, page, pick, relation } from "./generated-relations.ts";
+import {
+  comparison,
+  direction,
+  filter,
+  joinType,
+  match,
+  maybe,
+  measure,
+  page,
+  pick,
+  relation,
+} from "./generated-relations.ts";
 
 const order = (alias) =>
   sql`${pick(`${alias}.day`, `${alias}.amount`, `${alias}.id % 5`)} ${direction}, ${pick(`${alias}.id`)}`;
@@ -33,6 +44,27 @@ const withValues = (source) =>
 
 const source = sql`(${sorted}) a`;
 
+const firstValue = (column) =>
+  sql`(SELECT ${pick(`x.${column}`)} ${from} ORDER BY ${order("x")} LIMIT 1 ${maybe(pick("OFFSET 3"))})`;
+const comparedWithFirst = fc.oneof(
+  ...["item", "day", "amount", "label"].map(
+    (column) => sql`${pick(`b.${column}`)} ${comparison} ${firstValue(column)}`,
+  ),
+);
+
+const tree = pick(
+  "t(id, depth) AS (SELECT 1, 0 UNION ALL SELECT i.id, depth + 1 FROM t JOIN items i ON i.id / 3 = t.id)",
+  "t AS (SELECT id, size AS depth FROM items WHERE id < 4 UNION SELECT i.id, i.size FROM t JOIN items i ON i.group_id = t.id)",
+  "roots AS (SELECT id FROM items WHERE size = 'S'), t(id, depth) AS (SELECT id, ARRAY[id] FROM roots UNION ALL SELECT id + 9, depth || id FROM t WHERE id < 20)",
+  "t(id, depth) AS (SELECT 7, 0 UNION ALL SELECT s.item_id, depth + 1 FROM t JOIN sales s USING (id) WHERE depth < 3)",
+);
+
+export const recursions = sql`WITH RECURSIVE ${tree} ${fc.oneof(
+  sql`SELECT t.depth, ${measure("b")} FROM t ${joinType} ${relation("b")} ON b.item = t.id GROUP BY 1`,
+  sql`SELECT b.id, (SELECT count(*) FROM t) FROM ${relation("b")} WHERE b.item ${pick("IN", "NOT IN")} (SELECT id FROM t)`,
+  sql`, totals AS (SELECT b.item, ${measure("b")} AS v FROM ${relation("b")} GROUP BY 1) SELECT t.*, v FROM t LEFT JOIN totals ON item = t.id`,
+)}`;
+
 export const limitedSources = fc.oneof(
   // The list shows whether the rows keep their order.
   { weight: 2, arbitrary: sql`SELECT json_agg(t)::text FROM (${withValues(source)}) t` },
@@ -42,4 +74,5 @@ export const limitedSources = fc.oneof(
   sql`SELECT a.id, ${measure("b")} FROM ${source} ${joinType} ${relation("b")} ON ${match("a", "b")} GROUP BY 1`,
   sql`SELECT a.id, b.id, c.id FROM ${source} JOIN ${relation("b")} ON b.item = a.item ${pick("JOIN", "LEFT JOIN")} ${relation("c")} ON c.id = b.id`,
   sql`SELECT b.id FROM ${relation("b")} WHERE b.item ${pick("IN", "NOT IN")} (SELECT item FROM ${source})`,
+  sql`SELECT ${measure("b")} FROM ${relation("b")} ${maybe(sql`JOIN ${relation("c")} ON ${match("b", "c")}`)} WHERE ${comparedWithFirst}`,
 );

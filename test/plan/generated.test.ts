@@ -3,10 +3,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { openShops, SEED, trialsOf } from "../rewrites/shop-layouts.ts";
 import { createSite } from "../support/site.ts";
 import { documents } from "./generated-documents.ts";
-import { limitedSources } from "./generated-limits.ts";
+import { limitedSources, recursions } from "./generated-limits.ts";
 import * as queries from "./generated-queries.ts";
 
-const RUNS = Number(process.env.RUNS ?? 156);
+const RUNS = Number(process.env.RUNS ?? 169);
 const LAYOUTS = ["apart", "together", "late", "cold", "whole", "changed", "changed_split"];
 
 const KINDS = [
@@ -22,6 +22,7 @@ const KINDS = [
   ["unfinished reads", queries.unfinishedReads],
   ["nested documents", documents],
   ["sorted and limited sources", limitedSources],
+  ["recursive queries", recursions],
 ];
 
 let site, shops;

@@ -53,3 +53,50 @@ test.each(["", "/*+ tierline.in_list_size=1 tierline.movement_size=1 */"])(
     expect(rows).toEqual(rows.map(([day]) => [day, counts.get(day)]));
   },
 );
+
+const FEW = { rowsSent: expect.toSatisfy((rows) => rows < 40) };
+
+test.each([
+  "SELECT shop, count(*) FROM sales WHERE item_id > (SELECT id FROM items ORDER BY price DESC LIMIT 1 OFFSET 20) GROUP BY 1",
+  "SELECT shop, count(*) FROM sales WHERE day < (SELECT day FROM sales ORDER BY id LIMIT 1) GROUP BY 1",
+  "SELECT count(s), count(s.*), count(i) FROM items i LEFT JOIN sales s ON s.item_id = i.id + 10",
+])("a value from a limit, or a count of whole rows, leaves the grouping to the backend: %s", (sql) =>
+  gateway.check(sql, FEW),
+);
+
+test("a request that is too large falls back with the value that the hot side has used", async () => {
+  // The planner expects one item, and finds 30.
+  const sql = `/*+ tierline.movement_size=10 */ SELECT i.size, count(*) FROM sales s JOIN items i ON i.id + s.shop = s.item_id
+    WHERE i.id * 2 = i.id + i.id AND s.day >= (SELECT day FROM days WHERE month > $1 ORDER BY name, day::text LIMIT 1) GROUP BY 1`;
+  await gateway.check(sql, { values: [3], doors: "fdw" });
+  expect((await gateway.rewriteOf(sql)).rewritten.sql.match(/ORDER BY days\w*\.name/g)).toHaveLength(1);
+});
+
+test("the rows of a recursive query filter cold rows, and its parameters reach it", () =>
+  gateway.check(
+    `WITH RECURSIVE tree (id) AS (SELECT $1::int UNION ALL SELECT i.id FROM tree JOIN items i ON i.id / 3 = tree.id)
+     SELECT count(*), sum(amount) FROM sales WHERE item_id IN (SELECT id FROM tree)`,
+    { values: [2], ...FEW },
+  ));
+
+test("an endless recursion is read only as far as the statement needs it", () =>
+  gateway.check(`WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n)
+    SELECT id, (SELECT count(*) FROM sales WHERE item_id = n.id) FROM n LIMIT 3`));
+
+const PAIRS = "SELECT a.id, b.id FROM sales a JOIN sales b ON b.day = a.day";
+const pageOfJoin = (where, order, limit = "LIMIT 30") =>
+  `${PAIRS} WHERE ${where} ORDER BY ${order}, a.id, b.id ${limit}`;
+
+test.each([
+  [pageOfJoin("true", "a.id")],
+  [pageOfJoin("a.id > 9000 AND b.gift", "a.id", "LIMIT 30 OFFSET 45")],
+  [pageOfJoin("a.shop = 1", "a.amount DESC NULLS LAST", "LIMIT $1"), [25]],
+  [pageOfJoin("true", "a.amount DESC")],
+  [pageOfJoin("true", "a.paid NULLS FIRST")],
+  ["SELECT a.id, sum(b.amount) FROM sales a JOIN sales b ON b.day = a.day GROUP BY 1 ORDER BY 1 LIMIT 10"],
+  // The first rows have no partners.
+  [pageOfJoin("a.id + b.shop > 500", "a.id")],
+])("a page of a large join is tried on its leading table's first rows: %s", async (sql, values = undefined) => {
+  await gateway.check(sql, { values });
+  expect((await gateway.rewriteOf(sql)).rewritten.sql).toMatch(/LIMIT 1 OFFSET/);
+});
