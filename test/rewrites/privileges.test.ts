@@ -149,3 +149,22 @@ test("a view is not written out where its owner's rights or policies are not the
   expect((await proxied.rows("SELECT * FROM by_year")).length).toBe(2);
   expect(await proxied.rows("SELECT d.year FROM refunds r JOIN days d USING (day) GROUP BY 1")).toEqual([["2021"]]);
 });
+
+test("nor is a view of tables in PostgreSQL alone", async () => {
+  await site.rows(`
+    CREATE TABLE shop.unshared AS SELECT generate_series(0, 19) AS id;
+    CREATE TABLE shop.guarded AS SELECT generate_series(10, 29) AS id;
+    ALTER TABLE shop.guarded ENABLE ROW LEVEL SECURITY;
+    CREATE VIEW shop.chosen AS TABLE shop.unshared;
+    CREATE VIEW shop.unguarded AS TABLE shop.guarded;
+    CREATE VIEW shop.private AS SELECT id FROM shop.items;
+    GRANT SELECT ON shop.chosen, shop.unguarded, shop.guarded TO ${role}`);
+  const joined = (view, refunds = "refunds") =>
+    `SELECT count(*) FROM ${refunds} r JOIN shop.${view} v ON v.id = r.sale_id % 30`;
+  for (const view of ["chosen", "unguarded"]) {
+    const expected = await site.rows(joined(view, "shop_h.refunds"));
+    expect(expected).not.toEqual([["0"]]);
+    expect(await proxied.rows(joined(view))).toEqual(expected);
+  }
+  expect((await answerOf(proxied, joined("private"))).error).toBe(DENIED);
+});

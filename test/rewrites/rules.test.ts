@@ -446,3 +446,18 @@ describe("names and statements", () => {
     expect((await answerOf(gateway.hybrid, rewritten.sql)).error).toBe("40001");
   });
 });
+
+test("a view of tables in PostgreSQL is written out, unless the planner does not know all of it", async () => {
+  for (const schema of ["plain", "shop"])
+    await site.rows(`SET search_path = ${schema};
+      CREATE VIEW mondays AS SELECT day, year FROM days WHERE name = 'Mon';
+      CREATE VIEW early_mondays AS SELECT * FROM mondays WHERE day < '2020-02-01';
+      CREATE VIEW sampled AS SELECT day FROM days TABLESAMPLE SYSTEM (100);
+      RESET search_path`);
+  await check("SELECT s.id FROM sales s JOIN early_mondays USING (day)", {
+    rowsSent: await coldCount("day IN (SELECT day FROM early_mondays)"),
+  });
+  await check("SELECT count(*) FROM sales JOIN sampled USING (day)", {
+    rowsSent: expect.toSatisfy((rows) => rows < 731),
+  });
+});

@@ -3,6 +3,7 @@ import { hasKnownColumns } from "../../../../rewrite/bind/function-columns.ts";
 import type { Names } from "../../../../rewrite/bind/qualify.ts";
 import type { FunctionTraits } from "../../../../rewrite/bind/scalars.ts";
 import { hasTypeRule } from "../../../../rewrite/plan/result-types.ts";
+import { remembered } from "../../../../rewrite/plan/traverse.ts";
 import { isPushedFunction } from "../../../../rewrite/postgres/functions.ts";
 import { parseStatements } from "../../../../rewrite/postgres/parse.ts";
 import { bodyOf, findAll, namesOf, required } from "../../../../rewrite/postgres/syntax.ts";
@@ -27,8 +28,10 @@ export function traitsBy({ functions, shadows }: Meanings): (name: string) => Fu
   return (name) => known.get(name) ?? UNKNOWN_FUNCTION;
 }
 
-/** Resolves a statement's relations as its session does. */
-export function namesBy(meanings: Meanings): Names {
+const FIRST_USER_OID = 16_384;
+
+/** Resolves a statement's relations as its session does. A view of other tables stays closed unless the planner `canBind` it. */
+export function namesBy(meanings: Meanings, canBind: (select: SelectStmt) => boolean): Names {
   const meaningOf = (name: RangeVar) => meanings.relations.get(writtenName(name));
   const readBy = (tree: unknown) => findAll(tree, "RangeVar").flatMap((name) => meaningOf(name) ?? []);
 
@@ -36,8 +39,8 @@ export function namesBy(meanings: Meanings): Names {
    * A view reads its tables with its owner's rights and policies. Written out, it reads them with the caller's, so it is
    * written out only where those give the same rows.
    */
-  function openDefinition({ definition, readable }: RelationMeaning): SelectStmt | undefined {
-    const select = definition && readable ? viewDefinition(definition) : undefined;
+  const openDefinition = remembered(({ oid, definition, readable }: RelationMeaning): SelectStmt | false => {
+    const select = definition && readable && Number(oid) >= FIRST_USER_OID ? viewDefinition(definition) : undefined;
     const beneath = readBy(select);
     const sameRows = beneath.every((relation) => relation.readable && !relation.secured && relation.kind !== "f");
     const plain = !findAll(select, "SelectStmt")
@@ -47,13 +50,14 @@ export function namesBy(meanings: Meanings): Names {
     const isShadowed = findAll(select, "FuncCall").some(({ funcname }) =>
       meanings.shadows.includes(namesOf(funcname).join(".")),
     );
-    return sameRows &&
-      plain &&
-      !isShadowed &&
-      beneath.some((relation) => isReadableHybrid(relation) || openDefinition(relation))
+    return select && sameRows && plain && !isShadowed && (beneath.some(readsHybrid) || canBind(select))
       ? select
-      : undefined;
-  }
+      : false;
+  });
+
+  const readsHybrid: (relation: RelationMeaning) => boolean = remembered(
+    (relation) => isReadableHybrid(relation) || readBy(openDefinition(relation)).some(readsHybrid),
+  );
 
   return {
     relation(name) {
@@ -61,7 +65,12 @@ export function namesBy(meanings: Meanings): Names {
       // The rules drop unused columns, and PostgreSQL would then not check the grants on them.
       if (!relation.readable) refuse({ kind: "noRight", what: `every column of ${writtenName(name)}` });
       const columns = relation.columns.map(([column, declared]) => ({ name: column, declared }));
-      return { schema: relation.schema, name: relation.name, columns, definition: openDefinition(relation) };
+      return {
+        schema: relation.schema,
+        name: relation.name,
+        columns,
+        definition: openDefinition(relation) || undefined,
+      };
     },
   };
 }

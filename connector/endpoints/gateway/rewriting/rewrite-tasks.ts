@@ -1,6 +1,6 @@
 // The planning of a rewrite, as tasks for a planning thread.
 import type { Node } from "libpg-query";
-import type { Catalog } from "../../../../rewrite/bind/bind.ts";
+import { bind, type Catalog } from "../../../../rewrite/bind/bind.ts";
 import { innerSelect } from "../../../../rewrite/bind/inner-select.ts";
 import { SqlWriter } from "../../../../rewrite/emit/sql-writer.ts";
 import type { Site } from "../../../../rewrite/place/site.ts";
@@ -12,7 +12,7 @@ import { parseStatements, printStatement, tokensOf } from "../../../../rewrite/p
 import { runningQuery } from "../../../../rewrite/postgres/relations.ts";
 import { bodyOf, findAll, namesOf, required } from "../../../../rewrite/postgres/syntax.ts";
 import { type RewrittenSelect, rewriteSelect } from "../../../../rewrite/statement/rewrite.ts";
-import { declined, refuse } from "../../../../rewrite/verdict.ts";
+import { attempt, declined, Refusal, refuse } from "../../../../rewrite/verdict.ts";
 import { type LocaleFacts, localeOf } from "../../../engine/locale.ts";
 import { DIALECTS } from "../../../planning/dialects.ts";
 import { parsed } from "../../../planning/parsed.ts";
@@ -139,7 +139,7 @@ export function rewriteStatement(input: RewriteInput): Rewrite | TypeQuestions {
   const { sql, meanings, tables, types, inBuckets } = input;
   const named = (name: string | undefined) => (name === undefined ? undefined : { name });
   const catalog: Catalog = {
-    ...namesBy(meanings),
+    ...namesBy(meanings, (select) => !(attempt(() => bind(select, catalog)) instanceof Refusal)),
     traits: traitsBy(meanings),
     table: ({ schemaname: schema = "", relname: name = "" }) =>
       tables.get(tableKey({ schema, name })) ?? { kind: "other", name: { schema, name } },
