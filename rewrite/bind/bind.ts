@@ -23,7 +23,7 @@ import {
 } from "../postgres/syntax.ts";
 import type { Column } from "../types.ts";
 import { refuse } from "../verdict.ts";
-import { columnTypesOf } from "./function-columns.ts";
+import { functionRows } from "./function-columns.ts";
 import { Grouping } from "./grouping.ts";
 import { bindSortKeys, distinctValues, MeasureBinder } from "./measures.ts";
 import { type Names, qualify } from "./qualify.ts";
@@ -256,9 +256,8 @@ class Binder {
   }
 
   private functionScan(item: RangeFunction): Plan {
-    const call = this.scalars().bind(bodyOf(item.functions?.[0], "List")?.items?.[0]);
-
-    const [types, names] = [columnTypesOf(call), namesOf(item.alias?.colnames)];
+    const { call, types } = functionRows(item, this.scalars().bind(bodyOf(item.functions?.[0], "List")?.items?.[0]));
+    const names = namesOf(item.alias?.colnames);
     if (item.ordinality) types[names.length - 1] = { name: "int8" };
     const columns = names.map((_, at) => newColumn("value", types[at]));
     this.offer(aliasOf(item), columns);

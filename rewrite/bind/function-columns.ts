@@ -1,11 +1,15 @@
 // The columns that a function in FROM gives. A statement with any other function there is not rewritten.
+
+import type { ColumnDef, RangeFunction } from "libpg-query";
 import { argsOf, isCall, isUntyped } from "../plan/build.ts";
 import type { Scalar } from "../plan/nodes.ts";
 import { mayBringCollation } from "../plan/properties.ts";
 import { choiceType, UNTYPED } from "../plan/result-types.ts";
 import { commonType, type HostType, isCommon, isCommonName, isExact, isText, isTime } from "../plan/types.ts";
-import { builtInName, required } from "../postgres/syntax.ts";
+import { identifier } from "../postgres/parse.ts";
+import { bodyOf, builtInName, required } from "../postgres/syntax.ts";
 import { refuse } from "../verdict.ts";
+import { readTypeName } from "./scalars.ts";
 
 /** Each column's type by its name. A column without a name takes the function's alias. */
 const FIXED_COLUMNS = new Map<string, Readonly<Record<string, string>>>(
@@ -18,13 +22,22 @@ const FIXED_COLUMNS = new Map<string, Readonly<Record<string, string>>>(
   ]),
 );
 
+/** The statement lists the columns of these. */
+const givesRecords = (name: string): boolean => /^jsonb?_to_recordset$/.test(name);
+
+const definitionsOf = ({ coldeflist = [] }: RangeFunction): ColumnDef[] =>
+  coldeflist.map((node) => required(bodyOf(node, "ColumnDef")));
+
 export const hasKnownColumns = (name: string): boolean =>
-  name === "unnest" || name === "generate_series" || FIXED_COLUMNS.has(name);
+  name === "unnest" || name === "generate_series" || FIXED_COLUMNS.has(name) || givesRecords(name);
 
-export const unknownColumns = (): never =>
-  refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
+const unknownColumns = (): never => refuse({ kind: "unknown", what: "the list of columns of a function in FROM" });
 
-export function columnNamesOf(name: string, argumentCount: number, alias: string): string[] {
+export function columnNamesOf(item: RangeFunction, name: string, argumentCount: number, alias: string): string[] {
+  const definitions = definitionsOf(item);
+  const isPlain = !item.is_rowsfrom && definitions.every(({ collClause }) => !collClause);
+  if (!isPlain || !hasKnownColumns(name) || givesRecords(name) !== definitions.length > 0) unknownColumns();
+  if (givesRecords(name)) return definitions.map(({ colname }) => required(colname));
   if (name === "unnest" && argumentCount > 1) return Array.from({ length: argumentCount }, () => name);
   return Object.keys(FIXED_COLUMNS.get(name) ?? { "": "" }).map((column) => column || alias);
 }
@@ -53,7 +66,7 @@ function elementTypeOf(array: Scalar): HostType | undefined {
   return isPlainText || isExact(type) || isTime(type) || type.name === "uuid" ? type : undefined;
 }
 
-export function columnTypesOf(call: Scalar): (HostType | undefined)[] {
+function columnTypesOf(call: Scalar): (HostType | undefined)[] {
   const fixed = isCall(call, "function") && FIXED_COLUMNS.get(call.name);
   if (fixed)
     return Object.values(fixed).map((name) =>
@@ -67,4 +80,20 @@ export function columnTypesOf(call: Scalar): (HostType | undefined)[] {
   if (ends.length > 0 && ends.every(isTime))
     return [{ name: commonType(ends)?.name === "timestamp" ? "timestamp" : "timestamptz" }];
   return argsOf(call, "function", "unnest").map(elementTypeOf);
+}
+
+/** The item's call, as it can stand before a list of column aliases, and the types of its columns. */
+export function functionRows(item: RangeFunction, call: Scalar): { call: Scalar; types: (HostType | undefined)[] } {
+  const columns = definitionsOf(item).map(({ colname, typeName }) => ({
+    colname,
+    ...readTypeName(required(typeName)),
+  }));
+  if (columns.length === 0) return { call, types: columnTypesOf(call) };
+  if (!isCall(call, "function") || call.args.length !== 1) return unknownColumns();
+  const list = columns.map(({ colname, sql }) => `${identifier(required(colname))} ${sql}`).join(", ");
+  const pieces = [`ROWS FROM (pg_catalog.${call.name}(`, `) AS (${list}))`];
+  return {
+    call: { ...call, form: "native", name: "function", pieces },
+    types: columns.map(({ type }) => (isCommon(type) ? type : undefined)),
+  };
 }

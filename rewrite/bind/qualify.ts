@@ -25,7 +25,7 @@ import {
 } from "../postgres/syntax.ts";
 import type { TableName } from "../types.ts";
 import { refuse } from "../verdict.ts";
-import { columnNamesOf, hasKnownColumns, unknownColumns } from "./function-columns.ts";
+import { columnNamesOf } from "./function-columns.ts";
 import {
   findColumn,
   findPlainRow,
@@ -257,9 +257,9 @@ class Qualifier {
   private functionItem(item: RangeFunction, scope: NameScope): FromItem {
     const call = bodyOf(bodyOf(item.functions?.[0], "List")?.items?.[0], "FuncCall");
     const called = builtInName(call?.funcname) ?? "";
-    if (item.is_rowsfrom || item.coldeflist || !hasKnownColumns(called)) unknownColumns();
+
     const name = item.alias?.aliasname ?? called;
-    const values = columnNamesOf(called, call?.args?.length ?? 0, name);
+    const values = columnNamesOf(item, called, call?.args?.length ?? 0, name);
     const names = renamed([...values, ...(item.ordinality ? ["ordinality"] : [])], namesOf(item.alias?.colnames));
     const alias = {
       aliasname: this.aliases.fresh(name),

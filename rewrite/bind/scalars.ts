@@ -80,7 +80,7 @@ function operatorSql(parts: readonly Node[] | undefined): string {
 }
 
 /** The type's SQL, and the type itself where it is one that the plan knows. */
-function readTypeName(typeName: TypeName): { sql: string; type?: HostType } {
+export function readTypeName(typeName: TypeName): { sql: string; type?: HostType } {
   const name = builtInName(typeName.names) ?? "";
   const modifiers = (typeName.typmods ?? []).map(integerOf);
   if (isCommonName(name) && !modifiers.includes(undefined) && !typeName.setof) {

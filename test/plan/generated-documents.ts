@@ -54,6 +54,8 @@ const elements = pick(
   `jsonb_object_keys('{"web": 1, "Mon": 2}') e`,
   `jsonb_each_text('{"a": "web", "b": 1}') WITH ORDINALITY j(k, e)`,
   "unnest(ARRAY['web', 'café', NULL]) e",
+  `jsonb_to_recordset('[{"e": "web", "N": 1.26}, {"e": "S"}, {}]') AS j(e varchar(4), "N" numeric(3,1))`,
+  `json_to_recordset('[{"e": "till", "a": [1]}]') AS (a int[], e text)`,
 );
 
 export const documents = fc.oneof(
