@@ -25,6 +25,7 @@ import {
   holdsSubquery,
   isScalar,
   isSteady,
+  isValue,
   isVolatile,
   readsCold,
   readsHostRows,
@@ -118,14 +119,16 @@ class Decorrelation {
     return key && test("IS NOT NULL", key.column);
   }
 
-  private aggregate({ form, query: { input, outputs } }: Subquery): Scalar | undefined {
+  private aggregate(subquery: Subquery): Scalar | undefined {
+    const { input, outputs } = subquery.query;
     const [output, another] = outputs;
-    const values = form === "scalar" && output && !another ? this.totals(input) : undefined;
+    const values =
+      subquery.form === "scalar" && output && !another ? this.totals(input, !isValue(subquery)) : undefined;
     return output && values && substitute(output, values);
   }
 
-  /** For an aggregate without keys: what takes the place of each of its columns. */
-  totals(input: Plan): Map<PlanColumn, Scalar> | undefined {
+  /** For an aggregate without keys: what takes the place of each of its columns. `isRerun` says that its subquery uses the outer row. */
+  totals(input: Plan, isRerun = false): Map<PlanColumn, Scalar> | undefined {
     if (input.kind !== "aggregate" || input.keys.length > 0 || input.sets) return undefined;
     const mayAsk = this.reachesAllRows && readsCold(input);
     const found = untied(input.input) ?? (mayAsk ? joinedToAskedValues(input.input, this.outer) : undefined);
@@ -135,9 +138,11 @@ class Decorrelation {
     if (found && isSorted(found.rows) && input.measures.some(dependsOnOrder)) return undefined;
     if (!found || holdsPartial(input) || mayFailInSomeRow(input) || !input.measures.every(isPlain)) return undefined;
     if (!readsCold(input) && !scansForEachRow(found)) return undefined;
+    // A join on a column of a query further out would be made anew for each of that one's rows.
+    if (!found.links.every(({ outer }) => isSubset(columnsIn(outer), columnsOf(this.outer)))) return undefined;
     // One that stands alone is worked out first and sent as a value, unless the backend can do all in one request.
     const isAllCold = [input, this.outer].every((side) => readsCold(side) && !readsHostRows(side));
-    if (found.links.length === 0 && (!isAllCold || this.context.inBuckets)) return undefined;
+    if (found.links.length === 0 && !isRerun && (!isAllCold || this.context.inBuckets)) return undefined;
     const values = new Map<PlanColumn, Scalar>();
     const measures = input.measures.map((measure) => {
       const column = columnFor(measure.column);

@@ -2,13 +2,21 @@
 // joins each outer row to arrays of just its partners, and has the subquery read those. All else in it runs as it did.
 
 import { isSorted } from "../optimize/row-order.ts";
-import { call, columnFor, filter, join, measure, newColumn, test } from "../plan/build.ts";
+import { call, columnFor, filter, join, measure, newColumn, operator, test } from "../plan/build.ts";
 import { columnsOf, readsOnly, standsAlone } from "../plan/columns.ts";
-import { equalColumns } from "../plan/equalities.ts";
 import type { Join, Plan, PlanColumn, Query, Request, Scalar } from "../plan/nodes.ts";
-import { anywhere, holdsDeferred, isSteady, mayFail } from "../plan/properties.ts";
+import {
+  anywhere,
+  equated,
+  holdsDeferred,
+  holdsSubquery,
+  isRepeatable,
+  isSteady,
+  mayFail,
+} from "../plan/properties.ts";
 import { mapOperands, mapOwnScalars, mapParts, mapPlans, mapQuery } from "../plan/traverse.ts";
-import { isCommonName, typeSql } from "../plan/types.ts";
+import { groupAlike, isCommonName, typeSql } from "../plan/types.ts";
+import { unfailing } from "../plan/unfailing.ts";
 import { required } from "../postgres/syntax.ts";
 import { rowsOf } from "./estimates.ts";
 
@@ -47,25 +55,38 @@ class Nesting {
     this.rows = outer;
   }
 
-  /** PostgreSQL hashes an EXISTS by itself. */
-  readonly scalar = (value: Scalar): Scalar =>
-    readsRequestedRows(value) && !(value.kind === "subquery" && value.form === "exists")
-      ? mapOperands(value, this.scalar, (query) => mapQuery(query, this.plan))
-      : value;
+  /** PostgreSQL hashes the rows of an EXISTS by itself, but not those of the subqueries in it. */
+  readonly scalar = (value: Scalar): Scalar => {
+    if (!readsRequestedRows(value)) return value;
+    const isHashed = value.kind === "subquery" && value.form === "exists";
+    const inRows = isHashed ? (input: Plan) => mapOwnScalars(input, this.scalar) : this.plan;
+    return mapOperands(value, this.scalar, (query) => mapQuery(query, inRows, this.scalar));
+  };
 
   readonly plan = (given: Plan): Plan => {
     if (standsAlone(given) || !readsRequestedRows(given)) return given;
-    const plan = mapParts(given, this.plan);
-    if (plan.kind !== "join") return plan;
-    return { ...plan, inputs: plan.inputs.map((one) => (one.kind === "request" && this.partners(one, plan)) || one) };
+    const plan = mapParts(given, this.plan, this.scalar);
+    return plan.kind === "join" ? mapParts(plan, (input) => this.tiedBy(plan.conditions, input)) : plan;
   };
 
-  private partners(request: Request, { conditions }: Join): Plan | undefined {
+  /** Each row that meets the conditions is made of one row of such a request. */
+  private tiedBy(conditions: readonly Scalar[], rows: Plan): Plan {
+    if (rows.kind === "request") return this.partners(rows, conditions) ?? rows;
+    return rows.kind === "outerJoin" && rows.join === "left"
+      ? { ...rows, left: this.tiedBy(conditions, rows.left) }
+      : rows;
+  }
+
+  private partners(request: Request, conditions: readonly Scalar[]): Plan | undefined {
     const ties = conditions.flatMap((condition) => {
-      const pair = equalColumns(condition);
-      const inner = pair?.find((side) => request.columns.includes(side));
-      const isTie = inner && pair?.some((side) => columnsOf(this.outer).has(side));
-      return isTie ? { condition, value: inner, column: columnFor(inner) } : [];
+      const pair = equated(condition);
+      const inner = request.columns.find((column) => pair?.includes(column));
+      const outer = pair?.find(
+        (side) => readsOnly(side, columnsOf(this.outer)) && isRepeatable(side) && !holdsSubquery(side),
+      );
+      // The join works the key out for every outer row.
+      const key = outer && groupAlike(inner?.type, outer.type) && unfailing(outer);
+      return inner && key ? { key, value: inner, column: columnFor(inner) } : [];
     });
     if (ties.length === 0 || rowsOf(this.outer) <= FEW_RESCANS || rowsOf(request) > MOST_NESTED_ROWS) return undefined;
     // The join makes the request even if no outer row reaches the subquery.
@@ -82,9 +103,7 @@ class Nesting {
       join: "left",
       left: this.rows,
       right: { kind: "aggregate", input, keys: ties.map(({ column, value }) => ({ column, value })), measures },
-      conditions: ties.map(({ condition, column, value }) =>
-        mapOperands(condition, (side) => (side === value ? column : side)),
-      ),
+      conditions: ties.map(({ column, key }) => operator("=", column, key)),
     };
     return unnested(
       measures.map(({ column }) => column),
@@ -124,5 +143,5 @@ function nested(plan: Plan): Plan {
   return nesting.rows === plan.input ? plan : { ...mapped, input: nesting.rows };
 }
 
-/** WITH queries stay as they are, since requests read them too. */
+/** It does not enter WITH queries, which requests may read too. */
 export const nestPartners = (placed: Query): Query => mapPlans(placed, nested);

@@ -15,7 +15,7 @@ import {
   rescansColdRows,
   sumsFloats,
 } from "../plan/properties.ts";
-import { everywhere, mapOperands, mapParts, mapQuery, remembered } from "../plan/traverse.ts";
+import { everywhere, mapOperands, mapParts, mapQuery, remembered, scalarsOf } from "../plan/traverse.ts";
 import type { Verdict } from "../verdict.ts";
 import { costOf } from "./costs.ts";
 import { addsColdValues, limitedBy, withEarlyLimit } from "./early-limits.ts";
@@ -86,9 +86,10 @@ class EarlyResults {
     if (given.kind === "shared") return { ...given, shared: this.shared(given.shared) };
     if (!readsCold(given)) return mapParts(given, (input) => this.plan(input, false), this.scalar);
     const joins = given.kind === "outerJoin" || (given.kind === "join" && given.inputs.length > 1);
+    const isLookedUpFrom = scalarsOf(given).some(rescansColdRows);
     const mapped = mapParts(
       given,
-      (input) => this.plan(input, given.kind !== "aggregate" && (joins || isJoined)),
+      (input) => this.plan(input, given.kind !== "aggregate" && (joins || isLookedUpFrom || isJoined)),
       this.scalar,
     );
     if (mapped.kind !== "aggregate" || !isJoined || !standsAlone(mapped) || !readsCold(mapped)) return mapped;

@@ -1,5 +1,6 @@
 // Chooses, for each node that reads cold rows, the cheapest of the ways to work it out: whole in the backend, in part in
 // the backend, or in PostgreSQL over its inputs.
+
 import { asJoin, join, loneScanOf } from "../plan/build.ts";
 import {
   type Columns,
@@ -20,6 +21,7 @@ import type { Dimensions } from "./dimensions.ts";
 import { rowsOf } from "./estimates.ts";
 import { KeyBitmaps } from "./key-bitmaps.ts";
 import { movingOnce } from "./move-once.ts";
+import { nestPartners } from "./nest-partners.ts";
 import { withOwnConditions } from "./own-conditions.ts";
 import { Requests } from "./requests.ts";
 import { Sender } from "./sender.ts";
@@ -74,7 +76,11 @@ export class Placer {
 
   /** The shared query, as PostgreSQL reads it. */
   readonly shared = remembered(
-    (shared: SharedQuery): SharedQuery => ({ ...shared, query: this.query(shared.query), unplaced: shared.query }),
+    (shared: SharedQuery): SharedQuery => ({
+      ...shared,
+      query: nestPartners(this.query(shared.query)),
+      unplaced: shared.query,
+    }),
   );
 
   /** The plan with no cold row read but by requests. `needed` are the columns that are used above it. */

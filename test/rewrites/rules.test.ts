@@ -171,6 +171,11 @@ describe("a subquery that stays in PostgreSQL reads only its outer row's partner
   test.each([
     `SELECT d.day, (SELECT amount ${ofDay} AND s.id = 1 + d.month) FROM days d`,
     `SELECT d.day, ARRAY(SELECT rate ${ofDay} ORDER BY s.id) FROM days d`,
+    "SELECT d.day, (SELECT max(amount) FROM sales s WHERE s.day = d.day - 1) FROM days d",
+    "SELECT d.day, (SELECT amount FROM sales s WHERE s.id = d.month + 1) FROM days d",
+    "SELECT d.day, (SELECT i.name FROM sales s LEFT JOIN items i ON i.id = s.item_id + s.weight WHERE s.id = d.month) FROM days d",
+    `SELECT count(*) FROM days d WHERE EXISTS (SELECT FROM items i WHERE i.id = d.month AND i.price * 4 < (SELECT count(*) ${ofDay}))`,
+    `WITH kept AS MATERIALIZED (SELECT d.day, ARRAY(SELECT rate ${ofDay} ORDER BY s.id) FROM days d) TABLE kept`,
     `SELECT d.day, (SELECT json_agg(json_build_object('at', paid, 'by', channel, 'is', extra) ORDER BY id) ${ofDay}) FROM days d`,
     `SELECT count(*) FROM days d WHERE d.month * 14 > ALL (SELECT amount ${ofDay} AND amount IS NOT NULL)`,
     `SELECT d.day, x.* FROM days d LEFT JOIN LATERAL (SELECT string_agg(channel, ',' ORDER BY id) ${ofDay} AND quantity > d.month) x ON true`,
@@ -181,6 +186,11 @@ describe("a subquery that stays in PostgreSQL reads only its outer row's partner
     expect(plan).toMatch(/Foreign Scan.*loops=1\)/);
     expect(plan).not.toMatch(/(CTE Scan on once|Foreign Scan).*loops=\d\d/);
   });
+
+  test("a key that would overflow is no error where its subquery is not reached", () =>
+    gateway.check(`SELECT CASE WHEN n < 9 THEN ARRAY(SELECT id FROM sales WHERE id = n + 1) END,
+        CASE WHEN n < 9 THEN ARRAY(SELECT id FROM sales WHERE day = d - 1 ORDER BY id) END
+      FROM (VALUES (1, date '2020-02-02'), (2, 'infinity'), (3, '-infinity'), (4, NULL), (5, '2021-12-01'), (2147483647, '4714-11-24 BC')) v(n, d)`));
 
   test("a second row is still an error", () =>
     gateway.check(`SELECT (SELECT amount ${ofDay}) FROM days d`, {
@@ -255,6 +265,11 @@ test("a deviation that a join compares with is worked out once for each group", 
 });
 
 describe("limits and branches", () => {
+  test("EXISTS with just a comparison becomes one with the greatest value", () =>
+    check("SELECT count(*) FROM days d WHERE NOT EXISTS (SELECT FROM sales s WHERE s.day > d.day AND s.id < 9)", {
+      rowsSent: 1,
+    }));
+
   test("top-N", async () => {
     await check("SELECT id, amount FROM sales ORDER BY amount DESC NULLS LAST, id LIMIT 5 OFFSET 2", { rowsSent: 7 });
     await check("SELECT id FROM sales ORDER BY id LIMIT $1", { values: [3], rowsSent: 3 });
