@@ -1,10 +1,21 @@
 // Finds the keys that a column's join partners can offer.
-import { filter, isAmong } from "../plan/build.ts";
-import { type Columns, columnsOf, NO_COLUMNS, outerColumnsOfQuery, readsOnly, standsAlone } from "../plan/columns.ts";
-import { equalColumns, equalityClasses } from "../plan/equalities.ts";
+
+import { columnFor, filter, isAmong } from "../plan/build.ts";
+import {
+  type Columns,
+  columnsIn,
+  columnsOf,
+  NO_COLUMNS,
+  outerColumnsOfQuery,
+  overlap,
+  readsOnly,
+  standsAlone,
+} from "../plan/columns.ts";
+import { equalityClasses } from "../plan/equalities.ts";
 import type { JoinFilter, Plan, PlanColumn, Query, Scalar } from "../plan/nodes.ts";
-import { holdsSubquery, isRepeatable, readsCold } from "../plan/properties.ts";
+import { equated, holdsSubquery, isRepeatable, readsCold } from "../plan/properties.ts";
 import { groupAlike } from "../plan/types.ts";
+import { unfailing } from "../plan/unfailing.ts";
 
 const MOST_PARTNERS = 2;
 const LONGEST_CHAIN = 3;
@@ -97,9 +108,23 @@ export class Neighbourhood {
   /** For the columns of an inner query or join that these conditions equate with this one's. */
   filtersAcross(conditions: readonly Scalar[], inner: Columns): JoinFilter[] {
     return conditions.flatMap((condition) => {
-      const pair = equalColumns(condition);
-      const [column, outer] = [pair?.find((side) => inner.has(side)), pair?.find((side) => !inner.has(side))];
-      return column && outer ? this.keysFor(outer, NO_COLUMNS).map((keys) => ({ column, keys, direct: true })) : [];
+      const pair = equated(condition);
+      const column = pair?.find((side): side is PlanColumn => side.kind === "column" && inner.has(side));
+      const outer = pair?.find((side) => !overlap(columnsIn(side), inner));
+      if (!column || !outer || !groupAlike(column.type, outer.type)) return [];
+      const keys = outer.kind === "column" ? this.keysFor(outer, NO_COLUMNS) : this.computedKeys(outer);
+      return keys.map((one) => ({ column, keys: one, direct: outer.kind === "column" }));
     });
+  }
+
+  /** As `keysFor`, for a value such as `id - 1`. */
+  private computedKeys(given: Scalar): Query[] {
+    const [used, another] = columnsIn(given);
+    const value = used && !another && isRepeatable(given) && !holdsSubquery(given) && unfailing(given);
+    if (!value) return [];
+    const column = columnFor(value);
+    return this.keysFor(used, NO_COLUMNS)
+      .filter(({ outputs }) => outputs[0] === used)
+      .map(({ input }) => ({ input: { kind: "project", input, definitions: [{ column, value }] }, outputs: [column] }));
   }
 }

@@ -163,7 +163,7 @@ export interface Query {
 /** A row of a scan can reach the result only if its column is among a partner's keys. */
 export interface JoinFilter {
   readonly column: PlanColumn;
-  /** Gives the keys. It reads nothing outside itself, and its output is the partner's own column. */
+  /** Gives the keys. It reads nothing outside itself, and its output is a column: the partner's own, if it has one. */
   readonly keys: Query;
   /** The partner is in the scan's own join, so that making that join applies the filter too. */
   readonly direct: boolean;
