@@ -2,6 +2,8 @@ import { setTimeout } from "node:timers/promises";
 import { clientSession } from "../../connector/endpoints/gateway/client-session.ts";
 import { recordVerdict } from "../../report/profile.ts";
 import { pushdownCheck, sessionOn } from "../support/pushdown.ts";
+import { serve } from "../support/service.ts";
+import { shopSql, tierBefore } from "./shop.ts";
 
 export const gatewayUrl = (site, url = site.url) => url.replace(/:\d+\//, `:${site.settings.gatewayPort}/`);
 
@@ -32,4 +34,13 @@ export async function gatewayCheck(site, service, untouchedPath, hybridPath) {
     both: (sql) => Promise.all([untouched.rows(sql), hybrid.rows(sql)]),
     check: async (sql, expected = {}) => ({ ...(await check(sql, expected)), ...(await decisionsOf(sql)) }),
   };
+}
+
+/** The same, on a shop whose sales and refunds are reclaimed up to the last quarter. */
+export async function splitShopCheck(site) {
+  const service = await serve(site);
+  for (const schema of ["plain", "shop"]) await site.rows(shopSql(schema, 30_000));
+  for (const table of ["sales", "refunds"]) await tierBefore(site, `shop.${table}`, "2021-10-01");
+  await site.rows("ANALYZE");
+  return gatewayCheck(site, service, "plain", "shop_h, shop");
 }

@@ -1,17 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
-import { gatewayCheck } from "./gateway.ts";
-import { shopSql, tierBefore } from "./shop.ts";
+import { splitShopCheck } from "./gateway.ts";
 
 let site, gateway;
 beforeAll(async () => {
   site = await createSite();
-  const service = await serve(site);
-  for (const schema of ["plain", "shop"]) await site.rows(shopSql(schema, 30_000));
-  for (const table of ["sales", "refunds"]) await tierBefore(site, `shop.${table}`, "2021-10-01");
-  await site.rows("ANALYZE");
-  gateway = await gatewayCheck(site, service, "plain", "shop_h, shop");
+  gateway = await splitShopCheck(site);
 });
 afterAll(() => site.close());
 

@@ -1,18 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { answerOf } from "../support/pushdown.ts";
-import { serve } from "../support/service.ts";
 import { createSite } from "../support/site.ts";
-import { gatewayCheck, viewsNoticed } from "./gateway.ts";
-import { shopSql, tierBefore } from "./shop.ts";
+import { splitShopCheck, viewsNoticed } from "./gateway.ts";
+import { tierBefore } from "./shop.ts";
 
 let site, gateway, check;
 beforeAll(async () => {
   site = await createSite();
-  const service = await serve(site);
-  for (const schema of ["plain", "shop"]) await site.rows(shopSql(schema, 30_000));
-  for (const table of ["sales", "refunds"]) await tierBefore(site, `shop.${table}`, "2021-10-01");
-  await site.rows("ANALYZE");
-  gateway = await gatewayCheck(site, service, "plain", "shop_h, shop");
+  gateway = await splitShopCheck(site);
   check = (sql, expected) => gateway.check(sql, { doors: "gateway", level: "exact", ...expected });
 });
 afterAll(() => site.close());
