@@ -10,6 +10,7 @@ import { fuseAggregates } from "./fuse-aggregates.ts";
 import { groupSetOperations } from "./group-set-operations.ts";
 import { guardValues } from "./guard-values.ts";
 import { inlineProjections } from "./inline-projections.ts";
+import { limitNumberedRows } from "./limit-numbered-rows.ts";
 import { numberFirstRows } from "./number-first-rows.ts";
 
 import { pruneColumns } from "./prune-columns.ts";
@@ -29,6 +30,7 @@ const TIDYING_RULES: readonly Rule[] = [
   splitOr,
   groupSetOperations,
   pushFilters,
+  limitNumberedRows,
 ];
 
 /** These give the backend more that it can do. */

@@ -94,3 +94,10 @@ test.each([
   await gateway.check(sql, { values });
   expect((await gateway.rewriteOf(sql)).rewritten.sql).toMatch(/LIMIT 1 OFFSET/);
 });
+
+test.each([[40], [0], [-1], [null]])("a page by row_number up to %s brings back no more rows than that", (last) =>
+  gateway.check(
+    "SELECT id, n FROM (SELECT id, row_number() OVER (ORDER BY amount DESC, id) n FROM sales) s WHERE n BETWEEN 21 AND $1",
+    { values: [last], rowsSent: expect.toSatisfy((rows) => rows <= 40) },
+  ),
+);
